@@ -13,6 +13,6 @@ from .models.settings import Models as Models
 from .prompt import Prompt as Prompt
 from .questions import Question as Question
 from .scene import Scene as Scene
-from .scene import segment as segment
 from .segmenters.registry import segmenter_names as segmenter_names
+from .segmenting import segment as segment
 from .selection import Selection as Selection

@@ -1,6 +1,5 @@
 """An image, and all that is worked out about it once for its selections."""
 
-import inspect
 import threading
 import warnings
 from collections.abc import Callable, Hashable, Iterable
@@ -20,15 +19,13 @@ from ellipselex.decoders.ellipse.lexicon import Lexicon
 from ellipselex.decoders.registry import DEFAULT_METHOD, Method, is_built_in, method_name
 from ellipselex.error_model import ErrorModel
 from ellipselex.errors import EllipselexError, ModelUnavailableError, ModelUnavailableWarning, unknown
-from ellipselex.geometry import window
 from ellipselex.images import read_picture, reduced
 from ellipselex.log import Log, Settings
-from ellipselex.masks import as_mask, enlarged
+from ellipselex.masks import as_mask
 from ellipselex.models.evidence import sam_view
 from ellipselex.models.hub import Progress, fetch_models
 from ellipselex.models.settings import DEFAULT_DETECTOR, DEFAULT_SAM, Models
-from ellipselex.prompt import Prompt
-from ellipselex.segmenters.registry import check_segmenter, segmenter
+from ellipselex.segmenters.registry import check_segmenter
 from ellipselex.selection import Selection
 
 Result = TypeVar("Result")
@@ -146,23 +143,3 @@ class Scene:
         if "evidence" in log.events and log.models != {"sam": self.models.sam, "detector": self.models.detector}:
             raise EllipselexError(f"the log was made with other models; give the scene these: {log.models}")
         return Selection.replayed(self, settings, log.events)
-
-
-def segment(image: Source | Scene, name: str, *, prompt: Prompt | None = None, **options: Any) -> Array:
-    """Labels of the input's size from the named segmenter: 1 for a prompted one's object, and 0 elsewhere.
-
-    The prompt is in the input's pixels or, with a `Scene`, in those of its working image.
-    """
-    function = segmenter(name)
-    known = list(inspect.signature(function).parameters)[2:]
-    for option in options.keys() - known:
-        raise unknown(f"option of {name}", option, known or ["(it has none)"])
-    scene = image if isinstance(image, Scene) else Scene(image)
-    prompt = prompt or Prompt()
-    if not isinstance(prompt, Prompt):
-        raise EllipselexError(f"the prompt must be an ellipselex.Prompt, not {type(prompt).__name__}")
-    prompt = prompt.fitted(scene.shape, None if scene is image else scene.full_shape)
-    best = np.zeros(scene.shape, dtype=bool)
-    for region in function(scene, prompt, **options)[:1]:
-        best[window(region.patch.box)] = region.patch.pixels
-    return enlarged(best, scene.full_shape).astype(np.int32)

@@ -13,7 +13,7 @@ from ellipselex.geometry import Ellipse, Patch, padded
 from ellipselex.models.evidence import sam_view
 from ellipselex.models.sam_prompts import EDGE_LOGIT, SamPrompt
 from ellipselex.prompt import Prompt
-from ellipselex.segmenters.grabcut import segment_grabcut
+from ellipselex.segmenters.prompted.grabcut import segment_grabcut
 from ellipselex.segmenters.registry import segmenter
 
 _MOST_POINTS = 3  # of each kind, the latest

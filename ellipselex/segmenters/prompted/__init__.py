@@ -1,0 +1,1 @@
+"""Segmenters that find one object from points, scribbles, a box, an ellipse or a mask."""
