@@ -1,15 +1,18 @@
 """Every segmenter by name. Each is imported when it is first used."""
 
 import pkgutil
+from pathlib import Path
 
 from ellipselex.errors import unknown
 from ellipselex.segmenters.base import Segmenter
 
-# The function `segment_<name>` lies in the module `<folder>/<name>.py`, with "_" for "-".
-_FOLDERS = {
-    "prompted": ("grabcut", "sam"),
+# Each public module in these folders is one segmenter: `mean_shift.py` holds `segment_mean_shift`, or "mean-shift".
+_FOLDER_OF = {
+    module.name.replace("_", "-"): folder
+    for folder in ("automatic", "prompted", "learned")
+    for module in pkgutil.iter_modules([str(Path(__file__).with_name(folder))])
+    if not module.name.startswith("_")
 }
-_FOLDER_OF = {name: folder for folder, names in _FOLDERS.items() for name in names}
 
 
 def segmenter_names() -> list[str]:

@@ -1,0 +1,1 @@
+"""Segmenters that divide a whole image into regions, with no prompt and no training."""
