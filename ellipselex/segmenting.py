@@ -1,32 +1,64 @@
 """One segmenter on one image."""
 
-import inspect
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ellipselex.arrays import Array
-from ellipselex.errors import EllipselexError, unknown
+from ellipselex.errors import EllipselexError
+from ellipselex.images import MAX_SIDE
 from ellipselex.masks import enlarged
 from ellipselex.prompt import Prompt
 from ellipselex.scene import Scene, Source
-from ellipselex.segmenters.base import label_map
-from ellipselex.segmenters.registry import segmenter
+from ellipselex.segmenters.base import Partition, label_map
+from ellipselex.segmenters.enlarging import enlarged_labels
+from ellipselex.segmenters.registry import Description, describe_segmenter, segmenter_options
+
+
+class Segmentation(NamedTuple):
+    labels: Array  # int32, of the input's size
+    categories: dict[int, str]  # the class of each label that has one
 
 
 def segment(image: Source | Scene, name: str, *, prompt: Prompt | None = None, **options: Any) -> Array:
-    """Labels of the input's size from the named segmenter: 1 for a prompted one's object, and 0 elsewhere.
+    """int32 labels of the input's size. `name` may carry options too, as in "k-means:clusters=4".
 
+    A prompted segmenter gives 1 on its object and 0 elsewhere; the others ignore the prompt. One that divides the
+    image numbers its regions or classes from 0. One that finds objects numbers them from 1, the best first.
     The prompt is in the input's pixels or, with a `Scene`, in those of its working image.
     """
-    function = segmenter(name)
-    known = list(inspect.signature(function).parameters)[2:]
-    for option in options.keys() - known:
-        raise unknown(f"option of {name}", option, known or ["(it has none)"])
-    scene = image if isinstance(image, Scene) else Scene(image)
-    prompt = prompt or Prompt()
-    if not isinstance(prompt, Prompt):
+    return segmentation(image, name, prompt=prompt, **options).labels
+
+
+def segmentation(image: Source | Scene, name: str, *, prompt: Prompt | None = None, **options: Any) -> Segmentation:
+    """What `segment` gives, with the names of the classes."""
+    about, options = describe_segmenter(name), segmenter_options(name, **options)
+    if not isinstance(prompt, Prompt | None):
         raise EllipselexError(f"the prompt must be an ellipselex.Prompt, not {type(prompt).__name__}")
-    prompt = prompt.fitted(scene.shape, None if scene is image else scene.full_shape)
-    best = label_map(function(scene, prompt, **options)[:1], scene.shape) > 0
-    return enlarged(best, scene.full_shape).astype(np.int32)
+    scene = _scene_for(about, image)
+    if about.kind == "prompted":
+        prompt = (prompt or Prompt()).fitted(scene.shape, None if scene is image else scene.full_shape)
+        check_prompt(about.name, prompt)
+        best = label_map(about.function(scene, prompt, **options)[:1], scene.shape) > 0
+        return Segmentation(enlarged(best, scene.full_shape).astype(np.int32), {})
+    regions = about.function(scene, Prompt(), **options)
+    if isinstance(regions, Partition):
+        categories = dict(enumerate(regions.categories or ()))
+    else:
+        categories = {number: region.category for number, region in enumerate(regions, start=1) if region.category}
+    return Segmentation(enlarged_labels(label_map(regions, scene.shape), scene.full_shape), categories)
+
+
+def check_prompt(name: str, prompt: Prompt) -> None:
+    """Refuses a prompt that says nothing about the object."""
+    others = prompt.box, prompt.ellipse, prompt.mask, prompt.scribbles
+    if not len(prompt.points) and all(part is None for part in others):
+        raise EllipselexError(f"{name} needs a prompt: a point on the object, scribbles, a box, an ellipse or a mask")
+
+
+def _scene_for(about: Description, image: Source | Scene) -> Scene:
+    if not isinstance(image, Scene):
+        return Scene(image, max_side=MAX_SIDE) if about.full_size else Scene(image)
+    if about.full_size and image.shape != image.full_shape:
+        return Scene(image.picture.pixels, max_side=MAX_SIDE)
+    return image

@@ -1,36 +1,117 @@
-"""Every segmenter by name. Each is imported when it is first used."""
+"""Every segmenter by name. Each is imported when it is first used.
 
+Wherever a name is taken, a spec can give options too: "k-means:clusters=4,seed=1" or "u-net:weights=cells.safetensors".
+"""
+
+import importlib
+import inspect
 import pkgutil
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
+from typing import Any, Literal, TypeAlias, get_args
 
-from ellipselex.errors import unknown
+from ellipselex.errors import EllipselexError, unknown
 from ellipselex.segmenters.base import Segmenter
+from ellipselex.segmenters.options import Option, options_of
+
+Kind: TypeAlias = Literal["automatic", "prompted", "learned"]
 
 # Each public module in these folders is one segmenter: `mean_shift.py` holds `segment_mean_shift`, or "mean-shift".
-_FOLDER_OF = {
-    module.name.replace("_", "-"): folder
-    for folder in ("automatic", "prompted", "learned")
-    for module in pkgutil.iter_modules([str(Path(__file__).with_name(folder))])
+_KIND_OF: dict[str, Kind] = {
+    module.name.replace("_", "-"): kind
+    for kind in get_args(Kind)
+    for module in pkgutil.iter_modules([str(Path(__file__).with_name(kind))])
     if not module.name.startswith("_")
 }
+_NEXT_OPTION = re.compile(r",\s*(?=[A-Za-z_][\w-]*\s*=)")  # other commas belong to a value, such as a path
 
 
-def segmenter_names() -> list[str]:
-    return sorted(_FOLDER_OF)
+@dataclass(frozen=True)
+class Description:
+    name: str
+    kind: Kind
+    summary: str  # the first paragraph of its module's docstring
+    options: Mapping[str, Option]
+    function: Segmenter
+    full_size: bool  # its module sets FULL_SIZE: it is quick enough to need no working size
 
 
-def is_prompted(name: str) -> bool:
+def segmenter_names(kind: Kind | None = None) -> list[str]:
+    return sorted(name for name, its_kind in _KIND_OF.items() if kind in (None, its_kind))
+
+
+def segmenter_name(spec: str) -> str:
+    """The name in a spec."""
+    name = spec.partition(":")[0].strip() if isinstance(spec, str) else None
+    if name is None or name not in _KIND_OF:
+        raise unknown("segmenter", name or spec, segmenter_names())
+    return name
+
+
+def is_prompted(spec: str) -> bool:
     """Whether it finds one object from a prompt. The others need none."""
-    check_segmenter(name)
-    return _FOLDER_OF[name] == "prompted"
+    return _KIND_OF[segmenter_name(spec)] == "prompted"
 
 
-def check_segmenter(name: str) -> None:
-    if name not in _FOLDER_OF:
-        raise unknown("segmenter", name, segmenter_names())
+def describe_segmenter(spec: str) -> Description:
+    """This imports its module, and so a module leaves torch and other slow imports to its function."""
+    return _description(segmenter_name(spec))
 
 
-def segmenter(name: str) -> Segmenter:
-    check_segmenter(name)
-    module = name.replace("-", "_")
-    return pkgutil.resolve_name(f"ellipselex.segmenters.{_FOLDER_OF[name]}.{module}:segment_{module}")
+def segmenter_options(spec: str, /, **options: Any) -> dict[str, Any]:
+    """The options that a spec and some keywords give, checked and typed. The keywords win."""
+    about = describe_segmenter(spec)
+    checked = {}
+    for given, from_text in ((_written_options(spec), True), (options, False)):
+        for key, value in given.items():
+            if key not in about.options:
+                raise unknown(f"option of {about.name}", key, about.options or ["(it has none)"])
+            checked[key] = about.options[key].checked(value, about.name, from_text=from_text)
+    for key, option in about.options.items():
+        if option.required and key not in checked:
+            source = ", which `ellipselex train` makes" if key == "weights" else ""
+            example = "FILE" if key == "weights" else "VALUE"
+            raise EllipselexError(f"{about.name} needs {key}{source}: write {about.name}:{key}={example}")
+    return checked
+
+
+def check_segmenter(spec: str) -> None:
+    segmenter_options(spec)
+
+
+def check_refiner(spec: str) -> None:
+    if not is_prompted(spec):
+        choices = ", ".join(segmenter_names("prompted"))
+        raise EllipselexError(f"{segmenter_name(spec)} takes no prompt, so it cannot refine; choose from {choices}")
+    check_segmenter(spec)
+
+
+def segmenter(spec: str, /, **options: Any) -> Segmenter:
+    """A function of a scene and a prompt, with the options set."""
+    return partial(describe_segmenter(spec).function, **segmenter_options(spec, **options))
+
+
+@cache
+def _description(name: str) -> Description:
+    kind, stem = _KIND_OF[name], name.replace("-", "_")
+    module = importlib.import_module(f"ellipselex.segmenters.{kind}.{stem}")
+    function = getattr(module, f"segment_{stem}")
+    summary = " ".join((inspect.getdoc(module) or "").partition("\n\n")[0].split())
+    return Description(name, kind, summary, options_of(function), function, getattr(module, "FULL_SIZE", False))
+
+
+def _written_options(spec: str) -> dict[str, str]:
+    name, _, text = spec.partition(":")
+    written: dict[str, str] = {}
+    for pair in _NEXT_OPTION.split(text) if text.strip() else ():
+        key, _, value = (part.strip() for part in pair.partition("="))
+        key = key.replace("-", "_")
+        if not value:
+            raise EllipselexError(f"write each option of {name} as name=value, not {pair!r}")
+        if key in written:
+            raise EllipselexError(f"the {key} of {name} is given twice")
+        written[key] = value
+    return written
