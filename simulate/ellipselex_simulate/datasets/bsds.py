@@ -1,6 +1,5 @@
 """Regions of the Berkeley Segmentation Data Set (Martin et al. 2001; Arbeláez et al. 2011), in BSDS500's layout."""
 
-import zlib
 from collections import Counter
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from ellipselex.arrays import Array
 from ellipselex.errors import EllipselexError, unknown
+from ellipselex.label_maps import read_label_maps
 from ellipselex_simulate.datasets.base import MISSING_IMAGE, Dataset, LabelledImage, Target, UnusableError
 from ellipselex_simulate.seeds import lot
 
@@ -41,9 +41,7 @@ def read_bsds(root: Path, *, split: str = "val", regions_per_image: int = 1, see
 
 def human_segmentations(path: Path) -> list[Array]:
     """Each person's label image from one .mat file."""
-    from scipy.io.matlab import MatReadError, loadmat
-
     try:
-        return [person["Segmentation"][0, 0] for person in loadmat(path)["groundTruth"][0]]
-    except (OSError, ValueError, KeyError, IndexError, TypeError, MatReadError, zlib.error) as error:
+        return read_label_maps(path)
+    except EllipselexError as error:
         raise UnusableError("segmentation file unreadable") from error
