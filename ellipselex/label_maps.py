@@ -4,6 +4,7 @@ import io
 from collections.abc import Callable, Iterable
 from os import PathLike
 from pathlib import Path
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +16,9 @@ from ellipselex.files import explained, shown, write_atomically
 from ellipselex.images.decoding import decode_common, decode_tiff
 from ellipselex.images.picture import _upright
 from ellipselex.images.samples import Samples, check_size
+
+LabelSource: TypeAlias = str | PathLike[str] | Array
+LabelSources: TypeAlias = LabelSource | Iterable[LabelSource]
 
 LABEL_SUFFIXES = frozenset({".png", ".tif", ".tiff", ".bmp", ".gif", ".npy", ".mat", ".seg"})
 
@@ -78,11 +82,23 @@ def as_label_map(value: ArrayLike) -> Array:
     return labels.astype(np.int64)
 
 
-def as_label_maps(values: Iterable[ArrayLike]) -> list[Array]:
-    """Label maps of one image."""
-    maps = [as_label_map(value) for value in values]
-    if len(sizes := dict.fromkeys(f"{labels.shape[1]} x {labels.shape[0]}" for labels in maps)) > 1:
-        raise EllipselexError(f"the label maps differ in size: {' and '.join(sizes)} pixels")
+def as_label_maps(sources: LabelSources) -> list[Array]:
+    """The label maps of one image, from one array or file or from several."""
+    single = isinstance(sources, str | PathLike) or getattr(sources, "ndim", 3) != 3
+    if isinstance(sources, np.ndarray) and sources.shape[2:] in ((3,), (4,)):
+        raise EllipselexError("the array looks like a colour image; give label maps of shape (H, W) in a list")
+    listed: Iterable[Any] = sources if isinstance(sources, Iterable) and not single else [sources]
+    maps: list[Array] = []
+    sizes: dict[str, str] = {}
+    for source in listed:
+        is_file = isinstance(source, str | PathLike)
+        for labels in read_label_maps(source) if is_file else [as_label_map(source)]:
+            maps.append(labels)
+            name = shown(Path(source)) if is_file else f"map {len(maps)}"
+            sizes.setdefault(f"{labels.shape[1]} x {labels.shape[0]}", name)
+        if len(sizes) > 1:
+            both = " and ".join(f"{name} has {size} pixels" for size, name in sizes.items())
+            raise EllipselexError(f"the label maps differ in size: {both}")
     return maps
 
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from itertools import combinations
+from os import PathLike
 from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ellipselex.arrays import Array, Mask
 from ellipselex.errors import EllipselexError
-from ellipselex.label_maps import as_label_maps, renumbered
+from ellipselex.label_maps import LabelSource, LabelSources, as_label_map, as_label_maps, read_label_map, renumbered
 
 
 class RegionScores(NamedTuple):
@@ -66,16 +66,16 @@ class Contingency:
         return [float(self.counts @ (1 - self.counts / areas) / self.total) for areas in (self._ours, self._theirs)]
 
 
-def region_scores(labels: ArrayLike, truths: ArrayLike | Sequence[ArrayLike]) -> RegionScores:
-    """The mean of each score over the true label maps, which may be one map or several."""
-    several = isinstance(truths, list | tuple) or np.ndim(truths) == 3  # type: ignore[arg-type]
-    ours, *theirs = map(_Division, as_label_maps([labels, *(truths if several else [truths])]))  # type: ignore[misc,list-item]
+def region_scores(labels: LabelSource, truths: LabelSources) -> RegionScores:
+    """The mean of each score over the true label maps, of which there may be one or several, as arrays or files."""
+    labels = read_label_map(labels) if isinstance(labels, str | PathLike) else as_label_map(labels)
+    ours, *theirs = map(_Division, as_label_maps([labels, *as_label_maps(truths)]))
     if not theirs:
         raise EllipselexError("there is no true label map to score against")
     return RegionScores.mean([ours.against(truth) for truth in theirs])
 
 
-def mutual_scores(label_maps: Sequence[ArrayLike]) -> RegionScores:
+def mutual_scores(label_maps: LabelSources) -> RegionScores:
     """How well several people's label maps of one image agree: the mean over every pair, in both directions."""
     pairs = list(combinations(map(_Division, as_label_maps(label_maps)), 2))
     if not pairs:

@@ -1,0 +1,207 @@
+"""Iterated conditional modes (Besag 1986) over regions, for the mean GCE* to an ensemble plus an entropy term.
+
+With n pixels, L members, and n_ij pixels shared by our region i of area a_i and any member's region j of area b_j,
+
+    mean GCE* = 1 - sum_ij (n_ij² / a_i + n_ij² / b_j) / (2 n L)
+
+so a move changes only the entries of the tables n_ij that the moved pixels lie in.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from ellipselex.arrays import Array
+
+_LEAST_GAIN = 1e-12  # less is rounding
+
+
+class Problem(NamedTuple):
+    """An atom is a set of pixels that no member divides. A column is a region of one of the members."""
+
+    columns: Array  # (atoms, L)
+    sizes: Array  # (atoms,), in pixels
+    column_areas: Array
+    column_starts: Array  # where each column's entries begin; it has room for one per atom of its own
+    beta: float
+    entropy: float  # the one aimed at, in bits
+
+
+class State(NamedTuple):
+    """Our regions, and the entries that are not zero in their tables with every member."""
+
+    labels: Array  # (atoms,)
+    areas: Array  # by region
+    squares: Array  # by region, the sum of n_ij²
+    entry_counts: Array  # by column
+    entry_regions: Array
+    entry_pixels: Array
+    sums: Array  # of both terms of the GCE* above, and of a_i log a_i
+
+
+def problem_of(members: Array, sizes: Array, beta: float, entropy: float) -> Problem:
+    """From each member's label for each atom, (L, atoms), numbered from 0 with no gaps."""
+    counts = members.max(axis=1) + 1
+    columns = np.ascontiguousarray((members + (np.cumsum(counts) - counts)[:, None]).T, dtype=np.int32)
+    areas = np.concatenate([np.bincount(member, sizes) for member in members])
+    room = np.concatenate([np.bincount(member) for member in members])
+    return Problem(columns, sizes.astype(np.float64), areas, np.cumsum(room) - room, float(beta), float(entropy))
+
+
+def state_of(problem: Problem, labels: Array) -> State:
+    atoms, entries = len(labels), problem.columns.size
+    state = State(
+        labels.astype(np.int32),
+        np.zeros(atoms),
+        np.zeros(atoms),
+        np.zeros(len(problem.column_areas), dtype=np.int32),
+        np.empty(entries, dtype=np.int32),
+        np.empty(entries),
+        np.zeros(2),
+    )
+    _visit(problem, state, *_blocks(labels), -1, True)
+    return state
+
+
+def energy(problem: Problem, state: State) -> float:
+    return _energy(problem, problem.sizes.sum(), *state.sums)
+
+
+def sweep(problem: Problem, state: State) -> int:
+    """Offer a move to each piece that a member cuts from a region, to each atom and to each region. Count the moves."""
+    atoms, members = problem.columns.shape
+    moves = 0
+    for member in range(members):
+        pieces = problem.columns[:, member].astype(np.int64) * atoms + state.labels
+        moves += _visit(problem, state, *_blocks(pieces), member, False)
+    moves += _visit(problem, state, *_blocks(np.arange(atoms)), -1, False)
+    return moves + _visit(problem, state, *_blocks(state.labels), -1, False)
+
+
+def _blocks(keys: Array) -> tuple[Array, Array]:
+    """The atoms in an order in which those with one key are a run, and the runs' bounds."""
+    order = np.argsort(keys, kind="stable")
+    return order, np.concatenate([[0], np.flatnonzero(np.diff(keys[order])) + 1, [len(keys)]])
+
+
+@njit(cache=True)
+def _energy(problem: Problem, total: float, agreement: float, spread: float) -> float:
+    entropy = math.log2(total) - spread / total
+    return 1 - agreement / (2 * total * problem.columns.shape[1]) + problem.beta * abs(entropy - problem.entropy)
+
+
+@njit(cache=True)
+def _change(state: State, region: int, size: float, squares: float, scaled: float) -> tuple[float, float]:
+    """How `sums` change when a region's area, its sum of n_ij² and its sum of n_ij² / b_j grow by these."""
+    before, after = max(state.areas[region], 1.0), max(state.areas[region] + size, 1.0)
+    agreement = (state.squares[region] + squares) / after - state.squares[region] / before + scaled
+    return agreement, after * math.log2(after) - before * math.log2(before)
+
+
+@njit(cache=True)
+def _add(problem: Problem, state: State, region: int, columns: Array, pixels: Array, size: float) -> None:
+    """Put a block into a region, or with a negative size take it out. `pixels` are the block's, by column."""
+    squares = scaled = 0.0
+    for column in columns:
+        entry = problem.column_starts[column]
+        end = entry + state.entry_counts[column]
+        while entry < end and state.entry_regions[entry] != region:
+            entry += 1
+        if entry == end:
+            state.entry_regions[entry], state.entry_pixels[entry] = region, 0.0
+            state.entry_counts[column] += 1
+        before = state.entry_pixels[entry]
+        after = state.entry_pixels[entry] = before + math.copysign(pixels[column], size)
+        squares += after * after - before * before
+        scaled += (after * after - before * before) / problem.column_areas[column]
+        if after == 0:
+            state.entry_regions[entry] = state.entry_regions[end - 1]
+            state.entry_pixels[entry] = state.entry_pixels[end - 1]
+            state.entry_counts[column] -= 1
+    agreement, spread = _change(state, region, size, squares, scaled)
+    state.sums[0] += agreement
+    state.sums[1] += spread
+    state.areas[region] += size
+    state.squares[region] += squares
+
+
+@njit(cache=True)
+def _best_region(
+    problem: Problem,
+    state: State,
+    total: float,
+    source: int,
+    unused: int,
+    columns: Array,
+    pixels: Array,
+    size: float,
+    shared: Array,
+    rivals: Array,
+) -> int:
+    """Where a block has the least energy: in a region that shares a column with it, or else in `unused` if not -1.
+
+    `shared` (regions, 2) and `rivals` are room to work in. The first is left as zeros.
+    """
+    count, squares, scaled = 0, 0.0, 0.0
+    for column in columns:
+        own, share = pixels[column], pixels[column] / problem.column_areas[column]
+        squares, scaled = squares + own * own, scaled + own * share
+        start = problem.column_starts[column]
+        for entry in range(start, start + state.entry_counts[column]):
+            region = state.entry_regions[entry]
+            if shared[region, 0] == 0:
+                rivals[count], count = region, count + 1
+            shared[region, 0] += 2 * own * state.entry_pixels[entry]
+            shared[region, 1] += 2 * share * state.entry_pixels[entry]
+    if unused >= 0:
+        rivals[count], count = unused, count + 1
+    out = _change(state, source, -size, squares - shared[source, 0], scaled - shared[source, 1])
+    best, least = source, _energy(problem, total, state.sums[0], state.sums[1]) - _LEAST_GAIN
+    for region in rivals[:count]:
+        into = _change(state, region, size, squares + shared[region, 0], scaled + shared[region, 1])
+        value = _energy(problem, total, state.sums[0] + out[0] + into[0], state.sums[1] + out[1] + into[1])
+        if region != source and value < least:
+            best, least = region, value
+        shared[region, 0] = shared[region, 1] = 0
+    return best
+
+
+@njit(cache=True, nogil=True)
+def _visit(problem: Problem, state: State, order: Array, bounds: Array, member: int, filling: bool) -> int:
+    """Move each block to its best region or, when `filling` empty tables, enter it where it is.
+
+    A block that is most of a region of `member` may found a new region. If any could, slivers along the members'
+    boundaries would.
+    """
+    total, regions, moves, unused = problem.sizes.sum(), len(state.areas), 0, 0
+    pixels, columns = np.zeros(len(problem.column_areas)), np.empty(len(problem.column_areas), dtype=np.int32)
+    shared, rivals = np.zeros((regions, 2)), np.empty(regions + 1, dtype=np.int32)
+    for block in range(len(bounds) - 1):
+        atoms, count, size = order[bounds[block] : bounds[block + 1]], 0, 0.0
+        for atom in atoms:
+            size += problem.sizes[atom]
+            for column in problem.columns[atom]:
+                if pixels[column] == 0:
+                    columns[count], count = column, count + 1
+                pixels[column] += problem.sizes[atom]
+        source, touched = np.int64(state.labels[atoms[0]]), columns[:count]
+        if filling:
+            _add(problem, state, source, touched, pixels, size)
+        else:
+            founds = member >= 0 and 2 * size > problem.column_areas[problem.columns[atoms[0], member]]
+            founds = founds and size < state.areas[source]  # so there are fewer regions than atoms, and a label is free
+            while founds and state.areas[unused] > 0:
+                unused = (unused + 1) % regions
+            fresh = unused if founds else -1
+            target = _best_region(problem, state, total, source, fresh, touched, pixels, size, shared, rivals)
+            if target != source:
+                _add(problem, state, source, touched, pixels, -size)
+                _add(problem, state, target, touched, pixels, size)
+                for atom in atoms:
+                    state.labels[atom] = target
+                moves += 1
+        for column in touched:
+            pixels[column] = 0
+    return moves
