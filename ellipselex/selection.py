@@ -1,6 +1,7 @@
 """One person finding one object: the questions, the answers, undo and the mask."""
 
-from dataclasses import dataclass
+import copy
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
 from ellipselex.arrays import Mask
@@ -86,6 +87,18 @@ class Selection:
         del self._steps[-1], self._answers[-1], self._weighed[-1]
         self._events.append("undo")
         return True
+
+    def pose(self, question: Question) -> None:
+        """Put a question of your own in the place of the next one. It must be one that the method can weigh."""
+        self._steps[-1].question = question
+        self._events.append(question)
+
+    def fork(self) -> Self:
+        """A copy that goes its own way, as for working out the next question before its answer has come."""
+        twin = copy.copy(self)
+        twin._events, twin._answers, twin._weighed = list(self._events), list(self._answers), list(self._weighed)
+        twin._steps = [replace(step) for step in self._steps]
+        return twin
 
     def join_evidence(self) -> bool:
         """Bring in the models after `select(wait=False)`, and say whether they joined now.
