@@ -1,0 +1,41 @@
+"""Ways to a first, fine division of an image. Labels run from 0 with no gaps."""
+
+import cv2
+import numpy as np
+
+from ellipselex.arrays import Array
+from ellipselex.segmenters._pixels import squared
+
+
+def basins(relief: Array, markers: Array | None = None) -> Array:
+    """The watershed, flooded from markers that are numbered from 1, or else from every local minimum."""
+    from skimage.segmentation import watershed
+
+    return np.maximum(watershed(relief, markers), 1) - 1  # a flat relief has no minimum, and stays 0
+
+
+def superpixels(colours: Array, count: int, *, compactness: float = 10, rounds: int = 5) -> Array:
+    from skimage.segmentation import slic
+
+    span = float(np.ptp(colours)) or 1  # slic divides the colours by this
+    return slic(colours, count, compactness / span, rounds, convert2lab=False, start_label=0, min_size_factor=0.25)
+
+
+def linked(colours: Array, tolerance: float) -> Array:
+    """The regions within which one can go from pixel to pixel by steps of colour no larger than the tolerance."""
+    # Pixels lie at the even places of a grid twice as fine, and their links between them.
+    grid = np.zeros((2 * colours.shape[0] - 1, 2 * colours.shape[1] - 1), dtype=np.uint8)
+    grid[::2, ::2] = 1
+    grid[1::2, ::2] = squared(np.diff(colours, axis=0)) <= tolerance**2
+    grid[::2, 1::2] = squared(np.diff(colours, axis=1)) <= tolerance**2
+    return cv2.connectedComponents(grid, connectivity=4)[1][::2, ::2] - 1
+
+
+def sums(labels: Array, values: Array) -> Array:
+    """(labels, channels): each label's total of values that have one more axis."""
+    flat = labels.ravel().astype(np.intp)
+    return np.stack([np.bincount(flat, channel) for channel in values.reshape(len(flat), -1).T], axis=1)
+
+
+def means(labels: Array, values: Array) -> Array:
+    return sums(labels, values) / np.bincount(labels.ravel())[:, None]

@@ -1,0 +1,18 @@
+"""What the thresholds share."""
+
+import cv2
+import numpy as np
+
+from ellipselex.arrays import Array, Image
+from ellipselex.segmenters._pixels import blurred
+from ellipselex.segmenters.base import Partition
+
+
+def grey(image: Image, blur: float) -> Array:
+    """Levels from 0 to 255."""
+    return blurred(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), blur)
+
+
+def split_at(levels: Array, threshold: Array | float, *, dark: bool) -> Partition:
+    """1 above the threshold or, for dark objects, at it and below."""
+    return Partition((levels <= threshold if dark else levels > threshold).view(np.uint8))

@@ -1,0 +1,39 @@
+"""Agglomerative clustering of superpixels by colour. Only neighbours join, so each cluster is one region."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import numpy as np
+
+from ellipselex.prompt import Prompt
+from ellipselex.segmenters._merging import RegionGraph
+from ellipselex.segmenters._pixels import lab
+from ellipselex.segmenters._regions import means, superpixels
+from ellipselex.segmenters.automatic._clustering import Clusters
+from ellipselex.segmenters.base import Partition
+from ellipselex.segmenters.options import Range
+
+if TYPE_CHECKING:
+    from ellipselex.scene import Scene
+
+
+def segment_agglomerative(
+    scene: "Scene",
+    prompt: Prompt,
+    *,
+    clusters: Clusters = 12,
+    linkage: Literal["ward", "average", "complete", "single"] = "ward",
+    cells: Annotated[int, Range(2, 20_000)] = 1000,
+) -> Partition:
+    """It starts from about so many superpixels as `cells`."""
+    from scipy.sparse import coo_array
+    from sklearn.cluster import AgglomerativeClustering
+
+    colours = lab(scene.image)
+    labels = superpixels(colours, cells)
+    points = means(labels, colours)
+    if len(points) <= clusters:
+        return Partition(labels)
+    pairs = RegionGraph(labels, colours).pairs.astype(np.int32)
+    neighbours = coo_array((np.ones(pairs.shape[1]), tuple(pairs)), shape=(len(points),) * 2)
+    model = AgglomerativeClustering(clusters, linkage=linkage, connectivity=neighbours)
+    return Partition(model.fit_predict(points)[labels])

@@ -1,0 +1,48 @@
+"""Canny's edges (1986), closed into regions."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import cv2
+import numpy as np
+
+from ellipselex.arrays import Array, Mask
+from ellipselex.errors import EllipselexError
+from ellipselex.masks import pieces
+from ellipselex.prompt import Prompt
+from ellipselex.segmenters._pixels import Blur, Difference, gradient, lab, slopes
+from ellipselex.segmenters._regions import basins
+from ellipselex.segmenters.base import Partition
+from ellipselex.segmenters.options import Range
+
+if TYPE_CHECKING:
+    from ellipselex.scene import Scene
+
+_STEPS = 64  # for each unit of colour, since OpenCV takes the slopes as whole numbers
+_LEAST_AREA = 16  # pixels, of a closed outline that is too narrow for the gap
+
+
+def segment_canny(
+    scene: "Scene",
+    prompt: Prompt,
+    *,
+    blur: Blur = 2,
+    low: Difference = 4,
+    high: Difference = 10,
+    gap: Annotated[float, Range(0, 1000)] = 16,
+) -> Partition:
+    """An edge starts at a step of `high` and goes on through steps of `low`. Breaks up to `gap` pixels are closed."""
+    if low > high:
+        raise EllipselexError(f"the low of canny must not exceed its high, but they are {low:g} and {high:g}")
+    colours = lab(scene.image)
+    down, across = ((_STEPS * slope).astype(np.int16) for slope in slopes(colours, blur))
+    edges = cv2.Canny(across, down, _STEPS * low, _STEPS * high, L2gradient=True) > 0
+    return Partition(basins(gradient(colours, min(blur, 1)), _enclosed(edges, gap)))
+
+
+def _enclosed(edges: Mask, gap: float) -> Array:
+    """Markers: each space in which a ball as wide as the gap can roll, and each closed outline too small for it."""
+    roomy = cv2.distanceTransform((~edges).view(np.uint8), cv2.DIST_L2, 5) > gap / 2
+    spaces, areas = pieces(~edges, connectivity=4)
+    cramped = areas >= _LEAST_AREA
+    cramped[spaces[roomy]] = False
+    return pieces(roomy | cramped[spaces], connectivity=4)[0]

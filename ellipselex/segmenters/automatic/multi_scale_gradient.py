@@ -1,0 +1,31 @@
+"""The colour gradient, averaged over several blurs and closed into regions along its strong ridges."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import numpy as np
+
+from ellipselex.prompt import Prompt
+from ellipselex.segmenters._merging import RegionGraph
+from ellipselex.segmenters._pixels import Difference, Share, gradient, lab
+from ellipselex.segmenters._regions import basins
+from ellipselex.segmenters.base import Partition
+from ellipselex.segmenters.options import Range
+
+if TYPE_CHECKING:
+    from ellipselex.scene import Scene
+
+
+def segment_multi_scale_gradient(
+    scene: "Scene",
+    prompt: Prompt,
+    *,
+    scales: Annotated[int, Range(1, 6)] = 4,
+    strength: Difference = 12,
+    min_size: Share = 0.002,
+) -> Partition:
+    """The blurs are 1, 2, 4 ... pixels. A border stays if the gradient along it averages more than `strength`."""
+    colours = lab(scene.image)
+    gradients = [gradient(colours, 2**scale) for scale in range(scales)]
+    # Coarse scales say which borders matter, and the finest says where they lie.
+    graph = RegionGraph(basins(gradients[0]), colours, np.mean(gradients, axis=0))
+    return Partition(graph.merge(RegionGraph.strengths, strength).absorb(min_size).labels())

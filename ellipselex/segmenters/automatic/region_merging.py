@@ -1,0 +1,26 @@
+"""Region merging from single pixels (Felzenszwalb and Huttenlocher 2004)."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from ellipselex.prompt import Prompt
+from ellipselex.segmenters._pixels import Blur, Share, lab
+from ellipselex.segmenters.base import Partition
+from ellipselex.segmenters.options import Range
+
+if TYPE_CHECKING:
+    from ellipselex.scene import Scene
+
+
+def segment_region_merging(
+    scene: "Scene",
+    prompt: Prompt,
+    *,
+    scale: Annotated[float, Range(0)] = 300,
+    blur: Blur = 0.8,
+    min_size: Share = 0.002,
+) -> Partition:
+    """Two regions merge unless their border is sharper than what lies within them. A larger `scale` merges more."""
+    from skimage.segmentation import felzenszwalb
+
+    least = round(min_size * scene.shape[0] * scene.shape[1])
+    return Partition(felzenszwalb(lab(scene.image) / 100, scale=scale, sigma=blur, min_size=least))

@@ -1,0 +1,27 @@
+"""A quadtree whose neighbouring blocks are then merged, the most alike first (Horowitz and Pavlidis 1976)."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from ellipselex.prompt import Prompt
+from ellipselex.segmenters._merging import RegionGraph
+from ellipselex.segmenters._pixels import Difference, denoised, gradient, lab
+from ellipselex.segmenters.automatic._splitting import blocks
+from ellipselex.segmenters.base import Partition
+from ellipselex.segmenters.options import Range
+
+if TYPE_CHECKING:
+    from ellipselex.scene import Scene
+
+
+def segment_split_and_merge(
+    scene: "Scene",
+    prompt: Prompt,
+    *,
+    split: Difference = 15,
+    tolerance: Difference = 18,
+    regions: Annotated[int, Range(1)] | None = None,
+) -> Partition:
+    """Blocks are split above the difference `split`, and merged up to `tolerance` or else down to so many `regions`."""
+    colours = denoised(lab(scene.image))
+    graph = RegionGraph(blocks(colours, split, 1), colours, gradient(colours, 1))
+    return Partition(graph.merge(RegionGraph.distinctness, tolerance, regions=regions).labels())

@@ -1,0 +1,22 @@
+"""SLIC superpixels: compact regions of about one size (Achanta et al. 2012)."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from ellipselex.prompt import Prompt
+from ellipselex.segmenters._pixels import lab
+from ellipselex.segmenters._regions import superpixels
+from ellipselex.segmenters.base import Partition
+from ellipselex.segmenters.options import Range
+
+if TYPE_CHECKING:
+    from ellipselex.scene import Scene
+
+
+def segment_superpixels(
+    scene: "Scene",
+    prompt: Prompt,
+    *,
+    count: Annotated[int, Range(1, 1_000_000)] = 200,
+    compactness: Annotated[float, Range(0.1, 1000)] = 15,
+) -> Partition:
+    return Partition(superpixels(lab(scene.image), count, compactness=compactness, rounds=10))

@@ -1,0 +1,28 @@
+"""Watershed basins, merged by their colours and the edges between them."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from ellipselex.prompt import Prompt
+from ellipselex.segmenters._merging import RegionGraph
+from ellipselex.segmenters._pixels import Blur, Difference, gradient, lab
+from ellipselex.segmenters._regions import basins
+from ellipselex.segmenters.base import Partition
+from ellipselex.segmenters.options import Range
+
+if TYPE_CHECKING:
+    from ellipselex.scene import Scene
+
+
+def segment_watershed_merging(
+    scene: "Scene",
+    prompt: Prompt,
+    *,
+    blur: Blur = 1,
+    tolerance: Difference = 18,
+    regions: Annotated[int, Range(1)] | None = None,
+) -> Partition:
+    """Basins are merged up to the difference `tolerance`, or else down to so many `regions`."""
+    colours = lab(scene.image)
+    edges = gradient(colours, blur)
+    graph = RegionGraph(basins(edges), colours, edges)
+    return Partition(graph.merge(RegionGraph.distinctness, tolerance, regions=regions).labels())

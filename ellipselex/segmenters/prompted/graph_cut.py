@@ -1,0 +1,61 @@
+"""The graph cut that best fits the object's colours and the image's edges (Boykov and Jolly 2001)."""
+
+import math
+from typing import TYPE_CHECKING, Annotated
+
+import cv2
+import numpy as np
+
+from ellipselex.arrays import Array, Mask
+from ellipselex.prompt import Prompt
+from ellipselex.segmenters._pixels import squared
+from ellipselex.segmenters.base import Region
+from ellipselex.segmenters.options import Range
+from ellipselex.segmenters.prompted._clues import Clues
+from ellipselex.segmenters.prompted._min_cut import NEIGHBOURS, min_cut
+
+if TYPE_CHECKING:
+    from ellipselex.scene import Scene
+
+_MOST_FREE = 4000  # pixels that are cut at once; with more, a cut at half the size says which are in doubt
+_SURE_ODDS = 4.0
+_PULL, _MARKS_PULL = 3.0, 2.0  # log odds for each unit of depth
+
+
+def segment_graph_cut(
+    scene: "Scene", prompt: Prompt, *, smoothness: Annotated[float, Range(0, 100)] = 1
+) -> list[Region]:
+    """A larger `smoothness` favours a short outline along edges over the pixels' colours."""
+    if (clues := Clues.of(scene, prompt)) is None:
+        return []
+    pull = (_PULL if clues.drawn else _MARKS_PULL) * np.clip(clues.depth, -1, 1)
+    odds = np.clip(clues.colour_odds, -_SURE_ODDS, _SURE_ODDS) + pull
+    # An outline grows as the root of the area, so this weighs the two alike for an object of any size.
+    weight = smoothness * 0.05 * math.sqrt(np.count_nonzero(clues.depth > 0))
+    mask = _cut(clues.colours, odds, clues.inside, clues.outside, weight)
+    return clues.regions(mask if mask.any() else clues.depth > 0)
+
+
+def _cut(colours: Array, odds: Array, inside: Mask, outside: Mask, weight: float) -> Mask:
+    """From coarse to fine, in a band around the coarser outline (Lombaert et al. 2005)."""
+    mask, free = inside, ~inside & ~outside
+    if np.count_nonzero(free) > _MOST_FREE:
+        small_inside = _halved(inside) > 0
+        small_outside = (_halved(outside) > 0) & ~small_inside
+        small = _cut(_halved(colours), _halved(odds), small_inside, small_outside, weight / 2)
+        rough = cv2.resize(small.view(np.uint8), odds.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+        mask = (rough.view(bool) | inside) & ~outside
+        free &= cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_GRADIENT, np.ones((7, 7), np.uint8)) > 0
+    return min_cut(odds, _ties(colours, weight), mask, free)
+
+
+def _halved(values: Array) -> Array:
+    size = (values.shape[1] + 1) // 2, (values.shape[0] + 1) // 2
+    return cv2.resize(values.astype(np.float32, copy=False), size, interpolation=cv2.INTER_AREA)
+
+
+def _ties(colours: Array, weight: float) -> list[Array]:
+    """The cost of parting each two neighbours, which is low across an edge."""
+    steps = [squared(colours[one] - colours[other]) for one, other, _ in NEIGHBOURS]
+    usual = 2 * sum(float(step.sum()) for step in steps) / max(sum(step.size for step in steps), 1) + 1e-6
+    return [weight / length * np.exp(-step / usual) for step, (*_, length) in zip(steps, NEIGHBOURS, strict=True)]

@@ -1,0 +1,65 @@
+"""Region growing: neighbours join while they are like the seed, like the pixel beside them, or like the region."""
+
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from ellipselex.arrays import Array, Mask
+from ellipselex.prompt import Prompt
+from ellipselex.segmenters._pixels import Difference, denoised, squared
+from ellipselex.segmenters._regions import linked
+from ellipselex.segmenters.base import Region
+from ellipselex.segmenters.prompted._clues import Clues, distance_to, touching
+
+if TYPE_CHECKING:
+    from ellipselex.scene import Scene
+
+_TOLERANCES = {"seed": 12.0, "neighbour": 2.5, "region": 12.0}
+_MOST_SEEDS = 64  # whose colours are compared
+_DEVIATIONS = 1.5  # from the square root of 3 on, a region would follow a slope of colour for ever
+
+
+def segment_region_growing(
+    scene: "Scene",
+    prompt: Prompt,
+    *,
+    compare: Literal["seed", "neighbour", "region"] = "region",
+    tolerance: Difference | None = None,
+) -> list[Region]:
+    """The background grows too, and a pixel that both reach goes to the side that the prompt puts it on."""
+    if (clues := Clues.of(scene, prompt)) is None:
+        return []
+    grow = {"seed": _like_seed, "neighbour": _like_neighbour, "region": _like_region}[compare]
+    colours, tolerance = denoised(clues.colours), _TOLERANCES[compare] if tolerance is None else tolerance
+    grown = grow(colours, clues.core, tolerance) & ~clues.outside
+    if clues.outside.any():
+        grown &= ~grow(colours, clues.outside, tolerance) | (clues.depth > 0)
+    return clues.regions(grown)
+
+
+def _like_seed(colours: Array, seeds: Mask, tolerance: float) -> Mask:
+    from scipy.spatial import KDTree
+
+    known = colours[seeds]
+    tree = KDTree(known[:: -(-len(known) // _MOST_SEEDS)])
+    return touching(seeds | (tree.query(colours, distance_upper_bound=tolerance + 1)[0] <= tolerance), seeds)
+
+
+def _like_neighbour(colours: Array, seeds: Mask, tolerance: float) -> Mask:
+    labels = linked(colours, tolerance)
+    return np.isin(labels, labels[seeds])
+
+
+def _like_region(colours: Array, seeds: Mask, tolerance: float) -> Mask:
+    """The region's mean and spread are taken anew each time that it has grown by twice as far as before."""
+    region, reach = seeds, 2
+    while reach < 2 * max(seeds.shape):
+        known = colours[region]
+        spread = _DEVIATIONS**2 * np.cov(known.T, bias=True) + (tolerance**2 + 1e-4) * np.eye(3)
+        whitening = np.linalg.cholesky(np.linalg.inv(spread)).astype(np.float32)
+        alike = squared((colours - known.mean(axis=0, dtype=float).astype(np.float32)) @ whitening) <= 1
+        grown = touching(region | (alike & (distance_to(region) <= reach)), seeds)
+        if np.array_equal(grown, region):
+            break
+        region, reach = grown, 2 * reach
+    return region
