@@ -2,12 +2,15 @@
 
 import os
 import shutil
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ellipselex.errors import EllipselexError
+
+_ABANDONED_SECONDS = 3600
 
 
 @contextmanager
@@ -35,6 +38,47 @@ def write_atomically(path: Path, content: bytes) -> None:
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(path)
+            _replace(draft, path)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def _replace(draft: Path, path: Path) -> None:
+    # Windows refuses while anyone has the file open, as a virus scanner or an indexer briefly does.
+    for pause in 0.01, 0.05, 0.2, 0.5:
+        with suppress(PermissionError):
+            draft.replace(path)
+            return
+        time.sleep(pause)
+    draft.replace(path)
+
+
+def sync_folder(folder: Path) -> None:
+    """Make a folder's new names outlast a power cut, where the system has a way to (Windows has none)."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def clear_abandoned(folder: Path) -> None:
+    """Delete what `write_atomically` left of files that it was writing when it was killed."""
+    for draft in folder.glob(f".{'[0-9a-f]' * 32}.tmp"):
+        with suppress(OSError):
+            if time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS:
+                draft.unlink()
+
+
+def is_file(path: Path | None) -> bool:
+    """Unlike `Path.is_file` it never raises, whatever name a user's file has given."""
+    return path is not None and os.path.isfile(path)  # noqa: PTH113
+
+
+def stamp(path: Path) -> str | None:
+    """Changes when a file does, and needs no reading. None if there is no file."""
+    with suppress(OSError):
+        status = path.stat()
+        return f"{status.st_size}-{status.st_mtime_ns}"
+    return None

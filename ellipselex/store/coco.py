@@ -1,39 +1,67 @@
-"""A COCO file that other people and tools may have written or changed."""
+"""A COCO file that other people and tools may have written or changed. Every such file is parsed here."""
 
 import json
 import re
+import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from pycocotools import mask as coco_mask
 
-from ellipselex.arrays import Mask
-from ellipselex.geometry import bounding_box
-from ellipselex.masks import to_rle
+from ellipselex.errors import EllipselexError
+from ellipselex.files import explained, shown
 from ellipselex.store.layout import Json
 
 SECTIONS = "images", "categories", "annotations"
+DEFAULT_LABEL = "object"
+MOST_BYTES = 2 * 10**9  # parsed, a file takes about seven times its size
 
 
-def geometry_of(mask: Mask) -> Json:
-    y0, x0, y1, x1 = bounding_box(mask)
-    return {"segmentation": to_rle(mask), "area": int(np.count_nonzero(mask)), "bbox": [x0, y0, x1 - x0, y1 - y0]}
+class NotCocoError(EllipselexError):
+    """A file holds something else, or is damaged."""
 
 
-def parse(content: bytes) -> Json:
+def content_of(path: Path) -> bytes:
+    with explained("read", path):
+        if path.stat().st_size > MOST_BYTES:
+            raise EllipselexError(f"{shown(path)} is too large: the limit is {MOST_BYTES // 10**9} GB")
+        return path.read_bytes()
+
+
+def read(path: Path, *, needs: Iterable[str] = ("images", "annotations"), content: bytes | None = None) -> Json:
+    """A user's file, which must have the sections that it `needs`."""
+    try:
+        document = parse(content_of(path) if content is None else content, needs=needs)
+    except (json.JSONDecodeError, UnicodeError, RecursionError) as error:
+        raise NotCocoError(f"{shown(path)} is not valid JSON: {error}") from error
+    except ValueError as error:
+        raise NotCocoError(f"{shown(path)} is not a COCO instances file: {error}") from error
+    names: dict[str, Any] = {}
+    for entry in document["images"]:
+        if names.setdefault(name := id_text(entry.get("id")), entry.get("file_name")) != entry.get("file_name"):
+            raise NotCocoError(f"{shown(path)} gives the id {name!r} to two images")
+    return document
+
+
+def parse(content: bytes, *, needs: Iterable[str] = ()) -> Json:
     """The document with any missing section added, or a ValueError that says why it is not COCO."""
     # The hook changes nothing. Calling it lets the window's thread run while a large file is parsed.
     document = json.loads(content, object_hook=lambda fields: fields)
     if not isinstance(document, dict):
         raise ValueError("it is not a JSON object")
+    for name in needs:
+        if not isinstance(document.get(name), list):
+            raise ValueError(f"it has no list of {name}")
     for name, kind in {"info": dict, "licenses": list, **dict.fromkeys(SECTIONS, list)}.items():
         document[name] = document.get(name) or kind()
     if not isinstance(document["info"], dict):
         document["info"] = {"description": document["info"]}
     for name in SECTIONS:
         if not isinstance(document[name], list) or not all(isinstance(entry, dict) for entry in document[name]):
-            raise ValueError(f"its {name} are not a list of objects")
+            raise ValueError(f"it has no list of {name}")
         for entry in document[name]:
             _read_whole_numbers(entry)
     return document
@@ -45,6 +73,40 @@ def _read_whole_numbers(entry: Json) -> None:
         value = entry.get(name)
         if isinstance(value, str | float) and (match := re.fullmatch(r"(0|[1-9][0-9]{0,14})(\.0)?", str(value))):
             entry[name] = int(match[1])
+
+
+def id_text(value: object) -> str:
+    """Tools write the same id as 7, 7.0 or "7"."""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def is_crowd(annotation: Json) -> bool:
+    return str(annotation.get("iscrowd")).lower() in ("1", "true")
+
+
+def name_of(category: Json) -> str:
+    name = "" if category.get("name") is None else unicodedata.normalize("NFC", str(category["name"]).strip())
+    return name or id_text(category.get("original_id", category.get("id")))
+
+
+class Labels:
+    """Gives the label of each of a document's annotations."""
+
+    def __init__(self, categories: Iterable[Json]) -> None:
+        self._names = {id_text(entry.get("id")): name_of(entry) for entry in categories}
+
+    def __call__(self, annotation: Json) -> str:
+        if annotation.get("category_id") is None:
+            return DEFAULT_LABEL
+        return self._names.get(category := id_text(annotation["category_id"]), category)
+
+
+def grouped(entries: Iterable[Json], name: str) -> dict[str | int, list[Json]]:
+    groups = defaultdict(list)
+    for entry in entries:
+        if isinstance(value := entry.get(name), str | int):
+            groups[value].append(entry)
+    return groups
 
 
 def dumps(document: Json) -> bytes:
@@ -60,13 +122,14 @@ def dumps(document: Json) -> bytes:
 class Section:
     """The images, the categories or the annotations of a document, and the ids that are free among them."""
 
-    def __init__(self, entries: list[Json], *, once_used: Iterable[Any]) -> None:
+    def __init__(self, entries: list[Json], *, once_used: Iterable[Any] = ()) -> None:
         self.entries = entries
         self._used = {entry["id"] for entry in entries if type(entry.get("id")) is int}
-        self._last = max([0, *self._used, *(number for number in once_used if type(number) is int)])
+        self.once_used = {number for number in once_used if type(number) is int}
+        self.last = max([0, *self._used, *self.once_used])
 
     def add(self, fields: Json, *, former_id: int | None) -> Json:
-        self.entries.append({"id": self._claim(former_id), **fields})
+        self.entries.append({"id": None} | fields | {"id": self._claim(former_id)})
         return self.entries[-1]
 
     def renumber(self, entry: Json) -> None:
@@ -76,7 +139,7 @@ class Section:
 
     def _claim(self, number: int | None) -> int:
         if number is None or number in self._used:
-            number = self._last = self._last + 1
+            number = self.last = self.last + 1
         self._used.add(number)
         return number
 

@@ -2,27 +2,33 @@
 
 import tempfile
 import unicodedata
-import uuid
 import warnings
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from datetime import UTC, datetime
-from hashlib import sha256
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from filelock import FileLock, Timeout
 
-from ellipselex.errors import EllipselexError
-from ellipselex.files import explained, shown, write_atomically
+from ellipselex.errors import EllipselexError, unknown
+from ellipselex.files import clear_abandoned, explained, shown, sync_folder, write_atomically
 from ellipselex.store import coco, layout
+from ellipselex.store.adopting import adopt
+from ellipselex.store.adoptions import load_adoptions
+from ellipselex.store.annotations import AnnotationsFile
+from ellipselex.store.contents import Contents, new_id
 from ellipselex.store.cutouts import cut_out, png
-from ellipselex.store.layout import DamagedFileError, dump_versioned, load_versioned, safe_stem
-from ellipselex.store.merge import Ledger, Merge
-from ellipselex.store.records import SavedImage, SavedObject, list_records, name_from
+from ellipselex.store.draft import Draft
+from ellipselex.store.image_files import usual_folders
+from ellipselex.store.layout import dump_versioned, load_versioned, now, safe_stem, unheard
+from ellipselex.store.records import SavedObject, list_records, read_history
+from ellipselex.store.removed import move_files, shelved_files
+from ellipselex.store.segmentations import geometry_of
+from ellipselex.store.usage import counting, current_usage
 
 if TYPE_CHECKING:
     from ellipselex.scene import Scene
@@ -52,133 +58,185 @@ class Store:
         with self._locked("save"):
             if not marker.exists():
                 write_atomically(marker, dump_versioned("output", {}))
+                current_usage(self.folder, self._warn)
+        self.draft = Draft(self.folder / layout.DRAFT, self._warn)
+        self._annotations = AnnotationsFile(self.folder, self._warn)
+        self._looked = False  # for someone else's entries in annotations.json
 
-    def save(self, selection: "Selection", label: str = "object", replaces: SavedObject | None = None) -> SavedObject:
-        """Save the selection's mask, cut-out and log. An object that it `replaces` keeps its id, label and files."""
-        if not isinstance(label, str) or not label.strip():
-            raise EllipselexError(f"a label must be some text, not {label!r}")
+    @contextmanager
+    def claim(self) -> Iterator[Self]:
+        """Be the only one at work on the folder and its draft. Anyone may still save and export."""
+        busy = f"another EllipseLex is working in {shown(self.folder)}; close it, or choose another output folder"
+        with self._lock("claim", 0, busy):
+            for folder in self.folder, self.folder / layout.RECORDS:
+                clear_abandoned(folder)
+            yield self
+
+    def save(
+        self, selection: "Selection", label: str | None = None, replaces: SavedObject | None = None
+    ) -> SavedObject:
+        """Save the selection's mask, cut-out and log.
+
+        An object that it `replaces` keeps its id and earlier files, and its label unless another is given.
+        """
+        label = None if label is None else _checked(label)
         scene, mask = selection.scene, selection.mask(full_size=True)
         if not mask.any():
             raise EllipselexError("there is nothing to save: the mask is empty")
-        picture, geometry = scene.picture, coco.geometry_of(mask)
+        picture, geometry = scene.picture, geometry_of(mask)
         contents = {
             "mask": png(mask * np.uint8(255)),
             "cutout": png(cut_out(picture.own_colours, mask, picture.alpha), profile=picture.profile),
             "log": selection.log.dumps().encode(),
         }
+        self._look_for_strangers()
         with self._locked("save"):
-            saved = self._next_record(scene, unicodedata.normalize("NFC", label.strip()), replaces)
+            current, saved = self._next_record(scene, label, replaces)
             saved = replace(saved, geometry=geometry)
             if picture.path is None and not saved.image.find(self.folder):
                 write_atomically(self.folder / saved.image.file_name, png(picture.pixels))
-            files = {self.folder / saved.files[kind]: content for kind, content in contents.items()}
-            # The object exists from the moment that its record does, so that comes last.
-            _write_all(files | {self._shelf(scene) / saved.record_name: saved.dumps()})
+            self._record(current, saved, {self.folder / saved.files[kind]: contents[kind] for kind in contents})
         return saved
 
-    def objects(self, scene: "Scene") -> list[SavedObject]:
-        """The newest revision of each object in this image, oldest object first."""
-        images: dict[str, list[SavedObject]] = {}
-        histories = map(self._read, list_records([self._shelf(scene)]).values())
-        for saved in sorted((past[-1] for past in histories if past), key=lambda saved: saved.saved_at):
-            images.setdefault(saved.image.id, []).append(saved)
-        # Equal files in two places are two images. One that is no longer in its place has moved here.
-        moved: list[SavedObject] = []
-        path = scene.picture.path
-        for objects in images.values():
-            place = objects[-1].image.find(self.folder)
-            if path is None or (place and path.exists() and place.samefile(path)):
-                return sorted(objects, key=lambda saved: saved.number)
-            if place is None and (not moved or Path(objects[-1].image.file_name).name == path.name):
-                moved = objects
-        return sorted(moved, key=lambda saved: saved.number)
+    def relabel(self, saved: SavedObject, label: str) -> SavedObject:
+        return self._revise(saved, label=_checked(label), changed=["label"])
 
-    def export(self) -> Path:
-        """Bring `annotations.json` up to date, keeping anyone's edits to it. Saving never waits for this."""
-        path = self.folder / layout.ANNOTATIONS
+    def remove(self, saved: SavedObject) -> SavedObject:
+        """Take an object out of `objects`, the exports and the folders of masks, until it is restored."""
+        return self._revise(saved, removed=True, changed=[])
+
+    def restore(self, saved: SavedObject) -> SavedObject:
+        return self._revise(saved, removed=False, changed=[])
+
+    def objects(self, scene: "Scene", *, removed: bool = False) -> list[SavedObject]:
+        """The newest revision of each object in this image, oldest object first; or of each `removed` one."""
+        self._look_for_strangers()
+        return [saved for saved in Contents(self.folder, scene, self._warn).objects if saved.removed == removed]
+
+    def labels(self) -> list[str]:
+        """Those that some object has: the most recently used first, then those of adopted files by frequency."""
+        self._look_for_strangers()
+        with self._locked("save"):
+            usage = current_usage(self.folder, self._warn)
+        counts = Counter[str]()
+        for adoption in load_adoptions(self.folder):
+            counts.update(adoption.labels)
+        counts.update(usage)
+        recent = [label for label in reversed(usage) if usage[label] >= 0]
+        return [label for label in dict.fromkeys([*recent, *dict(counts.most_common())]) if counts[label] > 0]
+
+    def adopt(self, coco_file: str | PathLike[str], images_folder: str | PathLike[str] | None = None) -> int:
+        """Continue a COCO file's annotations, and say how many were new. The file is only read.
+
+        Left out, `images_folder` is looked for in the usual places near the file.
+        """
+        with explained("read", Path(coco_file)):
+            source = Path(coco_file).resolve()
+            images = None if images_folder is None else Path(images_folder).resolve()
+        if images and not images.is_dir():
+            raise EllipselexError(f"cannot read the images in {shown(images)}: it is not a folder")
+        if source == self._annotations.path:
+            with self._locked("export"):
+                return self._annotations.adopt(images)
+        self._look_for_strangers()
+        content, roots = coco.content_of(source), [images] if images else usual_folders(source)
         with self._locked("export"):
-            while not self._try_export(path):
-                pass
-        return path
+            return adopt(self.folder, source, content, roots, guessed=not images, warn=self._warn)
 
-    def _try_export(self, path: Path) -> bool:
-        """False if someone changed the file meanwhile."""
-        before, ledger, problem = _content(path), self._ledger(), None
-        try:
-            document = coco.parse(before or b"{}")
-        except (ValueError, RecursionError) as error:
-            document, problem = coco.parse(b"{}"), f"could not be read ({error})"
-        records = list_records((self.folder / layout.RECORDS).iterdir())
-        merge = Merge(self.folder, document, ledger)
-        merge.run({name: max(paths) for name, paths in records.items()}, lambda name: self._read(records[name]))
-        after = coco.dumps(document)
-        if _content(path) != before:
-            return False
-        if problem or merge.overwrites:
-            kept = path.with_name(f"annotations.kept-{sha256(before).hexdigest()[:12]}.json")
-            write_atomically(kept, before)
-            self._warn(f"{shown(path)} {problem or 'had entries that had to change'}; it is kept as {kept.name}")
-        if after != before:
-            write_atomically(path, after)
-        # After a kill just here, the next export knows the new annotations by their tags.
-        write_atomically(self.folder / layout.LEDGER, dump_versioned("ledger", vars(ledger)))
-        return True
+    def export(self, formats: str | Iterable[str] = "coco") -> Path:
+        """Bring `annotations.json` up to date, keeping anyone's edits to it, and make the other formats from it.
 
-    def _next_record(self, scene: "Scene", label: str, replaces: SavedObject | None) -> SavedObject:
-        """A new object's record, or that of an object's next revision, so far without geometry."""
-        earlier = self.objects(scene)
-        if replaces is None:
-            name, revision, number = _new_id(), 1, earlier[-1].number + 1 if earlier else 1
-        elif current := next((saved for saved in earlier if saved.id == replaces.id), None):
-            name, number, label = current.id, current.number, current.label
-            revision = max(list_records([self._shelf(scene)])[name]) + 1
-        else:
+        Gives the file or folder of the first format. Saving never waits for this.
+        """
+        names = list(dict.fromkeys([formats] if isinstance(formats, str) else formats)) or ["coco"]
+        paths = list(map(self.export_path, names))
+        self._look_for_strangers()
+        with self._locked("export"):
+            document = self._annotations.update()
+            if others := [name for name in names if name != "coco"]:
+                from ellipselex.store.formats import write_formats
+
+                write_formats(others, document, self.folder, self._warn)
+        return paths[0]
+
+    def export_path(self, format: str) -> Path:
+        if format not in layout.EXPORTS:
+            raise unknown("format", format, layout.EXPORTS)
+        return self.folder / layout.EXPORTS[format]
+
+    def _look_for_strangers(self) -> None:
+        """Once, and only when the objects are needed, since a large file takes seconds."""
+        if not self._looked and not self._annotations.is_seen():
+            with self._locked("export"), suppress(coco.NotCocoError):  # the export keeps such a file and says so
+                if not self._annotations.is_seen():
+                    self._annotations.adopt()
+        self._looked = True
+
+    def _next_record(
+        self, scene: "Scene", label: str | None, replaces: SavedObject | None
+    ) -> tuple[SavedObject | None, SavedObject]:
+        """The object as it is, and its next record or a new object's, so far without geometry."""
+        contents = Contents(self.folder, scene, unheard)
+        current = next((saved for saved in contents.objects if replaces and saved.id == replaces.id), None)
+        if current:
+            saved = replace(
+                current,
+                revision=max(_revisions(current), default=1) + 1,
+                label=label or current.label,
+                saved_at=now(),
+                image=replace(contents.image, id=current.image.id, turn=current.image.turn),
+                changed=["geometry"] if label in (None, current.label) else ["geometry", "label"],
+                removed=False,
+            )
+        elif replaces:
             raise EllipselexError(f"the object to replace is not one of this image's in {shown(self.folder)}")
-        stem = f"{safe_stem(scene.path.stem if scene.path else 'array')}-{number}-{name}-v{revision}"
-        return SavedObject(
-            folder=self.folder,
-            id=name,
-            revision=revision,
-            number=number,
-            label=label,
-            saved_at=datetime.now(UTC).isoformat(timespec="microseconds"),
-            image=self._describe(scene, earlier[0].image.id if earlier else _new_id()),
-            files={
-                "mask": f"{layout.MASKS}/{stem}.png",
-                "cutout": f"{layout.CUTOUTS}/{stem}.png",
-                "log": f"{layout.LOGS}/{stem}.jsonl",
-            },
-            geometry={},
-        )
+        else:
+            saved = SavedObject(
+                folder=self.folder,
+                id=new_id(),
+                revision=1,
+                number=contents.objects[-1].number + 1 if contents.objects else 1,
+                label=label or coco.DEFAULT_LABEL,
+                saved_at=now(),
+                image=contents.image,
+                files={},
+                geometry={},
+            )
+        stem = f"{safe_stem(scene.path.stem if scene.path else 'array')}-{saved.number}-{saved.id}-v{saved.revision}"
+        files = {
+            "mask": f"{layout.MASKS}/{stem}.png",
+            "cutout": f"{layout.CUTOUTS}/{stem}.png",
+            "log": f"{layout.LOGS}/{stem}.jsonl",
+        }
+        return current, replace(saved, files=files)
 
-    def _describe(self, scene: "Scene", name: str) -> SavedImage:
-        path, (height, width) = scene.picture.path, scene.full_shape
-        file_name = name_from(self.folder, path) if path else f"{layout.ARRAYS}/{name}.png"
-        place = path.as_posix() if path else None
-        return SavedImage(id=name, sha256=scene.sha256, width=width, height=height, file_name=file_name, path=place)
+    def _revise(self, saved: SavedObject, **changes: Any) -> SavedObject:
+        """The next revision after the newest, which `saved` need not be."""
+        with self._locked("save"):
+            revisions = _revisions(saved) if saved.folder == self.folder else {}
+            past = read_history(self.folder, revisions, self._warn)
+            if not past and not (saved.adopted and saved.folder == self.folder):
+                raise EllipselexError(f"the object is not one of those in {shown(self.folder)}")
+            current = past[-1] if past else saved
+            if current.removed == changes.get("removed"):
+                return current
+            revised = replace(current, revision=max(revisions, default=1) + 1, saved_at=now(), **changes)
+            if revised.removed != current.removed:
+                revised = replace(revised, files=shelved_files(revised))
+            # A kill in between leaves a removed object with its files in view, never a present one without them.
+            if not revised.removed and current.removed:
+                move_files(past, away=False)
+            self._record(current, revised, {})
+            if revised.removed:
+                move_files(past, away=True)
+        return revised
 
-    def _shelf(self, scene: "Scene") -> Path:
-        """The folder of an image's records. It is named after the content, so no other record need be read."""
-        height, width = scene.full_shape
-        return self.folder / layout.RECORDS / f"{scene.sha256[:24]}-{width}x{height}"
-
-    def _read(self, revisions: dict[int, Path]) -> list[SavedObject]:
-        """An object's records, oldest first. A damaged one must not keep the person from all the others."""
-        past = []
-        for _, path in sorted(revisions.items()):
-            try:
-                past.append(SavedObject.load(self.folder, path))
-            except DamagedFileError as error:
-                self._warn(f"{error}, and is left out")
-        return past
-
-    def _ledger(self) -> Ledger:
-        path = self.folder / layout.LEDGER
-        try:
-            return Ledger(**load_versioned("ledger", path)) if path.exists() else Ledger()
-        except (DamagedFileError, TypeError):
-            self._warn(f"{shown(path)} is damaged, so annotations that were deleted may come back")
-            return Ledger()
+    def _record(self, current: SavedObject | None, saved: SavedObject, files: dict[Path, bytes]) -> None:
+        with counting(current, saved):
+            # The revision exists from the moment that its record does, so that comes last.
+            _write_all(files | {saved.shelf / saved.record_name: saved.dumps()})
+            for folder in {path.parent for path in files} | {saved.shelf, saved.shelf.parent}:
+                sync_folder(folder)
 
     def _warn(self, notice: str) -> None:
         self.notice = notice
@@ -186,25 +244,35 @@ class Store:
 
     @contextmanager
     def _locked(self, job: str) -> Iterator[None]:
+        busy = f"another EllipseLex is keeping {shown(self.folder)} busy"
+        with self._lock(job, LOCK_SECONDS, busy), explained("write to", self.folder):
+            yield
+
+    @contextmanager
+    def _lock(self, job: str, seconds: float, busy: str) -> Iterator[None]:
         """The system frees the lock of a process that is killed."""
         path = self.folder / layout.RECORDS / f"{job}.lock"
+        lock = FileLock(path, timeout=seconds, thread_local=False)
         with explained("write to", self.folder):
             path.parent.mkdir(parents=True, exist_ok=True)
             try:
-                with FileLock(path, timeout=LOCK_SECONDS):
-                    yield
+                lock.acquire()
             except Timeout as error:
-                raise EllipselexError(f"another EllipseLex is keeping {shown(self.folder)} busy") from error
+                raise EllipselexError(busy) from error
+        try:
+            yield
+        finally:
+            lock.release()
 
 
-def _new_id() -> str:
-    """Random, so that no two runs name a file alike, even in folders that are joined later."""
-    return uuid.uuid4().hex[:12]
+def _checked(label: object) -> str:
+    if not isinstance(label, str) or not label.strip():
+        raise EllipselexError(f"a label must be some text, not {label!r}")
+    return unicodedata.normalize("NFC", label.strip())
 
 
-def _content(path: Path) -> bytes:
-    with explained("read", path):
-        return path.read_bytes() if path.exists() else b""
+def _revisions(saved: SavedObject) -> dict[int, Path]:
+    return list_records([saved.shelf]).get(saved.id, {})
 
 
 def _write_all(files: dict[Path, bytes]) -> None:

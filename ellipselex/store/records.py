@@ -7,12 +7,15 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
-from ellipselex.arrays import Mask
+from ellipselex.arrays import Mask, Shape
+from ellipselex.errors import EllipselexError
 from ellipselex.files import explained
 from ellipselex.masks import from_rle
-from ellipselex.store.layout import DamagedFileError, Json, dump_versioned, load_versioned
+from ellipselex.store.image_files import turned
+from ellipselex.store.layout import RECORDS, DamagedFileError, Json, Warn, dump_versioned, load_versioned
+from ellipselex.store.segmentations import geometry_of
 
 _RECORD_NAME = re.compile(r"([0-9a-f]{12})-v([0-9]+)\.json")
 
@@ -27,11 +30,15 @@ class SavedImage:
     height: int
     file_name: str  # from the output folder
     path: str | None  # absolute, and None for an array
+    turn: int = 1  # EXIF's code, if an adopted file describes this image as it is stored, on its side
 
     def find(self, folder: Path) -> Path | None:
         """The file, also after the output folder has moved, with or without it."""
-        places = (Path(os.path.normpath(folder / name)) for name in (self.file_name, self.path) if name)
-        return next((place for place in places if os.path.isfile(place)), None)  # noqa: PTH113 (it never raises)
+        return next(filter(os.path.isfile, places(folder, self.file_name, self.path)), None)
+
+
+def places(folder: Path, *names: str | None) -> list[Path]:
+    return [Path(os.path.normpath(folder / name)) for name in names if name]
 
 
 def name_from(folder: Path, path: Path) -> str:
@@ -43,7 +50,7 @@ def name_from(folder: Path, path: Path) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class SavedObject:
-    """One revision of an object. Mending it makes the next, with the same `id`."""
+    """One revision of an object. Mending, relabelling, removing or restoring it makes the next, with the same `id`."""
 
     folder: Path = field(repr=False)
     id: str
@@ -54,18 +61,28 @@ class SavedObject:
     image: SavedImage = field(repr=False)
     files: dict[str, str] = field(repr=False, compare=False)  # from the output folder
     geometry: Json = field(repr=False, compare=False)  # COCO's segmentation, area and bbox
+    changed: list[Literal["geometry", "label"]] = field(default_factory=lambda: ["geometry"], repr=False, compare=False)
+    removed: bool = False
+    adopted: Json | None = field(default=None, repr=False, compare=False)  # its `adoption`, `label` and `annotation`
 
     @property
     def mask_path(self) -> Path:
-        return self.folder / self.files["mask"]
+        return self._path("mask")
 
     @property
     def cutout_path(self) -> Path:
-        return self.folder / self.files["cutout"]
+        return self._path("cutout")
 
     @property
     def log_path(self) -> Path:
-        return self.folder / self.files["log"]
+        return self._path("log")
+
+    def _path(self, kind: str) -> Path:
+        if kind not in self.files:
+            raise EllipselexError(
+                f"object {self.number} comes from a COCO file and has no {kind} file until it is mended"
+            )
+        return self.folder / self.files[kind]
 
     def mask(self) -> Mask:
         """Bool, at the image's full size. It comes from the record, so the PNG may be moved or edited."""
@@ -74,6 +91,13 @@ class SavedObject:
     @property
     def record_name(self) -> str:
         return f"{self.id}-v{self.revision}.json"
+
+    @property
+    def shelf(self) -> Path:
+        """The folder of its records."""
+        if self.adopted:
+            return adopted_shelf(self.folder, self.image.id)
+        return shelf_of(self.folder, self.image.sha256, (self.image.height, self.image.width))
 
     def dumps(self) -> bytes:
         return dump_versioned("object", {name: value for name, value in asdict(self).items() if name != "folder"})
@@ -85,6 +109,41 @@ class SavedObject:
             return cls(folder=folder, image=SavedImage(**fields.pop("image")), **fields)
         except (KeyError, TypeError) as error:
             raise DamagedFileError(path) from error
+
+
+def exported_geometry(saved: SavedObject) -> Json:
+    """The same way up as the other annotations of its image."""
+    return saved.geometry if saved.image.turn == 1 else geometry_of(turned(saved.mask(), saved.image.turn, back=True))
+
+
+def shelf_of(folder: Path, sha256: str, shape: Shape) -> Path:
+    """The folder of an image's records. It is named after the content, so no other record need be read."""
+    return folder / RECORDS / f"{sha256[:24]}-{shape[1]}x{shape[0]}"
+
+
+def adopted_shelf(folder: Path, image_id: str) -> Path:
+    """A COCO file knows an image by its place, so changes to its objects must outlast a change of content."""
+    return folder / RECORDS / f"adopted-{image_id}"
+
+
+def read_history(folder: Path, revisions: dict[int, Path], warn: Warn) -> list[SavedObject]:
+    """An object's records, oldest first. A damaged one must not keep the person from all the others."""
+    past = []
+    for _, path in sorted(revisions.items()):
+        try:
+            past.append(SavedObject.load(folder, path))
+        except DamagedFileError as error:
+            warn(f"{error}, and is left out")
+    return past
+
+
+def read_histories(folder: Path, records: dict[str, dict[int, Path]], warn: Warn) -> list[list[SavedObject]]:
+    return [past for revisions in records.values() if (past := read_history(folder, revisions, warn))]
+
+
+def all_records(folder: Path) -> dict[str, dict[int, Path]]:
+    with explained("read", folder / RECORDS):
+        return list_records((folder / RECORDS).iterdir())
 
 
 def list_records(shelves: Iterable[Path]) -> dict[str, dict[int, Path]]:

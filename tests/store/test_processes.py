@@ -54,7 +54,10 @@ def test_two_processes_and_a_thread_share_a_folder(store, photo, ring):
     check(store, scene, 24)
 
 
-@pytest.mark.parametrize(("fatal", "step"), list(enumerate(["mask", "cut-out", "log", "record", "export", "ledger"])))
+STEPS = ["mask", "cut-out", "log", "record", "labels", "export", "ledger"]
+
+
+@pytest.mark.parametrize(("fatal", "step"), list(enumerate(STEPS)))
 def test_a_kill_at_each_write_leaves_the_folder_consistent(store, photo, ring, fatal, step):
     scene = photo()
     store.save(ring(scene))
@@ -65,4 +68,5 @@ def test_a_kill_at_each_write_leaves_the_folder_consistent(store, photo, ring, f
     assert len(json.loads(path.read_bytes())["annotations"]) == 1 + (step == "ledger")
     later = Store(store.folder)
     later.save(ring(scene))
-    check(later, scene, 2 + (step in ("export", "ledger")))
+    check(later, scene, 2 + (fatal > STEPS.index("record")))
+    assert later.labels() == ["object"]

@@ -14,7 +14,9 @@ from ellipselex.store import Store, StoreWarning, cut_out
 
 
 def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock"}
+    """All but the locks and the two files that only save time."""
+    files = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock")
+    return {path: path.read_bytes() for path in files if path.name not in ("labels.json", "seen.json")}
 
 
 def exported(store):

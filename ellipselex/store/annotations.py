@@ -1,0 +1,89 @@
+"""`annotations.json`: made from the records and the adopted files, and open to anyone's edits."""
+
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+
+from ellipselex.errors import EllipselexError
+from ellipselex.files import shown, stamp, write_atomically
+from ellipselex.store import coco, layout
+from ellipselex.store.adopting import adopt
+from ellipselex.store.adoptions import load_adoptions
+from ellipselex.store.image_files import usual_folders
+from ellipselex.store.layout import Json, Warn, dump_versioned, load_versioned
+from ellipselex.store.ledger import Ledger
+from ellipselex.store.merge import Merge
+from ellipselex.store.records import all_records, read_history
+
+
+class AnnotationsFile:
+    """Whoever changes it holds the folder's lock for exports."""
+
+    def __init__(self, folder: Path, warn: Warn) -> None:
+        self._folder, self._warn = folder, warn
+        self.path = folder / layout.ANNOTATIONS
+
+    def is_seen(self) -> bool:
+        """Whether it can hold nothing that is neither saved nor adopted."""
+        with suppress(EllipselexError):
+            return (now := stamp(self.path)) is None or now == load_versioned("seen", self._folder / layout.SEEN).get(
+                "stamp"
+            )
+        return False
+
+    def adopt(self, images: Path | None = None) -> int:
+        """Adopt what someone else has put in it."""
+        before, content = stamp(self.path), coco.content_of(self.path)
+        ledger = Ledger.load(self._folder, self._warn)
+        roots = [ledger.root_among(self._folder, load_adoptions(self._folder)), *usual_folders(self.path)]
+        count = adopt(
+            self._folder, self.path, content, [images] if images else roots, guessed=not images, warn=self._warn
+        )
+        if count and ledger.name.encode() not in content:  # no export of ours, and the next one rewrites it
+            self._keep(content)
+        self._mark_seen(before)
+        return count
+
+    def update(self) -> Json:
+        """Bring it up to date, and give the document."""
+        while (document := self._try_update()) is None:
+            pass
+        return document
+
+    def _try_update(self) -> Json | None:
+        """None if someone changed the file meanwhile."""
+        was_seen, before, problem = self.is_seen(), self._content(), None
+        try:
+            document = coco.parse(before or b"{}")
+        except (ValueError, RecursionError) as error:
+            document, problem = coco.parse(b"{}"), f"could not be read ({error})"
+        records, ledger = all_records(self._folder), Ledger.load(self._folder, self._warn)
+        merge = Merge(self._folder, document, ledger, load_adoptions(self._folder))
+        newest = {name: max(paths) for name, paths in records.items()}
+        merge.run(newest, lambda name: read_history(self._folder, records[name], self._warn))
+        after = coco.dumps(document)
+        if self._content() != before:
+            return None
+        if problem or merge.overwrites:
+            kept = self._keep(before)
+            self._warn(f"{shown(self.path)} {problem or 'had entries that had to change'}; it is kept as {kept.name}")
+        if after != before:
+            write_atomically(self.path, after)
+        written = stamp(self.path)
+        # After a kill just here, the next export knows the new annotations by their tags.
+        ledger.save(self._folder)
+        if was_seen:
+            self._mark_seen(written)
+        return document
+
+    def _content(self) -> bytes:
+        return coco.content_of(self.path) if self.path.exists() else b""
+
+    def _keep(self, content: bytes) -> Path:
+        kept = self.path.with_name(f"annotations.kept-{sha256(content).hexdigest()[:12]}.json")
+        write_atomically(kept, content)
+        return kept
+
+    def _mark_seen(self, seen: str | None) -> None:
+        with suppress(EllipselexError):  # it only saves time
+            write_atomically(self._folder / layout.SEEN, dump_versioned("seen", {"stamp": seen}))

@@ -1,0 +1,82 @@
+"""Files that an export makes and remakes. One that anyone else has written or changed is never lost."""
+
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from hashlib import file_digest, sha256
+from pathlib import Path, PureWindowsPath
+from typing import NamedTuple
+
+from ellipselex.errors import EllipselexError
+from ellipselex.files import explained, shown, write_atomically
+from ellipselex.store import layout
+from ellipselex.store.layout import DamagedFileError, Json, Warn, dump_versioned, load_versioned
+
+
+class Wanted(NamedTuple):
+    source: str  # changes whenever the content would
+    make: Callable[[], bytes]
+
+
+class Mirror:
+    """The files of one format, and the manifest that says what was last written to each."""
+
+    def __init__(self, folder: Path, format: str, warn: Warn) -> None:
+        self._folder, self._warn, self._top = folder, warn, layout.EXPORTS[format]
+        self._path = folder / layout.RECORDS / f"export-{format}.json"
+        self.manifest: Json = {"files": {}}
+        try:
+            self.manifest |= load_versioned("manifest", self._path) if self._path.exists() else {}
+        except DamagedFileError as error:
+            warn(f"{error}, so {self._top} may keep files that are out of date, and its classes may be renumbered")
+
+    def update(self, wanted: Mapping[str, Wanted], *, outdated: Iterable[str] = ()) -> None:
+        """Make these files, named from the output folder, and no others. Any change deletes the `outdated` ones."""
+        files: dict[str, Json] = self.manifest["files"]
+        stale = [name for name in files if name not in wanted and self._is_ours(name)]
+        due = [
+            name
+            for name, file in wanted.items()
+            if files.get(name, {}).get("source") != file.source or not (self._folder / name).exists()
+        ]
+        if not (stale or due):
+            return
+        for name in outdated:
+            (self._folder / name).unlink(missing_ok=True)
+        # They are noted first, so that the next export knows of them even if this one is killed.
+        files |= {name: files.get(name, {}) | {"source": None} for name in due}
+        self._save()
+        kept = 0
+        try:
+            for name in stale:
+                kept += self._set_aside(name, files[name].get("sha256"))
+                (self._folder / name).unlink(missing_ok=True)
+                del files[name]
+            for name in due:
+                content = wanted[name].make()
+                digest = sha256(content).hexdigest()
+                kept += self._set_aside(name, files[name].get("sha256"), digest)
+                write_atomically(self._folder / name, content)
+                files[name] = {"source": wanted[name].source, "sha256": digest}
+        finally:
+            if kept:
+                place = shown(self._folder / layout.KEPT)
+                self._warn(f"files of {self._top} that had been edited and had to change are kept in {place}: {kept}")
+            with suppress(EllipselexError):  # without it, the next export only does more work
+                self._save()
+
+    def _is_ours(self, name: str) -> bool:
+        parts = PureWindowsPath(name).parts
+        return parts[:1] == (self._top,) and ".." not in parts
+
+    def _set_aside(self, name: str, *harmless: str | None) -> bool:
+        path = self._folder / name
+        if not path.exists():
+            return False
+        with explained("read", path), path.open("rb") as file:
+            digest = file_digest(file, "sha256").hexdigest()
+        if digest not in harmless:
+            write_atomically(self._folder / layout.KEPT / f"{path.stem}-{digest[:12]}{path.suffix}", path.read_bytes())
+        return digest not in harmless
+
+    def _save(self) -> None:
+        write_atomically(self._path, dump_versioned("manifest", self.manifest))

@@ -1,0 +1,33 @@
+"""`ellipselex export`: an output folder's objects for other tools."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ellipselex.errors import EllipselexError, unknown
+from ellipselex.files import is_file, shown
+from ellipselex.store.layout import ANNOTATIONS, EXPORTS, MARKER
+
+
+def export(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="An output folder.", show_default=False)],
+    formats: Annotated[
+        list[str] | None,
+        typer.Option("--format", metavar="F,...", help=f"{', '.join(EXPORTS)} or all. Left out, coco."),
+    ] = None,
+) -> None:
+    """Write the saved objects as COCO, LabelMe or YOLO, and print where."""
+    names = " ".join(formats or []).lower().replace(",", " ").split() or ["coco"]
+    for name in names:
+        if name not in (*EXPORTS, "all"):
+            raise unknown("format", name, [*EXPORTS, "all"])
+    if not any(is_file(folder / name) for name in (MARKER, ANNOTATIONS)):  # a mistyped name must make no folder
+        raise EllipselexError(f"{shown(folder)} is not an output folder: it has neither {MARKER} nor {ANNOTATIONS}")
+
+    from ellipselex.store import Store
+
+    store, names = Store(folder), list(EXPORTS if "all" in names else dict.fromkeys(names))
+    store.export(names)
+    for name in names:
+        typer.echo(store.export_path(name))
