@@ -33,7 +33,9 @@ def read_labels(path: str | PathLike[str]) -> list[str]:
     path = Path(path)
     content = coco.content_of(path)
     encoding = json.detect_encoding(content)
-    if path.suffix.lower() == ".json" or content[:256].decode(encoding, "ignore").lstrip()[:1] == "{":
+    if content.startswith(rb"{\rtf"):  # as TextEdit saves by default
+        raise EllipselexError(f"{shown(path)} is rich text; save it as plain UTF-8 text")
+    if path.suffix.lower() == ".json" or content[:256].decode(encoding, "ignore").lstrip().startswith("{"):
         names = list(map(coco.name_of, coco.read(path, needs=["categories"], content=content)["categories"]))
     else:
         names = _lines(path, content, encoding)

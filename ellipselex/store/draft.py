@@ -2,10 +2,12 @@
 
 import operator
 import threading
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ellipselex.errors import EllipselexError
 from ellipselex.files import explained, shown, sync_folder, write_atomically
 from ellipselex.store.layout import DamagedFileError, Json, Warn, dump_versioned, load_versioned
 
@@ -31,16 +33,14 @@ class Draft:
     def load(self) -> "tuple[Json, Log | None] | None":
         from ellipselex.log import Log
 
-        with self._lock:
-            try:
-                fields = load_versioned("draft", self.path) if self.path.exists() else None
-            except DamagedFileError:
-                fields = {}
-        match fields:
-            case {"state": dict(state), "log": str() | None as text}:
-                return state, Log.loads(text, name=shown(self.path)) if text else None
-            case dict():
-                self._warn(f"{shown(self.path)} is damaged, so the unfinished object starts afresh")
+        with self._lock, suppress(DamagedFileError):
+            if not self.path.exists():
+                return None
+            match load_versioned("draft", self.path):
+                case {"state": dict(state), "log": str() | None as text}:
+                    with suppress(EllipselexError):
+                        return state, Log.loads(text) if text else None
+        self._warn(f"{shown(self.path)} is damaged, so the unfinished object starts afresh")
         return None
 
     def clear(self) -> None:

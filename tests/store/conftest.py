@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -37,3 +39,43 @@ def ring():
 @pytest.fixture
 def store(tmp_path):
     return Store(tmp_path / "out")
+
+
+@pytest.fixture
+def drawn():
+    """A selection with any mask."""
+
+    def drawn(scene, mask):
+        selection = scene.select("ellipse-low", refine=None)
+        selection.mask = lambda full_size: mask
+        return selection
+
+    return drawn
+
+
+@pytest.fixture
+def foreign(tmp_path, photo):
+    """Writes another tool's COCO file. `data/images` has a.png and b.png, and each box is (x, y, width, height)."""
+    photo("data/images/a.png"), photo("data/images/b.png", 1)
+
+    def foreign(annotations=({},), name="data/coco.json", encoding="utf-8", **parts):
+        document = {
+            "images": [
+                {"id": 10, "file_name": "a.png", "width": 60, "height": 40, "camera": "left"},
+                {"id": 20, "file_name": "b.png", "width": 60, "height": 40},
+            ],
+            "categories": [{"id": 7, "name": "thé", "colour": "red"}, {"id": 3, "name": "dog"}],
+            "annotations": [annotation(100 + index, **fields) for index, fields in enumerate(annotations)],
+        }
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(document | parts, ensure_ascii=False), encoding=encoding)
+        return path
+
+    def annotation(number, box=(10, 10, 20, 15), **fields):
+        x, y, width, height = box
+        outline = [x, y, x + width, y, x + width, y + height, x, y + height]
+        geometry = {"segmentation": [outline], "area": width * height, "bbox": list(box)}
+        return {"id": number, "image_id": 10, "category_id": 7, "iscrowd": 0, **geometry, **fields}
+
+    return foreign

@@ -1,10 +1,14 @@
 import json
+import shutil
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
+from ellipselex import EllipselexError
 from ellipselex.store import Store
 
 # Saves and exports COUNT times. It dies with no clean-up just before its FATAL-th rename, if there is one.
@@ -70,3 +74,59 @@ def test_a_kill_at_each_write_leaves_the_folder_consistent(store, photo, ring, f
     later.save(ring(scene))
     check(later, scene, 2 + (fatal > STEPS.index("record")))
     assert later.labels() == ["object"]
+
+
+# Holds the claim and works until it is killed, saying what it has been told is safe.
+BUSY = """
+import itertools, sys
+from ellipselex import Scene
+from ellipselex.store import Store
+
+store, scene = Store(sys.argv[2]), Scene(sys.argv[1])
+with store.claim():
+    for step in itertools.count():
+        selection = scene.select("ellipse-low", refine=None)
+        store.draft.keep({"step": step}, selection.log)
+        store.remove(store.save(selection, "removed")) if step % 3 == 2 else store.save(selection, "kept")
+        print(step, flush=True)
+        store.export(["yolo"])
+"""
+
+
+@pytest.mark.parametrize("pause", [0.003, 0.02, 0.05])
+def test_a_second_instance_is_refused_until_the_first_is_killed_and_nothing_is_lost(store, photo, pause):
+    scene = photo()
+    with subprocess.Popen([sys.executable, "-c", BUSY, scene.path, store.folder], stdout=subprocess.PIPE) as worker:
+        try:
+            first = worker.stdout.readline()
+            with pytest.raises(EllipselexError, match="another EllipseLex is working"), Store(store.folder).claim():
+                pass
+            time.sleep(pause)
+        finally:
+            worker.kill()
+        steps = len((first + worker.stdout.read()).split())
+    with store.claim():
+        assert store.draft.load()[0]["step"] in (steps - 1, steps)
+        objects = store.objects(scene)
+        assert len(objects) - (steps - steps // 3) in (0, 1)
+        assert set(store.labels()) == {saved.label for saved in objects}
+        assert len((store.export("yolo") / "labels/a-1.txt").read_text().splitlines()) == len(objects)
+        assert store.notice is None
+
+
+def test_a_claim_ends_with_its_block_and_leaves_errors_as_they_are(store):
+    with pytest.raises(FileNotFoundError), store.claim():
+        (store.folder / "missing").read_bytes()
+    with Store(store.folder).claim(), pytest.raises(EllipselexError, match="another"), store.claim():
+        pass
+
+
+def test_a_really_full_disk_damages_nothing(foreign, tmp_path):
+    (disk := tmp_path / "disk").mkdir()
+    mount = 'mount -t tmpfs -o size=1m tmpfs "$0" && exec "$@"'
+    private = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, disk]
+    if not shutil.which("unshare") or subprocess.run([*private, "true"], capture_output=True).returncode:
+        pytest.skip("no small file system can be mounted here")
+    script = Path(__file__).with_name("fill_disk.py")
+    result = subprocess.run([*private, sys.executable, script, disk, foreign()], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr

@@ -1,0 +1,310 @@
+import json
+import random
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image, ImageOps
+from pycocotools.coco import COCO
+
+from ellipselex import EllipselexError, Scene
+from ellipselex.masks import from_rle, to_rle
+from ellipselex.store import Store, StoreWarning
+
+pytestmark = [
+    pytest.mark.filterwarnings("error::ellipselex.store.StoreWarning"),
+    pytest.mark.filterwarnings("ignore:__array__ implementation:DeprecationWarning"),
+]
+BOX = np.zeros((40, 60), bool)
+BOX[10:25, 10:30] = True
+SECOND = {"box": (35, 5, 10, 10), "category_id": 3}
+
+
+@pytest.fixture
+def images(tmp_path, foreign):
+    return tmp_path / "data/images"
+
+
+@pytest.fixture
+def scene(images):
+    return Scene(images / "a.png")
+
+
+def read(path):
+    return json.loads(path.read_bytes())
+
+
+def files(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock"}
+
+
+def listed(document):
+    names = {entry["id"]: entry["name"] for entry in document["categories"]}
+    return {entry["id"]: (entry["bbox"][0], names[entry["category_id"]]) for entry in document["annotations"]}
+
+
+def test_every_form_opens_and_is_exported_as_it_came(store, foreign, images, scene):
+    forms = [
+        {"attributes": {"blurred": True}},
+        {"segmentation": to_rle(BOX), "category_id": 3},
+        {"segmentation": {"size": [40, 60], "counts": [410, *[15, 25] * 19, 15, 1215]}, "iscrowd": 1},
+        {"segmentation": []},
+    ]
+    path = foreign(forms, project="pets", licenses=[{"id": 4, "name": "CC"}], info={"year": 2020})
+    before = path.read_bytes()
+    assert store.adopt(path, images) == 4
+    objects = Store(store.folder).objects(scene)
+    assert [(saved.number, saved.label) for saved in objects] == [(1, "thé"), (2, "dog"), (3, "thé"), (4, "thé")]
+    assert all(np.array_equal(saved.mask(), BOX) for saved in objects)
+    assert (store.labels(), store.objects(Scene(images / "b.png"))) == (["thé", "dog"], [])
+    after = read(store.export())
+    assert after | {"info": {"year": after["info"]["year"]}} == read(path)
+    assert path.read_bytes() == before
+    with pytest.raises(EllipselexError, match="no mask file until it is mended"):
+        _ = objects[0].mask_path
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_odd_ids_and_names_are_taken(store, foreign, scene, ring, encoding):
+    entries = [{"id": "left", "file_name": r"C:\labelling\A.PNG"}, {"id": 0, "file_name": "b.png"}]
+    annotations = [{"id": 0, "image_id": "left", "category_id": "x"}, {"id": "k", "image_id": "left", **SECOND}]
+    categories = [{"id": "x", "name": " cat "}]
+    store.adopt(foreign(annotations, encoding=encoding, images=entries, categories=categories))
+    first, second = store.objects(scene)
+    assert (first.label, second.label, np.array_equal(first.mask(), BOX)) == ("cat", "3", True)
+    store.remove(second), store.save(ring(scene), "cat")
+    truth = COCO(store.export())
+    assert [entry.get("original_id") for entry in truth.anns.values()] == [0, None]
+    assert [entry.get("original_id") for entry in truth.imgs.values()] == ["left", None]
+    assert len({(entry["image_id"], entry["category_id"]) for entry in truth.anns.values()}) == 1
+    assert np.array_equal(truth.annToMask(truth.dataset["annotations"][0]), BOX)
+
+
+@pytest.mark.parametrize("export_between", [False, True])
+@pytest.mark.parametrize("in_place", [False, True])
+def test_objects_are_mended_relabelled_removed_and_restored(
+    foreign, images, scene, ring, photo, in_place, export_between
+):
+    path = foreign([{"note": 1}, SECOND | {"note": 2}, {"box": (1, 1, 5, 5), "note": 3}], "data/annotations.json")
+    original, content = read(path), path.read_bytes()
+    store = Store(path.parent if in_place else path.parent / "out")
+    if not in_place:
+        store.adopt(path, images)
+    first, second, third = store.objects(scene)
+    for step in (
+        lambda: store.save(ring(scene, 2), replaces=first),
+        lambda: store.relabel(second, "bird"),
+        lambda: store.remove(third),
+        lambda: store.save(ring(scene, 30), "dog"),
+        lambda: store.save(ring(photo("data/images/more/c.png", 2), 20)),
+    ):
+        step()
+        if export_between:
+            store.export()
+    assert [(saved.number, saved.label) for saved in store.objects(scene)] == [(1, "thé"), (2, "bird"), (4, "dog")]
+    assert store.labels() == ["object", "dog", "bird", "thé"]
+    after = read(store.export())
+    assert listed(after) == {100: (2, "thé"), 101: (35, "bird"), 103: (30, "dog"), 104: (20, "object")}
+    assert after["annotations"][1]["segmentation"] == original["annotations"][1]["segmentation"]
+    assert [entry["file_name"] for entry in after["images"]] == ["a.png", "b.png", "more/c.png"]
+    assert [entry.get("note") for entry in after["annotations"]] == [1, 2, None, None]
+    assert content in files(path.parent).values()
+
+    store.export().unlink()
+    assert read(Store(store.folder).export()) | {"info": 0} == after | {"info": 0}
+    store.restore(*store.objects(scene, removed=True))
+    assert original["annotations"][2].items() <= read(store.export())["annotations"][-1].items()
+    assert store.adopt(store.export()) == 0
+
+
+def test_adopting_again_changes_nothing_and_a_grown_file_adds_what_is_new(store, foreign, images, scene):
+    path = foreign([{}, SECOND])
+    store.adopt(path, images)
+    store.remove(store.objects(scene)[0])
+    copy = shutil.copy(store.export(), images.parent / "copy.json")
+    before = files(store.folder)
+    assert store.adopt(path, images) == store.adopt(copy, images) == store.adopt(foreign([{}, SECOND], x=1)) == 0
+    store.export()
+    assert files(store.folder) | {store.folder / "records/seen.json": 0} == before | {
+        store.folder / "records/seen.json": 0
+    }
+    with pytest.warns(StoreWarning, match="changed since: 1"):
+        assert store.adopt(foreign([{}, SECOND | {"box": (36, 5, 10, 10)}, {"box": (1, 1, 5, 5)}]), images) == 1
+    assert [saved.number for saved in store.objects(scene)] == [2, 3]
+    after = read(store.export())
+    assert (listed(after), len(after["images"])) == ({101: (35, "dog"), 102: (1, "thé")}, 2)
+
+
+def test_ids_that_are_taken_give_way_and_names_have_one_root(store, foreign, images, scene, ring, photo):
+    own = store.save(ring(scene), "dog")
+    store.export()
+    store.adopt(foreign([{"id": 1, "category_id": 1}, {"id": 2} | SECOND], categories=[{"id": 1, "name": "cat"}]))
+    other = photo("other/a.png", 5)
+    entries = [{"id": 1, "file_name": "a.png", "width": 60, "height": 40}]
+    store.adopt(foreign([{"id": 1, "image_id": 1, "category_id": 3}], "other/coco.json", images=entries))
+    assert [saved.number for saved in store.objects(scene)] == [own.number, 2, 3]
+    store.relabel(*store.objects(other), "cat")
+    for _ in range(2):
+        after = read(store.export())
+        assert listed(after) == {1: (5, "dog"), 3: (10, "cat"), 2: (35, "3"), 4: (10, "cat")}
+        places = {entry["id"]: (store.folder / entry["file_name"]).resolve() for entry in after["images"]}
+        found = {entry["id"]: places[entry["image_id"]] for entry in after["annotations"]}
+        assert (found, len(places)) == ({1: scene.path, 2: scene.path, 3: scene.path, 4: other.path}, 3)
+        store.export().unlink()
+
+
+@pytest.mark.parametrize("code", range(1, 9))
+def test_annotations_of_a_turned_photograph_s_stored_pixels_lie_on_the_object(store, foreign, images, drawn, code):
+    exif = Image.Exif()
+    exif[274] = code
+    Image.fromarray(BOX * np.uint8(255)).save(images / "a.png", exif=exif)
+    with Image.open(images / "a.png") as stored:
+        upright = np.asarray(ImageOps.exif_transpose(stored)) > 0
+    # Only swapped sides tell that the stored pixels are meant.
+    store.adopt(foreign([{} if code > 4 else {"segmentation": to_rle(upright)}]), images)
+    scene = Scene(images / "a.png")
+    (saved,) = store.objects(scene)
+    assert np.array_equal(saved.mask(), upright)
+    store.save(drawn(scene, upright), replaces=saved), store.save(drawn(scene, upright))
+    after = read(store.export())
+    assert [entry["image_id"] for entry in after["annotations"]] == [10, 10]
+    for entry in after["annotations"]:
+        assert np.array_equal(from_rle(entry["segmentation"]), BOX if code > 4 else upright)
+
+
+def test_what_cannot_be_shown_is_named_and_still_exported(store, foreign, images, scene, photo):
+    path = foreign([{}, {"segmentation": {"size": [40, 60], "counts": [5]}}, {"image_id": 20}])
+    Image.new("RGB", (30, 20)).save(images / "b.png")
+    store.adopt(path, images)
+    with pytest.warns(StoreWarning, match="malformed segmentation: 1"):
+        assert len(store.objects(scene)) == 1
+    with pytest.warns(StoreWarning, match="listed as 60 x 40"):
+        assert store.objects(Scene(images / "b.png")) == []
+    assert read(store.export())["annotations"] == read(path)["annotations"]
+
+
+def test_a_namesake_gets_no_annotations_and_a_moved_image_keeps_its_own(store, foreign, images, photo, tmp_path):
+    path = foreign()
+    store.adopt(path, images)
+    assert store.objects(photo("elsewhere/a.png", 3)) == []
+    moved = images.rename(tmp_path / "moved")
+    assert len(store.objects(Scene(moved / "a.png"))) == 1
+    assert store.adopt(path, moved) == 0
+    assert len(list(store.export("yolo").glob("images/*"))) == 2
+
+
+def test_a_file_in_the_output_folder_finds_images_that_are_far_away(store, foreign, scene, ring):
+    foreign(name="out/annotations.json")
+    store.relabel(*store.objects(scene), "dog")
+    store.save(ring(scene))
+    after = read(store.export())
+    assert (listed(after), len(after["images"])) == ({100: (10, "dog"), 101: (5, "object")}, 2)
+
+
+def test_an_annotation_added_to_the_export_is_adopted_and_ours_are_not(store, foreign, scene, ring):
+    store.save(ring(scene))
+    document = read(store.export())
+    del document["annotations"][0]["ellipselex"]
+    document["annotations"] += read(foreign([{"image_id": 1, "category_id": 1}]))["annotations"]
+    store.export().write_text(json.dumps(document))
+    later = Store(store.folder)
+    _, added = later.objects(scene)
+    assert listed(read(later.export())) == listed(document)
+    later.remove(added)
+    assert listed(read(later.export())) == {1: (5, "object")}
+
+
+@pytest.mark.parametrize(
+    ("parts", "message"),
+    [
+        ({"images": None}, "no list of images"),
+        ({"images": [{"id": 1, "file_name": "gone.png"}]}, "none of the images.*gone.png"),
+        ({"images": [{"id": 1, "file_name": "a.png"}, {"id": "1", "file_name": "b.png"}]}, "to two images"),
+        ({"encoding": "cp1252"}, "not valid JSON"),
+    ],
+)
+def test_a_file_that_cannot_be_adopted_says_why_and_leaves_no_trace(store, foreign, images, parts, message):
+    before = files(store.folder)
+    with pytest.raises(EllipselexError, match=message):
+        store.adopt(foreign(**parts), images)
+    assert files(store.folder) == before
+
+
+def test_a_lost_copy_is_made_again_by_adopting_again(store, foreign, images, scene):
+    store.adopt(foreign(), images)
+    next(store.folder.rglob("*.sqlite")).write_bytes(b"damaged")
+    with pytest.raises(EllipselexError, match=r"adopt .* again"):
+        store.objects(scene)
+    store.adopt(foreign(), images)
+    assert len(store.objects(scene)) == 1
+
+
+def test_odd_values_anywhere_give_objects_or_a_message(foreign, images, scene, ring, tmp_path, recwarn):
+    odd = [None, True, -1, 1.5, 1e400, 10**30, "", "x", "\0", "\ud800", "../..", [], [[]], [1], {}, {"a": 1}]
+    rng = random.Random(0)
+    for index in range(40):
+        document = read(foreign([{}, SECOND], licenses=[{"id": 1}], info={}))
+        for _ in range(4):
+            entry = rng.choice([*document["images"], *document["annotations"], *document["categories"]])
+            entry[rng.choice(list(entry))] = rng.choice(odd)
+        document[rng.choice(["info", "licenses"])] = rng.choice(odd)
+        (path := tmp_path / "odd.json").write_text(json.dumps(document))
+        store = Store(tmp_path / f"out{index}")
+        try:
+            count = store.adopt(path, images)
+        except EllipselexError as error:
+            assert "\n" not in str(error)
+            continue
+        store.export(["coco-polygons", "labelme", "yolo"])
+        objects = store.objects(scene)
+        for saved in objects:
+            store.remove(store.relabel(saved, "x"))
+        store.save(ring(scene))
+        assert len(read(store.export())["annotations"]) == count - len(objects) + 1
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_any_mix_of_changes_and_mishaps_exports_the_objects_that_there_are(store, foreign, images, scene, ring, seed):
+    choose, copies = random.Random(seed).choice, []
+    store.adopt(foreign([{}, SECOND, {"box": (1, 1, 5, 5)}]), images)
+    for left in range(30):
+        present, removed = store.objects(scene), store.objects(scene, removed=True)
+        match choose(["save", "mend", "relabel", "remove", "restore", "export", "export"]):
+            case "mend" if present:
+                store.save(ring(scene, left), choose([None, "cat"]), replaces=choose(present))
+            case "relabel" if present:
+                store.relabel(choose(present), choose(["dog", "bird"]))
+            case "remove" if present:
+                store.remove(choose(present))
+            case "restore" if removed:
+                store.restore(choose(removed))
+            case "export":
+                copies.append((path := store.export()).read_bytes())
+                expected = sorted((saved.geometry["bbox"][0], saved.label) for saved in present)
+                assert sorted(listed(json.loads(copies[-1])).values()) == expected
+                assert set(store.labels()) == {saved.label for saved in present}
+                mishap = choose([None, "older copy", "no export", "no counts"])
+                if mishap == "older copy":
+                    path.write_bytes(choose(copies))
+                elif mishap:
+                    (path if mishap == "no export" else store.folder / "records/labels.json").unlink()
+                store = Store(store.folder)
+                assert store.objects(scene) == present
+            case _:
+                store.save(ring(scene, left))
+
+
+def test_a_version_2_folder_opens(tmp_path):
+    job = shutil.copytree(Path(__file__).parent / "version_2", tmp_path / "job")
+    store, scene = Store(job / "out"), Scene(job / "images/a.png")
+    before = files(job / "out/export-yolo"), read(job / "out/annotations.json")
+    objects = store.objects(scene)
+    assert [(saved.label, saved.revision) for saved in objects] == [("thé", 1), ("bird", 2), ("café", 1)]
+    assert np.array_equal(objects[0].mask(), BOX)
+    assert store.labels() == ["café", "bird", "thé"]
+    state, log = store.draft.load()
+    assert (state, [answer.yes for answer in scene.resume(log).answers]) == ({"label": "café"}, [True, False])
+    assert (files(store.export("yolo")), read(store.export())) == before
+    store.restore(*store.objects(scene, removed=True))
+    assert listed(read(store.export()))[102] == (1, "thé")

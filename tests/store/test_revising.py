@@ -1,0 +1,84 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from ellipselex import EllipselexError, Scene
+from ellipselex.store import Store
+
+
+def exported(store):
+    return json.loads(store.export().read_bytes())
+
+
+def test_a_label_is_kept_unless_another_is_given(store, photo, ring):
+    scene = photo()
+    first = store.save(ring(scene))
+    steps = [first, store.relabel(first, " cafe\u0301 "), store.save(ring(scene, 9), replaces=first)]
+    steps += [store.save(ring(scene, 11), "dog", first), store.relabel(first, "cat")]
+    assert [(saved.revision, saved.label) for saved in steps] == list(
+        enumerate(["object", "café", "café", "dog", "cat"], 1)
+    )
+    assert store.objects(scene) == steps[-1:]
+    assert (steps[-1].geometry["bbox"][0], steps[-1].mask_path) == (11, steps[-2].mask_path)
+
+
+def test_a_removed_object_leaves_the_masks_and_the_export_and_comes_back_whole(store, photo, ring):
+    scene = photo()
+    saved = store.save(ring(scene, 9), replaces=store.save(ring(scene), "cat"))
+    before, masks = exported(store), sorted(store.folder.glob("masks/*"))
+    removed = store.remove(saved)
+    assert store.remove(saved) == removed
+    assert (store.objects(scene), store.objects(scene, removed=True), store.labels()) == ([], [removed], [])
+    assert (list(store.folder.glob("masks/*")), removed.mask_path.exists()) == ([], True)
+    assert exported(store)["annotations"] == exported(store)["images"] == []
+    restored = store.restore(saved)
+    assert (restored.revision, restored.mask_path, store.objects(scene)) == (4, saved.mask_path, [restored])
+    assert (sorted(store.folder.glob("masks/*")), store.labels()) == (masks, ["cat"])
+    assert exported(store) | {"info": 0} == before | {"info": 0}
+
+
+def test_a_removed_object_s_number_and_id_go_to_no_other(store, photo, ring):
+    scene = photo()
+    first = store.save(ring(scene))
+    store.export(), store.remove(first), store.export()
+    assert store.save(ring(scene)).number == 2
+    store.export(), store.restore(first)
+    assert [entry["id"] for entry in exported(store)["annotations"]] == [2, 1]
+
+
+def test_a_redrawn_outline_outlives_relabelling_removing_and_restoring(store, photo, ring):
+    scene = photo()
+    saved = store.save(ring(scene, 9), replaces=store.save(ring(scene)))
+    document = exported(store)
+    document["annotations"][0] |= {"segmentation": [[2, 2, 9, 2, 9, 9]], "note": "mine"}
+    store.export().write_text(json.dumps(document))
+    store.relabel(saved, "cat"), store.remove(saved), store.export(), store.restore(saved)
+    assert exported(store)["annotations"] == [document["annotations"][0] | {"category_id": 2}]
+
+
+def test_another_folder_s_object_is_refused(store, photo, ring, tmp_path):
+    stranger = Store(tmp_path / "other").save(ring(photo()))
+    with pytest.raises(EllipselexError, match="not one of those in"):
+        store.remove(stranger)
+
+
+def test_labels_come_latest_first_and_need_no_record(store, photo, ring, monkeypatch):
+    objects = [store.save(ring(photo(f"{seed}.png", seed)), label) for seed, label in enumerate("abcab")]
+    store.relabel(objects[2], "d"), store.remove(objects[0])
+    read, read_bytes = [], Path.read_bytes
+    monkeypatch.setattr(Path, "read_bytes", lambda path: read.append(path.name) or read_bytes(path))
+    assert (store.labels(), read) == (["d", "b", "a"], ["labels.json"])
+    (store.folder / "records/labels.json").write_text("{")
+    assert store.labels() == ["d", "b", "a"]
+
+
+def test_a_version_1_folder_is_revised(tmp_path):
+    job = shutil.copytree(Path(__file__).parent / "version_1", tmp_path / "job")
+    store, scene = Store(job / "out"), Scene(job / "photo.png")
+    assert store.labels() == ["object", "café"]
+    first, second = store.objects(scene)
+    store.relabel(first, "tea"), store.remove(second)
+    assert [(entry["id"], entry["category_id"]) for entry in exported(store)["annotations"]] == [(1, 3)]
+    assert (store.labels(), store.draft.load()) == (["tea"], None)
