@@ -3,6 +3,8 @@ from .channels import Bursts as Bursts
 from .channels import Channel as Channel
 from .channels import Fatigue as Fatigue
 from .channels import Symmetric as Symmetric
+from .conditions import Condition as Condition
+from .conditions import grid as grid
 from .datasets.base import Dataset as Dataset
 from .datasets.base import LabelledImage as LabelledImage
 from .datasets.base import Target as Target
@@ -10,8 +12,15 @@ from .datasets.generated import generate as generate
 from .datasets.loading import load_dataset as load_dataset
 from .downloads import download as download
 from .ellipse_fit import EllipseFit as EllipseFit
-from .experiment import Condition as Condition
-from .experiment import grid as grid
+from .evaluation.comparison import evaluate as evaluate
+from .evaluation.methods import Contender as Contender
+from .evaluation.results import Attempt as Attempt
+from .evaluation.results import Evaluation as Evaluation
+from .evaluation.results import load_evaluation as load_evaluation
+from .evaluation.standings import Standing as Standing
+from .evaluation.standings import rank as rank
+from .evaluation.standings import recommend as recommend
+from .experiment import simulate as simulate
 from .people import ExactPerson as ExactPerson
 from .people import ImprecisePerson as ImprecisePerson
 from .poster import poster_conditions as poster_conditions
@@ -19,6 +28,5 @@ from .report.page import write_report as write_report
 from .results import Results as Results
 from .results import load_results as load_results
 from .rows import Row as Row
-from .runner import simulate as simulate
 from .summary import Summary as Summary
 from .summary import summarise as summarise

@@ -1,117 +1,85 @@
-"""What is tried on each object, and how it is scored."""
+"""`simulate`: every condition on every object, with yes/no answers."""
 
-import itertools
 import sys
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
-from typing import NamedTuple, get_args
+from typing import Any
 
-from ellipselex.decoders.base import Effort
-from ellipselex.decoders.registry import Method, decoder_factory, method_name
-from ellipselex.error_model import ErrorModel
-from ellipselex.errors import EllipselexError, unknown
+from platformdirs import user_cache_path
+
+from ellipselex.decoders.registry import decoder_factory
+from ellipselex.errors import EllipselexError
 from ellipselex.models.settings import Models
-from ellipselex.segmenters.registry import check_segmenter
-from ellipselex_simulate.channels import Channel, as_channel, parse_rate
-from ellipselex_simulate.people import PEOPLE
+from ellipselex_simulate.conditions import Condition, Label
+from ellipselex_simulate.datasets.base import Dataset
+from ellipselex_simulate.plan import Plan, Subject, distinct_seeds, whole
+from ellipselex_simulate.results import Results
+from ellipselex_simulate.rows import Row
+from ellipselex_simulate.runner import run_plan
+from ellipselex_simulate.trial import Trial
 
-MAX_ANSWERS = 1000
-_TOLD = ("true", "nothing", "carry")
-
-
-class Label(NamedTuple):
-    """A condition as text, as the rows carry it."""
-
-    method: str
-    refine: str
-    effort: str
-    person: str
-    channel: str
-    told: str
+DEFAULT_ANSWERS, MAX_ANSWERS = 30, 1000
 
 
-class Condition:
-    """One method in the hands of one kind of person, over one channel.
-
-    `refine="auto"` is SAM for the guided method and nothing for the others. The decoder is `told` the "true"
-    error rates, a number, or "nothing"; with "carry" it is told nothing, but keeps what it has learned from
-    one object of a run to the next. `name` stands for the method in the rows.
-    """
-
-    def __init__(
-        self,
-        method: Method,
-        *,
-        refine: str | None = "auto",
-        person: str = "exact",
-        channel: Channel | float | str = 0.0,
-        told: str | float = "true",
-        effort: Effort = "quick",
-        name: str | None = None,
-    ) -> None:
-        self.method = method
-        self.refine = ("sam" if method == "guided" else None) if refine == "auto" else refine
-        if self.refine is not None:
-            check_segmenter(self.refine)
-        if person not in PEOPLE:
-            raise unknown("person", person, PEOPLE)
-        if effort not in get_args(Effort):
-            raise unknown("effort", effort, get_args(Effort))
-        self.person, self.effort, self.channel = person, effort, as_channel(channel)
-        self.told = told if told in _TOLD else _told_rate(told)
-        self.label = Label(
-            name or method_name(method), self.refine or "none", effort, person, str(self.channel), str(self.told)
-        )
-
-    def error_rate(self, answers: int) -> ErrorModel | None:
-        """What the decoder knows at the first object of a run."""
-        if self.told == "true":
-            return ErrorModel(*self.channel.rates(answers))
-        return None if isinstance(self.told, str) else ErrorModel.of(self.told)
-
-    def __repr__(self) -> str:
-        return f"<Condition {', '.join(self.label)}>"
-
-
-def _told_rate(told: str | float) -> float:
-    try:
-        return ErrorModel.of(parse_rate(str(told))).yes_rate
-    except ValueError:
-        raise unknown("value for told", told, [*_TOLD, "a rate such as 0.1"]) from None
-
-
-def grid(
-    methods: Iterable[Method],
+def simulate(
+    data: Dataset | str | PathLike[str],
+    conditions: Iterable[Condition],
     *,
-    refiners: Iterable[str | None] = ("auto",),
-    people: Iterable[str] = ("exact",),
-    channels: Iterable[Channel | float | str] = (0.0,),
-    told: Iterable[str | float] = ("true",),
-    efforts: Iterable[Effort] = ("quick",),
-) -> list[Condition]:
-    """Every combination of these."""
-    return [
-        Condition(method, refine=refine, person=person, channel=channel, told=rate, effort=effort)
-        for person, channel, rate, method, refine, effort in itertools.product(
-            people, channels, told, methods, refiners, efforts
-        )
-    ]
+    answers: int | None = None,
+    score_at: Iterable[int] | None = None,
+    seeds: Iterable[int] = (0,),
+    until_done: int = 0,
+    run_length: int = 10,
+    outlines: bool = True,
+    models: Models | None = None,
+    max_side: int = 1024,
+    out: str | PathLike[str] | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = False,
+) -> Results:
+    """Let simulated people select every object once for each condition and seed.
+
+    Each gives so many `answers` (left out, the last of `score_at`, or 30). The mask is scored after every one,
+    or only at the counts in `score_at` and at the end. With `until_done`, a selection that is not done by then
+    goes on until it is, up to that many answers. Error rates are carried through runs of `run_length` objects.
+    `outlines` measures boundary F and specks, which takes longer than all the rest of a bare ellipse's trial.
+
+    Rows are saved in the folder `out` as they come, and the same call goes on where it was stopped. A `{}` in
+    the folder's name becomes a code for the experiment. `workers` is the number of processes (one a core if
+    left out; 0 stays in this one, for a debugger), and `scheduler` the address of a Dask cluster to use instead.
+    """
+    counts = set() if score_at is None else {whole("each count to score at", count) for count in score_at}
+    answers = max(counts, default=DEFAULT_ANSWERS) if answers is None else whole("answers", answers)
+    models = models or Models()
+    cache = models.cache_dir or user_cache_path("ellipselex") / "evidence"
+    experiment = Experiment(
+        conditions=tuple(conditions),
+        seeds=distinct_seeds(seeds),
+        answers=answers,
+        score_at=tuple(sorted({*(counts or range(1, min(answers, MAX_ANSWERS))), answers})),
+        until_done=whole("until_done", until_done),
+        run_length=whole("run_length", run_length),
+        outlines=outlines,
+        max_side=whole("max_side", max_side),
+        models=replace(models, cache_dir=Path(cache).absolute(), required=True),
+        folder=Path.cwd(),
+    )
+    return run_plan(experiment, data, Results, out=out, workers=workers, scheduler=scheduler, progress=progress)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Experiment:
-    """All that decides the rows, besides the data. `simulate` explains the fields."""
+class Experiment(Plan):
+    """`simulate` explains the fields."""
 
     conditions: tuple[Condition, ...]
-    seeds: tuple[int, ...]
     answers: int
     score_at: tuple[int, ...]
     until_done: int
     run_length: int
     outlines: bool
-    max_side: int
-    models: Models
     folder: Path  # where "module:factory" is looked for, after the installed packages
 
     def __post_init__(self) -> None:
@@ -123,22 +91,36 @@ class Experiment:
             raise EllipselexError(f"until_done ({self.until_done}) cannot be below the {self.answers} answers given")
         if self.score_at[0] < 0 or self.score_at[-1] > self.answers:
             raise EllipselexError(f"the counts to score at must be from 0 to the {self.answers} answers given")
-        if not self.seeds or min(self.seeds) < 0:
-            raise EllipselexError(f"the seeds must be one or more whole numbers of 0 or more, not {self.seeds}")
-        if self.max_side < 1:
-            raise EllipselexError(f"max_side must be a positive whole number, not {self.max_side!r}")
-        labels = [condition.label for condition in self.conditions]
-        if not labels:
-            raise EllipselexError("there is no condition to try")
-        if repeated := next((label for label in labels if labels.count(label) > 1), None):
-            raise EllipselexError(f"two conditions are both {', '.join(repeated)}; drop one, or give it a name")
-        self.load_methods()
+        super().__post_init__()
+        self._load_methods()
 
-    @property
-    def carries(self) -> bool:
-        return any(condition.told == "carry" for condition in self.conditions)
+    def labels(self) -> list[Label]:
+        return [condition.label for condition in self.conditions]
 
-    def load_methods(self) -> None:
+    def settings(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("answers", "score_at", "until_done", "run_length", "outlines")}
+
+    def parts(self) -> Iterator[object]:
+        for condition in self.conditions:
+            yield from (decoder_factory(condition.method), type(condition.channel), condition.refine)
+
+    def objects_per_job(self) -> int | None:
+        return self.run_length if any(condition.told == "carry" for condition in self.conditions) else None
+
+    def rows(self, subjects: Iterator[Subject]) -> Iterator[Row]:
+        self._load_methods()
+        known = {(each, seed): each.error_rate(self.answers) for each in self.conditions for seed in self.seeds}
+        for position, subject in enumerate(subjects, 1):
+            for condition in self.conditions:
+                if condition.refine == "sam":  # now, so that no question's time holds it
+                    subject.scene.prepare(method=condition.method)
+            for (condition, seed), errors in known.items():
+                row, learned = Trial(subject, condition, errors, seed).run(self, self.objects_per_job() and position)
+                yield row
+                if condition.told == "carry":
+                    known[condition, seed] = learned
+
+    def _load_methods(self) -> None:
         """Make the methods importable in this process, or say why one is not."""
         for condition in self.conditions:
             if isinstance(condition.method, str) and ":" in condition.method and str(self.folder) not in sys.path:

@@ -2,28 +2,31 @@
 
 import inspect
 import json
+import os
 from contextlib import suppress
 from functools import partial
-from hashlib import sha256
+from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import Any
 
 import ellipselex
 from ellipselex.decoders.ellipse.lexicon import Lexicon
-from ellipselex.decoders.registry import decoder_factory
+from ellipselex.files import explained
+from ellipselex.segmenters.registry import segmenter_options
 from ellipselex_simulate.datasets.base import Dataset
-from ellipselex_simulate.experiment import Experiment
+from ellipselex_simulate.plan import Plan
 
 
-def settings_of(dataset: Dataset, experiment: Experiment) -> dict[str, Any]:
+def settings_of(dataset: Dataset, plan: Plan) -> dict[str, Any]:
     """As they read back from JSON."""
-    plain = ("seeds", "answers", "score_at", "until_done", "run_length", "outlines", "max_side")
     settings = {
         "data": data_digest(dataset),
-        "conditions": [condition.label for condition in experiment.conditions],
-        **{name: getattr(experiment, name) for name in plain},
-        "models": {name: getattr(experiment.models, name) for name in ("sam", "detector", "device")},
-        "code": _code_digest(experiment),
+        "conditions": plan.labels(),
+        "seeds": plan.seeds,
+        **plan.settings(),
+        "max_side": plan.max_side,
+        "models": {name: getattr(plan.models, name) for name in ("sam", "detector", "device", "proposers")},
+        "code": _code_digest(plan),
     }
     return json.loads(json.dumps(settings))
 
@@ -42,17 +45,26 @@ def data_digest(dataset: Dataset) -> str:
     return digest.hexdigest()
 
 
-def _code_digest(experiment: Experiment) -> str:
+def _code_digest(plan: Plan) -> str:
     """Of the library, the simulator and the user's own parts. Edited code must not be handed its old rows."""
     digest = sha256()
     for package in (Path(ellipselex.__file__).parent, Path(__file__).parent):
         for path in sorted(package.rglob("[!.]*")):  # fitted numbers count as code
             if path.is_file() and "__pycache__" not in path.parts:
                 digest.update(path.read_bytes())
-    for condition in experiment.conditions:
-        for part in (decoder_factory(condition.method), type(condition.channel)):
-            digest.update(_described(part).encode())
+    for part in (*plan.parts(), *plan.models.proposers):
+        digest.update(part.encode() + _files_of(part) if isinstance(part, str) else _described(part).encode())
     return digest.hexdigest()
+
+
+def _files_of(spec: str) -> bytes:
+    """A digest of the files that a segmenter's options name, as a model may be trained anew under its old name."""
+    digests = []
+    for value in segmenter_options(spec).values():
+        if isinstance(value, str | Path) and os.path.isfile(value):  # noqa: PTH113 (it never raises)
+            with explained("read", Path(value)), Path(value).open("rb") as file:
+                digests.append(file_digest(file, "sha256").digest())
+    return b"".join(digests)
 
 
 def _described(part: object, depth: int = 4) -> str:

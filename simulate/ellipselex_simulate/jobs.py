@@ -10,10 +10,9 @@ from pathlib import Path
 from ellipselex.errors import EllipselexError
 from ellipselex.scene import Scene
 from ellipselex_simulate.datasets.base import Dataset, LabelledImage, Target, UnusableError
-from ellipselex_simulate.experiment import Experiment
+from ellipselex_simulate.plan import Plan, Subject
 from ellipselex_simulate.scoring import Truth
 from ellipselex_simulate.seeds import lot
-from ellipselex_simulate.trial import Trial
 
 
 @dataclass(frozen=True)
@@ -27,17 +26,17 @@ class Job:
         return sum(len(image.targets) for image in self.images)
 
 
-def split_into_jobs(dataset: Dataset, experiment: Experiment) -> list[Job]:
+def split_into_jobs(dataset: Dataset, plan: Plan) -> list[Job]:
     """Images come in a shuffled order, and so do their objects, so that no position in a run is the easier one."""
     images = sorted(dataset.images, key=lambda image: lot("order", image.id))
-    if not experiment.carries:
+    length = plan.objects_per_job()
+    if length is None:
         return [Job(number, (image,)) for number, image in enumerate(images)]
     objects = [
         (image, target)
         for image in images
         for target in sorted(image.targets, key=lambda target: lot("order", image.id, target.id))
     ]
-    length = experiment.run_length
     runs = (objects[first : first + length] for first in range(0, len(objects), length))
     return [Job(number, tuple(_by_image(run))) for number, run in enumerate(runs)]
 
@@ -47,41 +46,24 @@ def _by_image(objects: list[tuple[LabelledImage, Target]]) -> Iterator[LabelledI
         yield replace(image, targets=tuple(target for _, target in group))
 
 
-def run_job(experiment: Experiment, job: Job) -> str:
+def run_job(plan: Plan, job: Job) -> str:
     """The job's rows and what it had to skip, as one line of JSON."""
-    experiment.load_methods()
-    known = {
-        (condition, seed): condition.error_rate(experiment.answers)
-        for condition in experiment.conditions
-        for seed in experiment.seeds
-    }
-    rows, skipped = [], Counter[str]()
-    for position, (scene, image, target, truth) in enumerate(_subjects(experiment, job, skipped), 1):
-        for (condition, seed), errors in known.items():
-            trial = Trial(scene, truth, condition, errors, seed, names=(image.id, target.id))
-            row, learned = trial.run(experiment, target.category, position if experiment.carries else None)
-            rows.append(row.to_json())
-            if condition.told == "carry":
-                known[condition, seed] = learned
+    skipped = Counter[str]()
+    rows = [row.to_json() for row in plan.rows(_subjects(plan, job, skipped))]
     return json.dumps({"job": job.number, "skipped": skipped, "rows": rows}, separators=(",", ":"))
 
 
-def _subjects(
-    experiment: Experiment, job: Job, skipped: Counter[str]
-) -> Iterator[tuple[Scene, LabelledImage, Target, Truth]]:
+def _subjects(plan: Plan, job: Job, skipped: Counter[str]) -> Iterator[Subject]:
     for image in job.images:
         if isinstance(image.source, Path) and not image.source.exists():
             raise EllipselexError(f"a worker cannot find {image.source}; every worker needs the data at that path")
         try:
-            scene = Scene(image.source, max_side=experiment.max_side, models=experiment.models)
+            scene = Scene(image.source, max_side=plan.max_side, models=plan.models)
         except EllipselexError:
             skipped["image unreadable"] += len(image.targets)
             continue
-        for condition in experiment.conditions:
-            if condition.refine == "sam":  # now, so that no question's time holds it
-                scene.prepare(method=condition.method)
         for target in image.targets:
             try:
-                yield scene, image, target, Truth(scene, image, target)
+                yield Subject(scene, image, target, Truth(scene, image, target))
             except UnusableError as reason:
                 skipped[str(reason)] += 1

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ellipselex_simulate.experiment import Condition, Label, grid
+from ellipselex_simulate.conditions import Condition, Label, grid
 from ellipselex_simulate.summary import Mean, Summary
 
 METHODS = ("ellipse-low", "ellipse-high", "n-questions")

@@ -1,14 +1,14 @@
 """Means with confidence intervals, and each condition's figures."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Generic, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ellipselex.arrays import Array
-from ellipselex_simulate.experiment import Label
+from ellipselex_simulate.conditions import Label
+from ellipselex_simulate.journal import AnyRow
 from ellipselex_simulate.results import Results
 from ellipselex_simulate.rows import KINDS, Row
 
@@ -27,7 +27,7 @@ class Mean(NamedTuple):
         return f"{self.value:{spec}}" + ("" if np.isnan(self.margin) else f" ± {self.margin:{spec}}")
 
 
-def mean_of(values: ArrayLike, images: Array) -> Mean:
+def mean_of(values: ArrayLike, images: Array, *, confidence: float = 0.95) -> Mean:
     """`images` numbers each value's image. Objects of one image are alike, so the images are the independent draws."""
     from scipy.special import stdtrit
 
@@ -36,41 +36,49 @@ def mean_of(values: ArrayLike, images: Array) -> Mean:
     if drawn < 2:
         return Mean(mean, np.nan, len(numbers))
     error = np.sqrt(np.square(np.bincount(images, numbers - mean)).sum() * drawn / (drawn - 1)) / len(numbers)
-    return Mean(mean, float(stdtrit(drawn - 1, 0.975) * error), len(numbers))
+    return Mean(mean, float(stdtrit(drawn - 1, (1 + confidence) / 2) * error), len(numbers))
 
 
-class Summary:
-    """Of some rows, usually one condition's."""
+class Means(Generic[AnyRow]):
+    """Of some rows, usually one condition's. `headline` is each row's main score."""
 
-    def __init__(self, rows: Sequence[Row], score_at: Sequence[int]) -> None:
-        self.rows, self.score_at = rows, list(score_at)
+    def __init__(self, rows: Sequence[AnyRow], headline: Array) -> None:
+        self.rows, self.headline = rows, headline
         numbers: dict[str, int] = {}
-        self._images = np.array([numbers.setdefault(row.image, len(numbers)) for row in rows])
-        self.scores = np.array([row.f1 for row in rows])  # (rows, counts)
-
-    def f1(self, answers: int) -> Mean:
-        return mean_of(self.scores[:, self.score_at.index(answers)], self._images)
+        self.images = np.array([numbers.setdefault(row.image, len(numbers)) for row in rows])
 
     def mean(self, column: str) -> Mean | None:
-        """Of a field of `Row`, such as "stopped_at". None if no row has it."""
+        """Of a field of the rows, such as "stopped_at". None if no row has it."""
         values = np.array([getattr(row, column) for row in self.rows], dtype=float)
         known = ~np.isnan(values)
-        return mean_of(values[known], self._images[known]) if known.any() else None
+        return mean_of(values[known], self.images[known]) if known.any() else None
 
     def by_area(self) -> dict[str, Mean]:
-        """The F1 at the budget in each of AREAS that has an object."""
+        """The headline score in each of AREAS that has an object."""
         return self._by(AREAS, np.digitize([row.share for row in self.rows], _AREA_EDGES))
 
     def by_category(self) -> dict[str, Mean]:
-        """The F1 at the budget, in alphabetical order."""
+        """The headline score, in alphabetical order."""
         numbers = {name: number for number, name in enumerate(sorted({row.category for row in self.rows}))}
         return self._by(list(numbers), np.array([numbers[row.category] for row in self.rows]))
 
     def _by(self, names: Sequence[str], groups: Array) -> dict[str, Mean]:
         return {
-            names[group]: mean_of(self.scores[groups == group, -1], self._images[groups == group])
+            names[group]: mean_of(self.headline[groups == group], self.images[groups == group])
             for group in np.unique(groups).tolist()
         }
+
+
+class Summary(Means[Row]):
+    """Of selections. The headline score is the F1 at the budget."""
+
+    def __init__(self, rows: Sequence[Row], score_at: Sequence[int]) -> None:
+        self.score_at = list(score_at)
+        self.scores = np.array([row.f1 for row in rows]).reshape(len(rows), len(self.score_at))
+        super().__init__(rows, self.scores[:, -1])
+
+    def f1(self, answers: int) -> Mean:
+        return mean_of(self.scores[:, self.score_at.index(answers)], self.images)
 
     def mean_reaches(self, level: float) -> int | None:
         """The first scored count at which the mean F1 is at this level."""
@@ -94,7 +102,4 @@ class Summary:
 
 
 def summarise(results: Results) -> dict[Label, Summary]:
-    rows = defaultdict(list)
-    for row in results.rows:
-        rows[row.label].append(row)
-    return {label: Summary(rows[label], results.score_at) for label in results.labels if rows[label]}
+    return {label: Summary(rows, results.score_at) for label, rows in results.by_label().items()}

@@ -2,35 +2,29 @@
 
 from collections.abc import Sequence
 from time import perf_counter
+from typing import TYPE_CHECKING
 
 from ellipselex.error_model import Answer, ErrorModel
 from ellipselex.geometry import Ellipse
 from ellipselex.masks import count_specks, to_rle
 from ellipselex.metrics import boundary_f
-from ellipselex.scene import Scene
-from ellipselex_simulate.experiment import Condition, Experiment
+from ellipselex_simulate.conditions import Condition
 from ellipselex_simulate.people import PEOPLE
+from ellipselex_simulate.plan import Subject
 from ellipselex_simulate.rows import JUDGED_QUESTIONS, KINDS, Row
-from ellipselex_simulate.scoring import Score, Truth
+from ellipselex_simulate.scoring import Score
 from ellipselex_simulate.seeds import generator
+
+if TYPE_CHECKING:
+    from ellipselex_simulate.experiment import Experiment
 
 
 class Trial:
-    """`names` are the ids of the image and the object."""
-
-    def __init__(
-        self,
-        scene: Scene,
-        truth: Truth,
-        condition: Condition,
-        errors: ErrorModel | None,
-        seed: int,
-        *,
-        names: tuple[str, str],
-    ) -> None:
-        self._truth, self._label, self._seed, self._names = truth, condition.label, seed, names
+    def __init__(self, subject: Subject, condition: Condition, errors: ErrorModel | None, seed: int) -> None:
+        truth, names = subject.truth, subject.names
+        self._subject, self._truth, self._label, self._seed = subject, truth, condition.label, seed
         began = perf_counter()
-        self._selection = scene.select(
+        self._selection = subject.scene.select(
             condition.method, refine=condition.refine, error_rate=errors, seed=seed, effort=condition.effort
         )
         self._waited = perf_counter() - began
@@ -45,7 +39,7 @@ class Trial:
         self._flips = 0
         self._stop = self._state() if self._selection.done else None
 
-    def run(self, experiment: Experiment, category: str, position: int | None) -> tuple[Row, ErrorModel]:
+    def run(self, experiment: "Experiment", position: int | None) -> tuple[Row, ErrorModel]:
         """The row, and what had been learned of the errors where a person would have stopped."""
         truth, scores = self._truth, []
         for count in experiment.score_at:  # the last of them is the budget
@@ -61,11 +55,7 @@ class Trial:
         row = Row(
             label=self._label,
             seed=self._seed,
-            image=self._names[0],
-            object=self._names[1],
-            category=category,
-            area=truth.area,
-            share=truth.area / (truth.full.shape[0] * truth.full.shape[1]),
+            **self._subject.columns(),
             position=position,
             f1=f1,
             flips=flips,

@@ -14,7 +14,7 @@ from ellipselex.error_model import Answer
 from ellipselex.geometry import Patch
 from ellipselex.masks import as_mask, count_specks
 from ellipselex.metrics import boundary_f, f1
-from ellipselex_simulate.results import recording
+from ellipselex_simulate.journal import recording
 from ellipselex_simulate.seeds import generator
 
 LOW = [lab.Condition("ellipse-low", channel=0.1)]
@@ -213,7 +213,7 @@ def test_rows_of_other_settings_are_never_mixed_in(shapes, tmp_path):
 
 def test_a_folder_in_use_or_from_a_later_release_is_refused(shapes, tmp_path):
     header = here(shapes.sample(1), LOW, out=tmp_path).header
-    with recording(header, tmp_path), pytest.raises(EllipselexError, match="another run"):
+    with recording(lab.Results, header, tmp_path), pytest.raises(EllipselexError, match="another run"):
         here(shapes.sample(1), LOW, out=tmp_path)
     (tmp_path / "results.jsonl").write_text(json.dumps(header | {"version": 2}) + "\n", encoding="utf-8")
     with pytest.raises(EllipselexError, match="later release"):

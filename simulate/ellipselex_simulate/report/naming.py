@@ -1,12 +1,13 @@
 """Conditions in words. Only what differs between them is spelled out."""
 
 from collections.abc import Iterable
-from typing import TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
-from ellipselex_simulate.experiment import Label
-from ellipselex_simulate.summary import Summary
+from ellipselex_simulate.conditions import Label
+from ellipselex_simulate.summary import Means, Summary
 
-Panels: TypeAlias = dict[str, dict[str, Summary]]  # by the person's situation, then by the method's set-up
+AnyMeans = TypeVar("AnyMeans", bound=Means[Any])
+Panels: TypeAlias = dict[str, dict[str, AnyMeans]]  # by the person's situation, then by the method's set-up
 
 
 def setup_name(label: Label, labels: Iterable[Label]) -> str:
@@ -25,12 +26,12 @@ def situation_name(label: Label, labels: Iterable[Label]) -> str:
     return ", ".join(parts)
 
 
-def panels_of(summaries: dict[Label, Summary]) -> Panels:
-    panels: Panels = {}
+def panels_of(summaries: dict[Label, Summary]) -> Panels[Summary]:
+    panels: Panels[Summary] = {}
     for label, summary in summaries.items():
         panels.setdefault(situation_name(label, summaries), {})[setup_name(label, summaries)] = summary
     return panels
 
 
-def setups_of(panels: Panels) -> list[str]:
+def setups_of(panels: Panels[AnyMeans]) -> list[str]:
     return list(dict.fromkeys(name for panel in panels.values() for name in panel))

@@ -2,76 +2,85 @@
 
 import sys
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import cv2
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from ellipselex.arrays import Box, Image, Mask
+from ellipselex.arrays import Array, Box, Image, Mask, Shape
 from ellipselex.geometry import bounding_box, padded, window
 from ellipselex.images import reduced
 from ellipselex.metrics import outline
 from ellipselex.scene import Scene
 from ellipselex_simulate.datasets.base import Dataset
+from ellipselex_simulate.journal import AnyRow
 from ellipselex_simulate.report.plots import shortened
-from ellipselex_simulate.rows import Row
 from ellipselex_simulate.scoring import Truth
 from ellipselex_simulate.seeds import lot
-from ellipselex_simulate.summary import Summary
+from ellipselex_simulate.summary import Means
 
 COLUMNS = 6
 _SIDE = 240  # pixels of one picture
 _TINT, _OUTLINE = np.array([255, 176, 0]), (0, 255, 255)
 
 
-def typical(summary: Summary) -> list[Row]:
+def typical(summary: Means[AnyRow]) -> list[AnyRow]:
     """Objects spread evenly over the sizes, from the largest down, and picked with no look at their scores."""
     rows = sorted(_of_first_seed(summary), key=lambda row: (-row.share, lot(row.image, row.object)))
     count = min(COLUMNS, len(rows))
     return [rows[int((column + 0.5) * len(rows) / count)] for column in range(count)]
 
 
-def worst(summary: Summary) -> list[Row]:
-    """The lowest F1 at the budget, and of equals the largest."""
-    return sorted(_of_first_seed(summary), key=lambda row: (row.f1[-1], -row.share))[:COLUMNS]
+def worst(summary: Means[AnyRow]) -> list[AnyRow]:
+    """The lowest headline scores, and of equals the largest."""
+    scores = {row.key: score for row, score in zip(summary.rows, summary.headline, strict=True)}
+    return sorted(_of_first_seed(summary), key=lambda row: (scores[row.key], -row.share))[:COLUMNS]
 
 
-def _of_first_seed(summary: Summary) -> list[Row]:
+def _of_first_seed(summary: Means[AnyRow]) -> list[AnyRow]:
     return [row for row in summary.rows if row.seed == summary.rows[0].seed]
 
 
-def picture_grid(dataset: Dataset, examples: Sequence[Row], panel: dict[str, Summary]) -> Figure:
-    keys = [(row.seed, row.image, row.object) for row in examples]
-    shown = [
-        {key: row for row in summary.rows if (key := (row.seed, row.image, row.object)) in keys}
-        for summary in panel.values()
-    ]
+def picture_grid(
+    dataset: Dataset,
+    examples: Sequence[AnyRow],
+    panel: Mapping[str, Means[AnyRow]],
+    show: Callable[[AnyRow, Shape], tuple[Mask, str]],
+) -> Figure:
+    """`show` gives a row's mask at the image's full size, and its caption."""
+    keys = [row.key for row in examples]
+    shown = [{row.key: row for row in summary.rows if row.key in keys} for summary in panel.values()]
     objects = {(image.id, target.id): (image, target) for image, target in dataset.only(k[1:] for k in keys).objects()}
-    figure = Figure((1.85 * len(keys) + 0.6, 1.65 * (2 + len(panel))), layout="constrained")
-    cells = figure.subplots(2 + len(panel), len(keys), squeeze=False, subplot_kw={"xticks": [], "yticks": []})
+    figure, cells = _cells(2 + len(panel), len(keys))
     for column, key in zip(cells.T, keys, strict=True):
         image, target = objects[key[1:]]
         scene = Scene(image.source, max_side=sys.maxsize)
         truth = Truth(scene, image, target).mask
-        rows = [each[key] for each in shown]
-        masks = [truth, *(row.mask(scene.shape) for row in rows)]
+        masks = [(truth, f"{shown[0][key].share:.2%} of the image"), *(show(each[key], scene.shape) for each in shown)]
         y0, x0, y1, x1 = _view(truth)
         column[0].imshow(reduced(scene.image, _SIDE), extent=(0, scene.shape[1], scene.shape[0], 0))
         if (y1 - y0, x1 - x0) != scene.shape:
             column[0].add_patch(Rectangle((x0, y0), x1 - x0, y1 - y0, fill=False, color="cyan"))
-        column[0].set_title(f"{shortened(image.id, 22)}\n{shortened(target.category, 22)}", fontsize=8)
-        titles = [f"{rows[0].share:.2%} of the image", *(f"F1 {row.f1[-1]:.2f}" for row in rows)]
-        for axes, mask, title in zip(column[1:], masks, titles, strict=True):
+        column[0].set_title(f"{shortened(image.id, 22)}\n{shortened(target.category, 22)}", fontsize=8, y=1, pad=3)
+        for axes, (mask, title) in zip(column[1:], masks, strict=True):
             view = window(_view(mask | truth))
             axes.imshow(_overlay(scene.image[view], mask[view], truth[view]))
-            axes.set_title(title, fontsize=8, pad=2)
+            axes.set_title(title, fontsize=8, y=1, pad=3)
     for axes, name in zip(cells[:, 0], ["Image", "Truth", *panel], strict=True):
         axes.set_ylabel(textwrap.fill(shortened(name, 36), 18), fontsize=9)
-    for axes in cells.flat:
-        axes.spines[:].set_visible(False)
     return figure
+
+
+def _cells(lines: int, columns: int) -> tuple[Figure, Array]:
+    """Laid out in inches here, as matplotlib's own layout of so many axes takes seconds."""
+    width, height = 1.8 * columns + 0.5, 1.6 * lines + 0.2
+    figure = Figure((width, height))
+    margins = {"left": 0.5 / width, "right": 1 - 0.05 / width, "bottom": 0.05 / height, "top": 1 - 0.4 / height}
+    bare = {"xticks": [], "yticks": [], "frame_on": False}
+    spacing = {**margins, "wspace": 0.05, "hspace": 0.22}
+    return figure, figure.subplots(lines, columns, squeeze=False, subplot_kw=bare, gridspec_kw=spacing)
 
 
 def _view(marked: Mask) -> Box:

@@ -1,4 +1,4 @@
-"""The poster's three analyses, with 95% confidence intervals."""
+"""Plots of mean scores with 95% confidence intervals, for any kind of experiment."""
 
 import io
 import math
@@ -7,7 +7,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeAlias
 
 import matplotlib
 import numpy as np
@@ -16,8 +16,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from ellipselex_simulate.report.naming import Panels, setups_of
-from ellipselex_simulate.summary import AREAS, Summary
+from ellipselex_simulate.report.naming import AnyMeans, Panels, setups_of
+from ellipselex_simulate.summary import AREAS, Mean
 
 MOST_CATEGORIES = 80  # the commonest are plotted; the CSV file has all
 
@@ -26,7 +26,8 @@ _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#
 _MARKERS = "os^Dv"
 _STYLE: Any = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False, "grid.alpha": 0.3}
 
-_Draw = Callable[[Axes, Summary, float, dict[str, Any]], None]  # with its offset among the panel's series, and style
+# With its offset among the panel's series, and its style.
+_Draw: TypeAlias = Callable[[Axes, AnyMeans, float, dict[str, Any]], None]
 
 
 @contextmanager
@@ -44,42 +45,55 @@ def as_png(figure: Figure) -> bytes:
 
 
 def shortened(text: str, length: int = 28) -> str:
+    """Cut in the middle, as specs and paths differ at their ends."""
     text = "".join(letter if letter.isprintable() else " " for letter in text)
-    return text if len(text) <= length else text[: length - 1] + "…"
+    return text if len(text) <= length else f"{text[: length // 2]}…{text[-((length - 1) // 2) :]}"
 
 
-def f1_by_answers(panels: Panels) -> Figure:
-    def draw(axes: Axes, summary: Summary, offset: float, style: dict[str, Any]) -> None:
-        means, margins, _ = np.array([summary.f1(count) for count in summary.score_at]).T
-        axes.plot(summary.score_at, means, markevery=max(len(means) // 6, 1), **style)
-        axes.fill_between(summary.score_at, means - margins, means + margins, color=style["color"], alpha=0.2, lw=0)
+def series_style(index: int) -> dict[str, Any]:
+    return {"color": _COLOURS[index % len(_COLOURS)], "marker": _MARKERS[index % len(_MARKERS)], "ms": 4}
+
+
+def add_legend(figure: Figure, styles: dict[str, dict[str, Any]]) -> None:
+    handles, names = [Line2D([], [], **style) for style in styles.values()], [shortened(name, 36) for name in styles]
+    figure.legend(handles, names, loc="outside upper center", ncols=3, frameon=False)
+
+
+def curves(
+    panels: Panels[AnyMeans], means_of: Callable[[AnyMeans], dict[int, Mean]], *, xlabel: str, ylabel: str
+) -> Figure:
+    def draw(axes: Axes, summary: AnyMeans, offset: float, style: dict[str, Any]) -> None:
+        curve = means_of(summary)
+        counts, (means, margins, _) = list(curve), np.array(list(curve.values())).T
+        axes.plot(counts, means, markevery=max(len(means) // 6, 1), **style)
+        axes.fill_between(counts, means - margins, means + margins, color=style["color"], alpha=0.2, lw=0)
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
-        axes.set(xlim=(0, 1.03 * summary.score_at[-1]), ylim=(0, 1), xlabel="Answers", ylabel="Mean F1")
+        axes.set(xlim=(0, 1.03 * counts[-1]), ylim=(0, 1), xlabel=xlabel, ylabel=ylabel)
 
     return _figure(panels, draw, height=3.3)
 
 
-def f1_by_area(panels: Panels) -> Figure:
-    def draw(axes: Axes, summary: Summary, offset: float, style: dict[str, Any]) -> None:
+def by_area(panels: Panels[AnyMeans], score: str) -> Figure:
+    def draw(axes: Axes, summary: AnyMeans, offset: float, style: dict[str, Any]) -> None:
         groups = summary.by_area()
         means, margins, _ = np.array(list(groups.values())).T
         axes.errorbar([AREAS.index(name) + offset / 2 for name in groups], means, margins, elinewidth=0.8, **style)
         axes.set_xticks(range(len(AREAS)), AREAS, rotation=35, ha="right")
-        axes.set(ylim=(-0.02, 1.02), xlabel="Share of the image", ylabel="Mean F1")
+        axes.set(ylim=(-0.02, 1.02), xlabel="Share of the image", ylabel=score)
 
     return _figure(panels, draw, height=3.8)
 
 
-def f1_by_category(panels: Panels) -> Figure:
+def by_category(panels: Panels[AnyMeans], score: str) -> Figure:
     first = next(iter(next(iter(panels.values())).values()))
     counts = Counter(category for category, *_ in {(row.category, row.image, row.object) for row in first.rows})
     names = sorted(counts, key=lambda name: (-counts[name], name))[:MOST_CATEGORIES]
 
-    def draw(axes: Axes, summary: Summary, offset: float, style: dict[str, Any]) -> None:
+    def draw(axes: Axes, summary: AnyMeans, offset: float, style: dict[str, Any]) -> None:
         groups = summary.by_category()
         means, margins, _ = np.array([groups[name] for name in names]).T
         axes.errorbar(means, np.arange(len(names)) + offset, xerr=margins, ls="none", elinewidth=0.6, **style)
-        axes.set(xlim=(-0.02, 1.02), xlabel="Mean F1")
+        axes.set(xlim=(-0.02, 1.02), xlabel=score)
         axes.tick_params(labeltop=len(names) > 20, top=len(names) > 20)
 
     figure = _figure(panels, draw, height=1.2 + 0.23 * len(names))
@@ -88,27 +102,22 @@ def f1_by_category(panels: Panels) -> Figure:
     return figure
 
 
-def _figure(panels: Panels, draw: _Draw, *, height: float) -> Figure:
+def _figure(panels: Panels[AnyMeans], draw: _Draw[AnyMeans], *, height: float) -> Figure:
     """A panel for each situation, in which each set-up keeps its colour."""
     setups, columns = setups_of(panels), min(len(panels), 3)
     lines = math.ceil(len(panels) / columns)
     figure = Figure(
         (max(3.6 * columns + 0.6, 7), height * lines + 0.3 * math.ceil(len(setups) / 3)), layout="constrained"
     )
-    handles: dict[str, Any] = {}
     for number, (situation, panel) in enumerate(panels.items()):
         axes = figure.add_subplot(lines, columns, number + 1, sharey=figure.axes[0] if number else None)
         for setup, summary in panel.items():
             index = setups.index(setup)
-            colour, marker = _COLOURS[index % len(_COLOURS)], _MARKERS[index % len(_MARKERS)]
-            style: dict[str, Any] = {"color": colour, "marker": marker, "ms": 4}
-            draw(axes, summary, 0.6 * ((index + 0.5) / len(setups) - 0.5), style)
-            handles[setup] = Line2D([], [], **style)
+            draw(axes, summary, 0.6 * ((index + 0.5) / len(setups) - 0.5), series_style(index))
         axes.set_title(textwrap.fill(situation, 36), fontsize=10)
         axes.grid(True)
         if number % columns:
             axes.set_ylabel("")
             axes.tick_params(labelleft=False)
-    names = [shortened(setup, 36) for setup in handles]
-    figure.legend(handles.values(), names, loc="outside upper center", ncols=3, frameon=False)
+    add_legend(figure, {setup: series_style(index) for index, setup in enumerate(setups)})
     return figure

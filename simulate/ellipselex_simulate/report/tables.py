@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ellipselex_simulate import poster
-from ellipselex_simulate.experiment import Label
-from ellipselex_simulate.report.naming import panels_of
+from ellipselex_simulate.conditions import Label
+from ellipselex_simulate.report.naming import AnyMeans, Panels, panels_of
 from ellipselex_simulate.summary import LEVELS, Mean, Summary
 
 NONE = "\N{EN DASH}"
@@ -24,16 +24,17 @@ class Table(NamedTuple):
         return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
 
 
+def panel_table(panels: Panels[AnyMeans], header: list[str], cells: Callable[[AnyMeans], list[str]]) -> Table:
+    """A line for each situation and set-up, which the header's first two words name."""
+    lines = [[situation, setup, *cells(each)] for situation, panel in panels.items() for setup, each in panel.items()]
+    return Table(header, lines)
+
+
 def _table(summaries: dict[Label, Summary], header: list[str], cells: Callable[[Summary], list[str]]) -> Table:
-    lines = [
-        [situation, setup, *cells(summary)]
-        for situation, panel in panels_of(summaries).items()
-        for setup, summary in panel.items()
-    ]
-    return Table(["Channel", "Method", *header], lines)
+    return panel_table(panels_of(summaries), ["Channel", "Method", *header], cells)
 
 
-def _shown(value: Mean | float | None, spec: str = "") -> str:
+def shown(value: Mean | float | None, spec: str = "") -> str:
     return NONE if value is None else format(value, spec)
 
 
@@ -65,8 +66,8 @@ def answers_needed(summaries: dict[Label, Summary]) -> Table:
     def cells(summary: Summary) -> list[str]:
         reached = [summary.objects_reach(level) for level in LEVELS]
         return [
-            *(_shown(summary.mean_reaches(level)) for level in LEVELS),
-            *(f"{_shown(median)} ({share:.0%})" for share, median in reached),
+            *(shown(summary.mean_reaches(level)) for level in LEVELS),
+            *(f"{shown(median)} ({share:.0%})" for share, median in reached),
         ]
 
     return _table(summaries, [f"{kind} {level}" for kind in ("Mean at", "Half at") for level in LEVELS], cells)
@@ -78,8 +79,8 @@ def stopping(summaries: dict[Label, Summary]) -> Table:
         ["Done", "Answers", "F1 there"],
         lambda each: [
             f"{sum(row.done for row in each.rows) / len(each.rows):.0%}",
-            _shown(each.mean("stopped_at"), ".1f"),
-            _shown(each.mean("stopped_f1")),
+            shown(each.mean("stopped_at"), ".1f"),
+            shown(each.mean("stopped_f1")),
         ],
     )
 
@@ -89,9 +90,9 @@ def questions_and_outlines(summaries: dict[Label, Summary]) -> Table:
         summaries,
         ["Boundary F", "Specks", "Close calls", "Kinds of question", "Wait, median", "Wait, p95"],
         lambda each: [
-            _shown(each.mean("boundary_f")),
-            _shown(each.mean("specks"), ".1f"),
-            _shown(each.mean("close_calls"), ".1%"),
+            shown(each.mean("boundary_f")),
+            shown(each.mean("specks"), ".1f"),
+            shown(each.mean("close_calls"), ".1%"),
             ", ".join(f"{kind} {share:.0%}" for kind, share in each.kinds().items()),
             *(f"{1000 * each.seconds(percentile):.2f} ms" for percentile in (50, 95)),
         ],

@@ -1,0 +1,132 @@
+"""How long a person's actions take: measured in logs of real people where there are any, and otherwise assumed."""
+
+import csv
+import io
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from os import PathLike
+from pathlib import Path
+from statistics import fmean
+from typing import Literal, NamedTuple, TypeAlias
+
+from ellipselex.errors import EllipselexError, unknown
+from ellipselex.files import explained, shown
+
+Action: TypeAlias = Literal["click", "box", "stroke", "dab", "answer"]
+
+# What is dragged takes two points: a box's corners, a stroke's ends, a dab's centre and rim.
+CLICKS: dict[Action, int] = {"click": 1, "box": 2, "stroke": 2, "dab": 2, "answer": 0}
+# The box's is from "Extreme clicking for efficient object annotation" (Papadopoulos et al. 2017). The rest are guesses.
+ASSUMED_SECONDS: dict[Action, float] = {"click": 2, "box": 7, "stroke": 4, "dab": 4, "answer": 1}
+
+_VERSION = 1
+_SESSION = ("method", "protocol", "image", "object")
+_STUDY = {"method": "yes/no answers", "protocol": "study", "action": "answer"}
+_MOST_BYTES = 64 * 2**20
+
+
+def clicks_in(actions: Iterable[Action]) -> int:
+    return sum(CLICKS[action] for action in actions)
+
+
+class Interaction:
+    """From interaction logs and the `answers.csv` of studies. With none, every time is an assumed one.
+
+    `measured` has the seconds of each logged action, by its kind. `sessions` has the seconds that real people spent
+    on each object, by protocol and method.
+    """
+
+    def __init__(self, logs: Iterable[str | PathLike[str]] | str | PathLike[str] = ()) -> None:
+        self.measured: dict[Action, list[float]] = {}
+        self.sessions: dict[tuple[str, str], list[float]] = {}
+        for path in map(Path, [logs] if isinstance(logs, str | PathLike) else logs):
+            totals: dict[tuple[str, ...], float] = defaultdict(float)
+            for entry in _entries(path):
+                self.measured.setdefault(entry.action, []).append(entry.seconds)
+                if entry.session:
+                    totals[entry.session] += entry.seconds
+            for (method, protocol, *_), seconds in totals.items():
+                self.sessions.setdefault((protocol, method), []).append(seconds)
+        self.rates = ASSUMED_SECONDS | {action: fmean(times) for action, times in self.measured.items()}
+
+    def modelled(self, actions: Mapping[Action, int]) -> float:
+        """The seconds that a simulated person's actions would take."""
+        return sum(self.rates[action] * count for action, count in actions.items())
+
+
+class _Entry(NamedTuple):
+    action: Action
+    seconds: float
+    session: tuple[str, ...] | None
+
+
+def _entries(path: Path) -> list[_Entry]:
+    entries = []
+    for number, cells in _lines(path):
+        if "action" not in cells:  # a study's sheet, in which an assistant's answers are not the person's
+            if cells["by"].lower() != "device":
+                continue
+            cells |= {**_STUDY, "object": cells["target"]}
+        try:
+            entries.append(_entry(cells))
+        except EllipselexError as error:
+            raise EllipselexError(f"cannot read line {number} of {shown(path)}: {error}") from error
+    if not entries:
+        raise EllipselexError(f"{shown(path)} holds no timed action")
+    return entries
+
+
+def _entry(cells: dict[str, str]) -> _Entry:
+    if _number(cells.get("version") or "1") != _VERSION:
+        raise EllipselexError(f"it has version {cells['version']}, which needs a newer EllipseLex")
+    action = next((action for action in CLICKS if action == cells["action"].lower()), None)
+    if action is None:
+        raise unknown("action", cells["action"], CLICKS)
+    if not 0 <= (seconds := _number(cells["seconds"])) < math.inf:
+        raise EllipselexError(f"its seconds must be a number of 0 or more, not {cells['seconds']!r}")
+    session = tuple(cells.get(name, "") for name in _SESSION)
+    if not session[0]:
+        return _Entry(action, seconds, None)
+    if not all(session):
+        raise EllipselexError(f"a line that names a method needs its {_SESSION[session.index('')]} too")
+    return _Entry(action, seconds, session)
+
+
+def _number(text: str) -> float:
+    """A comma is a decimal one: no single action takes thousands of seconds."""
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        return math.nan
+
+
+def _lines(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each line's number, and its cells by their columns' names."""
+    with explained("read", path), path.open("rb") as file:
+        content = file.read(_MOST_BYTES + 1)
+    if len(content) > _MOST_BYTES:
+        raise EllipselexError(f"{shown(path)} is over {_MOST_BYTES // 2**20} MB, which is too large for a log")
+    try:
+        text = content.decode("utf-8-sig")
+        for delimiter in ",;\t":  # a spreadsheet takes its own from the user's language
+            reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+            names = ([cell.strip().lower() for cell in line] for line in reader)
+            if header := next(filter(_is_header, names), None):
+                break
+        else:
+            raise EllipselexError(
+                f"{shown(path)} has no header with action and seconds, nor is it a study's answers.csv"
+            )
+        for line in reader:
+            cells = [cell.strip() for cell in line]
+            if any(cells[len(header) :]):
+                raise EllipselexError(f"line {reader.line_num} of {shown(path)} has more cells than its header")
+            if any(cells):
+                yield reader.line_num, dict.fromkeys(header, "") | dict(zip(header, cells, strict=False))
+    except (UnicodeError, csv.Error) as error:
+        raise EllipselexError(f"cannot read {shown(path)} as CSV in UTF-8: {error}") from error
+
+
+def _is_header(names: list[str]) -> bool:
+    return "seconds" in names and ("action" in names or {"target", "image", "by"} <= set(names))

@@ -1,0 +1,65 @@
+"""Making one object out of an automatic segmenter's regions, from a person's marks alone."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ellipselex.arrays import Array, Mask, Shape
+from ellipselex.geometry import bounding_box, window
+from ellipselex.prompt import Prompt
+from ellipselex.segmenters.base import Partition, Region, label_map
+from ellipselex_simulate.evaluation.distances import depth
+
+_INSIDE = 0.8  # of a region, for a box to take it
+_FILLED, _SPANNED = 0.4, 0.5  # of a box: by all the pieces within it, or by the largest one's own box
+
+
+class Pieces:
+    """What one click can take: a found object, or a connected piece of a region or a class.
+
+    `labels` numbers them from 1. It is 0 where there is nothing to take, as on a learned "background".
+    """
+
+    def __init__(self, regions: Sequence[Region], shape: Shape) -> None:
+        self.labels: Array = label_map(regions, shape)
+        if isinstance(regions, Partition):
+            from skimage.measure import label
+
+            classes = regions.categories or ()
+            background = classes.index("background") if "background" in classes else -1
+            self.labels = label(self.labels.astype(np.int32), background=background, connectivity=1)
+        self._areas = np.bincount(self.labels.ravel())
+
+    def overlaps(self, mask: Mask) -> Array:
+        """Each label's pixels in a mask, with none for 0."""
+        counts = np.bincount(self.labels[mask], minlength=len(self._areas))
+        counts[0] = 0
+        return counts
+
+    def picked(self, prompt: Prompt) -> Mask:
+        """The pieces in the box or under a mark on the object, less those under a mark on the background."""
+        shape = self.labels.shape[0], self.labels.shape[1]
+        (inside, outside), box = prompt.marks(shape), prompt.extent(shape)
+        wanted, unwanted = self.overlaps(inside) > 0, self.overlaps(outside) > 0
+        taken = wanted if box is None else wanted | self._boxed(box)
+        mask = (taken & ~unwanted)[self.labels]
+        for number in np.flatnonzero(wanted & unwanted):  # each of its pixels goes by the nearest mark on it
+            piece = self.labels == number
+            place = window(bounding_box(piece))
+            to_inside, to_outside = (depth(~(marks[place] & piece[place])) for marks in (inside, outside))
+            mask[place] |= piece[place] & (to_inside < to_outside)
+        if box is None:
+            return mask
+        within = np.zeros(shape, dtype=bool)
+        within[window(bounding_box(box | inside))] = True
+        return mask & within
+
+    def _boxed(self, box: Mask) -> Array:
+        """The pieces that lie within it. If they neither fill nor span it, also the one that is most like it."""
+        shared, size = self.overlaps(box), np.count_nonzero(box)
+        taken = shared >= np.maximum(_INSIDE * self._areas, 1)
+        y0, x0, y1, x1 = bounding_box(self.labels == (shared * taken).argmax()) if taken.any() else (0, 0, 0, 0)
+        likeness = np.where(taken, 0, shared / (self._areas + size - shared))
+        if shared[taken].sum() < _FILLED * size and (y1 - y0) * (x1 - x0) < _SPANNED * size and likeness.any():
+            taken[likeness.argmax()] = True
+        return taken

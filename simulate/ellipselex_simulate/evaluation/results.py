@@ -1,0 +1,99 @@
+"""The results of `evaluate`."""
+
+from array import array
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ellipselex.arrays import Mask, Shape
+from ellipselex.masks import from_rle
+from ellipselex_simulate.evaluation.interaction import Action, Interaction
+from ellipselex_simulate.journal import Journal
+from ellipselex_simulate.rows import ObjectRow
+
+
+class Setting(NamedTuple):
+    """A condition as text, as the rows carry it."""
+
+    method: str
+    protocol: str
+    degradation: str
+
+
+class Outcome(NamedTuple):
+    """A mask at the image's full size, and its scores."""
+
+    iou: float
+    boundary_f: float
+    area: int  # of its scored pixels
+    counts: str  # its run-length code
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.iou / (1 + self.iou)
+
+    def mask(self, shape: Shape) -> Mask:
+        return from_rle({"size": list(shape), "counts": self.counts})
+
+
+@dataclass(slots=True, kw_only=True)
+class Attempt(ObjectRow[Setting]):
+    """One object, marked and corrected. Attempts are equal if all but their times are."""
+
+    initial: Outcome  # the first mask
+    refined: Outcome  # the one at which the person stopped
+    iou: Sequence[float]  # after 0, 1, 2 ... clicks, up to the last that was given
+    actions: dict[Action, int]
+    refusal: str | None  # the method's first, if it refused the image or some marks
+    first_seconds: float | None = field(compare=False)  # to the method's first result on this image
+    redraw_seconds: Sequence[float] = field(compare=False)  # for each correction that ran it again
+
+    @property
+    def clicks(self) -> int:
+        return len(self.iou) - 1
+
+    @property
+    def gain(self) -> float:
+        return self.refined.iou - self.initial.iou
+
+    @property
+    def best_iou(self) -> float:
+        return max(self.iou)
+
+    @property
+    def expansion_factor(self) -> float | None:
+        """The refined mask's area over the initial one's. None if that is empty."""
+        return self.refined.area / self.initial.area if self.initial.area else None
+
+    @property
+    def area_ratio(self) -> float:
+        """The initial mask's area over the true object's."""
+        return self.initial.area / self.area
+
+    def clicks_to(self, level: float) -> int | None:
+        """None if the IoU was never at this level."""
+        return next((clicks for clicks, score in enumerate(self.iou) if score >= level), None)
+
+    def _compact(self) -> None:
+        self.initial, self.refined = Outcome(*self.initial), Outcome(*self.refined)
+        self.iou, self.redraw_seconds = array("d", self.iou), array("f", self.redraw_seconds)
+
+
+class Evaluation(Journal[Setting, Attempt]):
+    """`interaction` turns the rows' actions into seconds. No row depends on it, so logs can be added at any time."""
+
+    KIND, VERSION = "evaluation", 1
+    label_type, row_type = Setting, Attempt
+
+    def __init__(self, header: dict[str, Any], folder: Path | None = None) -> None:
+        super().__init__(header, folder)
+        self.interaction = Interaction()
+
+
+def load_evaluation(folder: str | PathLike[str], *, logs: Iterable[str | PathLike[str]] = ()) -> Evaluation:
+    """What a run has saved so far. `logs` are real people's, as for `evaluate`."""
+    results = Evaluation.load(folder)
+    results.interaction = Interaction(logs)
+    return results

@@ -1,0 +1,122 @@
+"""What the report of an evaluation holds."""
+
+from collections.abc import Callable
+from functools import partial
+from operator import attrgetter
+
+from matplotlib.figure import Figure
+
+from ellipselex.arrays import Mask, Shape
+from ellipselex_simulate.datasets.base import Dataset
+from ellipselex_simulate.evaluation.interaction import CLICKS
+from ellipselex_simulate.evaluation.results import Attempt, Evaluation, Setting
+from ellipselex_simulate.evaluation.standings import LEVELS, Standing, rank
+from ellipselex_simulate.report import evaluation_plots, pictures, plots
+from ellipselex_simulate.report import evaluation_tables as tables
+from ellipselex_simulate.report.contents import Contents
+from ellipselex_simulate.report.naming import Panels, setups_of
+from ellipselex_simulate.report.spreadsheets import Sheet, mean_sheet, row_sheet
+from ellipselex_simulate.summary import Mean
+
+_MOST_LINES = 7  # methods in a line plot or a picture grid; the tables and the other plots have all
+_SCORES = (*(f"{stage}.{name}" for name in ("iou", "f1", "boundary_f") for stage in ("initial", "refined")), "gain")
+_PLAIN = ("category", "area", "share", *_SCORES, "best_iou", "expansion_factor", "area_ratio", "clicks", "refusal")
+_CLICKS_TO = {f"clicks_to_{round(100 * level)}": level for level in LEVELS}
+
+
+def contents(results: Evaluation, dataset: Dataset) -> Contents:
+    standings, settings = rank(results), results.settings
+    panels, degradations = tables.by_protocol(standings), tables.degradations_of(standings)
+    leading = _leading(panels)
+    protocol, leader = max(
+        ((protocol, next(iter(panel))) for protocol, panel in panels.items()),
+        key=lambda pair: panels[pair[0]][pair[1]].headline.mean(),
+    )
+    shown = dict(list(panels[protocol].items())[:_MOST_LINES])
+    typical, worst = pictures.typical(shown[leader]), pictures.worst(shown[leader])
+    figures: dict[str, Callable[[], Figure]] = {
+        "box-plots": partial(evaluation_plots.box_plots, panels),
+        "iou-by-clicks": partial(plots.curves, leading, _by_clicks, xlabel="Clicks", ylabel="Mean IoU"),
+        "score-by-time": partial(evaluation_plots.score_against_time, panels),
+        "expansion-by-area-ratio": partial(evaluation_plots.expansion_against_area, panels),
+        "score-by-area": partial(plots.by_area, leading, "Score"),
+        "initial-masks": partial(pictures.picture_grid, dataset, typical, shown, _initial),
+        "refined-masks": partial(pictures.picture_grid, dataset, typical, shown, _refined),
+        "worst-cases": partial(pictures.picture_grid, dataset, worst, shown, _refined),
+    }
+    if len(degradations) > 1:
+        (image,) = dataset.of_images([typical[0].image]).images
+        figures["robustness"] = partial(evaluation_plots.robustness, standings)
+        figures["degradations"] = partial(
+            evaluation_plots.degraded_images, image, degradations, seed=typical[0].seed, max_side=settings["max_side"]
+        )
+    values = {
+        "protocols": list(panels),
+        "protocol": protocol,
+        "leader": leader,
+        "some_left_out": len(setups_of(panels)) > _MOST_LINES,
+        "most_lines": _MOST_LINES,
+        "reach": evaluation_plots.REACH,
+        "advice": tables.advice(standings),
+        "quality": tables.quality(panels),
+        "effort": tables.effort(panels),
+        "rates": tables.rates(results.interaction),
+        "sessions": tables.sessions(results.interaction),
+        "robustness": tables.robustness(standings),
+        "refusals": tables.refusals(results),
+    }
+    return Contents(figures, _sheets(results, standings), values)
+
+
+def _leading(panels: Panels[Standing]) -> Panels[Standing]:
+    """The methods with the best places under any protocol, and the same ones in every panel."""
+    places = sorted((place, name) for panel in panels.values() for place, name in enumerate(panel))
+    kept = list(dict.fromkeys(name for _, name in places))[:_MOST_LINES]
+    return {protocol: {name: panel[name] for name in kept if name in panel} for protocol, panel in panels.items()}
+
+
+def _by_clicks(standing: Standing) -> dict[int, Mean]:
+    return {clicks: standing.iou(clicks) for clicks in range(1, standing.clicks + 1)}
+
+
+def _initial(row: Attempt, shape: Shape) -> tuple[Mask, str]:
+    return row.initial.mask(shape), f"IoU {row.initial.iou:.2f}"
+
+
+def _refined(row: Attempt, shape: Shape) -> tuple[Mask, str]:
+    return row.refined.mask(shape), f"IoU {row.refined.iou:.2f} after {row.clicks}"
+
+
+def _measures(standing: Standing) -> dict[str, Mean]:
+    return {
+        "score": standing.score,
+        **{name.replace(".", "_"): standing.of(name) for name in _SCORES},
+        **{name: standing.clicks_to(level)[0] for name, level in _CLICKS_TO.items()},
+        "modelled_interaction_seconds": standing.interaction_seconds(),
+    }
+
+
+def _sheets(results: Evaluation, standings: dict[Setting, Standing]) -> dict[str, Sheet]:
+    """rows.csv is the same on every run, so the timings have a file of their own."""
+    rows, plain = results.rows, attrgetter(*_PLAIN)
+    return {
+        "rows": row_sheet(
+            rows,
+            [*(name.replace(".", "_") for name in _PLAIN), *_CLICKS_TO, *(f"did_{action}" for action in CLICKS)],
+            lambda row: [*plain(row), *map(row.clicks_to, LEVELS), *(row.actions.get(each, 0) for each in CLICKS)],
+        ),
+        "means": mean_sheet(standings, "measure", "mean", _measures),
+        "iou-by-clicks": mean_sheet(standings, "clicks", "iou", _by_clicks),
+        "score-by-area": mean_sheet(standings, "share_of_image", "score", Standing.by_area),
+        "score-by-category": mean_sheet(standings, "category", "score", Standing.by_category),
+        "timings": row_sheet(
+            rows,
+            ["first_seconds", "redraws", "redraw_seconds", "modelled_interaction_seconds"],
+            lambda row: [
+                row.first_seconds,
+                len(row.redraw_seconds),
+                float(sum(row.redraw_seconds)),
+                results.interaction.modelled(row.actions),
+            ],
+        ),
+    }

@@ -1,0 +1,117 @@
+"""The tables of an evaluation."""
+
+from collections import Counter
+from statistics import fmean, median
+
+from ellipselex_simulate.evaluation.degradations import CLEAN
+from ellipselex_simulate.evaluation.interaction import Interaction
+from ellipselex_simulate.evaluation.results import Evaluation, Setting
+from ellipselex_simulate.evaluation.standings import LEVELS, Standing, advice_on
+from ellipselex_simulate.report.naming import Panels
+from ellipselex_simulate.report.tables import NONE, Table, panel_table
+
+
+def by_protocol(standings: dict[Setting, Standing], degradation: str = CLEAN) -> Panels[Standing]:
+    panels: Panels[Standing] = {}
+    for label, standing in standings.items():
+        if label.degradation == degradation:
+            panels.setdefault(label.protocol, {})[label.method] = standing
+    return panels
+
+
+def degradations_of(standings: dict[Setting, Standing]) -> list[str]:
+    """The clean images come first."""
+    return list(dict.fromkeys(label.degradation for label in standings))
+
+
+def advice(standings: dict[Setting, Standing]) -> Table:
+    lines = []
+    for degradation in degradations_of(standings):
+        for protocol, panel in by_protocol(standings, degradation).items():
+            best, level, fastest = advice_on(panel)
+            lines.append([degradation, protocol, best, f"{panel[best].score}", ", ".join(level) or NONE, fastest])
+    return Table(["Images", "Protocol", "Best", "Its score", "Not shown to be worse", "Fastest of these"], lines)
+
+
+def overview(panels: Panels[Standing]) -> Table:
+    """Narrow enough for a terminal."""
+    return panel_table(
+        panels,
+        ["Protocol", "Method", "Score", "IoU", "Clicks to 85/90%", "New image", "Person, modelled"],
+        lambda each: [
+            f"{each.score}",
+            _change(each, "iou", " to ", ".2f"),
+            " / ".join(f"{each.clicks_to(level)[0].value:.1f}" for level in LEVELS),
+            duration(each.first_seconds()),
+            f"{each.interaction_seconds().value:.0f} s",
+        ],
+    )
+
+
+def quality(panels: Panels[Standing]) -> Table:
+    def cells(each: Standing) -> list[str]:
+        return [
+            *(f"{mean}" for mean in (each.score, each.of("initial.iou"), each.of("refined.iou"), each.of("gain"))),
+            *(_change(each, name, " → ", ".3f") for name in ("f1", "boundary_f")),
+        ]
+
+    header = ["Protocol", "Method", "Score", "Initial IoU", "Refined IoU", "Gain", "F1", "Boundary F"]
+    return panel_table(panels, header, cells)
+
+
+def effort(panels: Panels[Standing]) -> Table:
+    def cells(each: Standing) -> list[str]:
+        return [
+            *(f"{clicks:.1f} ({share:.0%})" for clicks, share in map(each.clicks_to, LEVELS)),
+            duration(each.first_seconds()),
+            duration(each.redraw_seconds()),
+            f"{each.interaction_seconds():.0f} s",
+        ]
+
+    clicks = [f"Clicks to {level:.0%}" for level in LEVELS]
+    times = ["Computing, new image", "Computing, a correction", "Interaction, modelled"]
+    return panel_table(panels, ["Protocol", "Method", *clicks, *times], cells)
+
+
+def rates(interaction: Interaction) -> Table:
+    lines = []
+    for action, seconds in interaction.rates.items():
+        count = len(interaction.measured.get(action, ()))
+        lines.append([action, f"measured: the mean of {count:,} logged" if count else "assumed", f"{seconds:.2f}"])
+    return Table(["Action", "Source", "Seconds"], lines)
+
+
+def sessions(interaction: Interaction) -> Table:
+    return Table(
+        ["Protocol", "Method", "Objects", "Interaction, measured", "Median"],
+        [
+            [*names, f"{len(times):,}", f"{fmean(times):.1f} s", f"{median(times):.1f} s"]
+            for names, times in interaction.sessions.items()
+        ],
+    )
+
+
+def robustness(standings: dict[Setting, Standing]) -> Table:
+    worse = degradations_of(standings)[1:]
+    lines = [
+        [label.protocol, label.method, f"{clean.score.value:.3f}"]
+        + [f"{standings[label._replace(degradation=name)].lead_over(clean)}" for name in worse]
+        for label, clean in standings.items()
+        if label.degradation == CLEAN and worse
+    ]
+    return Table(["Protocol", "Method", "Score, clean", *(f"Change, {name}" for name in worse)], lines)
+
+
+def refusals(results: Evaluation) -> Table:
+    counts = Counter((row.label.method, row.refusal) for row in results.rows if row.refusal)
+    return Table(["Method", "Said", "Attempts"], [[*key, f"{count:,}"] for key, count in counts.most_common(20)])
+
+
+def _change(standing: Standing, score: str, between: str, spec: str) -> str:
+    return between.join(format(standing.of(f"{stage}.{score}").value, spec) for stage in ("initial", "refined"))
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return NONE
+    return f"{seconds:.2f} s" if seconds >= 1 else f"{1000 * seconds:.{1 if seconds < 0.01 else 0}f} ms"

@@ -1,0 +1,80 @@
+"""What the report of a simulation holds."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from matplotlib.figure import Figure
+
+from ellipselex.arrays import Mask, Shape
+from ellipselex_simulate.conditions import Label
+from ellipselex_simulate.datasets.base import Dataset
+from ellipselex_simulate.report import pictures, plots, tables
+from ellipselex_simulate.report.contents import Contents
+from ellipselex_simulate.report.naming import panels_of
+from ellipselex_simulate.report.spreadsheets import Sheet, mean_sheet, row_sheet
+from ellipselex_simulate.results import Results
+from ellipselex_simulate.rows import KINDS, Row
+from ellipselex_simulate.summary import Mean, Summary, summarise
+
+_PLAIN = (
+    *("category", "area", "share", "position", "flips", "done", "stopped_at", "stopped_f1"),
+    *("boundary_f", "specks", "close_calls"),
+)
+
+
+def contents(results: Results, dataset: Dataset) -> Contents:
+    summaries = summarise(results)
+    panels = panels_of(summaries)
+    situation, panel = next(iter(panels.items()))
+    leader = max(panel, key=lambda setup: panel[setup].headline.mean())
+    worst = pictures.worst(panel[leader])
+    figures: dict[str, Callable[[], Figure]] = {
+        "f1-by-answers": partial(plots.curves, panels, _by_answers, xlabel="Answers", ylabel="Mean F1"),
+        "f1-by-area": partial(plots.by_area, panels, "Mean F1"),
+        "f1-by-category": partial(plots.by_category, panels, "Mean F1"),
+        "examples": partial(pictures.picture_grid, dataset, pictures.typical(panel[leader]), panel, _shown),
+        "worst-cases": partial(pictures.picture_grid, dataset, worst, panel, _shown),
+    }
+    values = {
+        "most_categories": plots.MOST_CATEGORIES,
+        "situation": situation,
+        "leader": leader,
+        "worst": worst,
+        "f1": tables.f1_table(summaries),
+        "poster": tables.poster_table(summaries),
+        "needed": tables.answers_needed(summaries),
+        "stopping": tables.stopping(summaries),
+        "questions": tables.questions_and_outlines(summaries),
+    }
+    return Contents(figures, _sheets(results, summaries), values)
+
+
+def _by_answers(summary: Summary) -> dict[int, Mean]:
+    return {count: summary.f1(count) for count in summary.score_at}
+
+
+def _shown(row: Row, shape: Shape) -> tuple[Mask, str]:
+    return row.mask(shape), f"F1 {row.f1[-1]:.2f}"
+
+
+def _sheets(results: Results, summaries: dict[Label, Summary]) -> dict[str, Sheet]:
+    """rows.csv is the same on every run, so the timings have a file of their own."""
+    rows = results.rows
+    return {
+        "rows": row_sheet(
+            rows,
+            [*_PLAIN, *(f"asked_{kind}" for kind in KINDS), *(f"f1_{count}" for count in results.score_at)],
+            lambda row: [*(getattr(row, name) for name in _PLAIN), *row.kinds, *row.f1],
+        ),
+        "f1-by-answers": mean_sheet(summaries, "answers", "f1", _by_answers),
+        "f1-by-area": mean_sheet(summaries, "share_of_image", "f1", Summary.by_area),
+        "f1-by-category": mean_sheet(summaries, "category", "f1", Summary.by_category),
+        "timings": row_sheet(
+            rows, ["first_seconds", "mean_seconds", "longest_seconds"], lambda row: _waits(row.microseconds)
+        ),
+    }
+
+
+def _waits(microseconds: Sequence[float]) -> list[float | None]:
+    first, *rest = (each / 1e6 for each in microseconds)
+    return [first, sum(rest) / len(rest), max(rest)] if rest else [first, None, None]

@@ -1,0 +1,114 @@
+"""`ellipselex evaluate`: which segmenter suits some labelled images."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, cast
+
+import typer
+
+from ellipselex.models.settings import DEFAULT_SAM, Models
+from ellipselex_ui.commands import experiments as shared
+from ellipselex_ui.commands.experiments import CONDITIONS, SCORING, listed, option
+from ellipselex_ui.commands.options import Sam
+
+if TYPE_CHECKING:
+    from ellipselex_simulate.evaluation.person import Aim, Start
+
+_PERSON = "The simulated person"
+
+
+def evaluate(
+    data: shared.Data = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="For the rows and the report. Left out, evaluation-CODE.")
+    ] = None,
+    download: shared.Download = None,
+    download_to: shared.DownloadTo = None,
+    mirror: shared.Mirror = None,
+    split: shared.Split = None,
+    images: shared.Images = None,
+    image_ids: shared.ImageIds = None,
+    regions_per_image: shared.RegionsPerImage = 1,
+    sample: shared.Sample = None,
+    method: Annotated[
+        list[str] | None,
+        option(
+            CONDITIONS,
+            "M",
+            "Such as otsu or u-net:weights=FILE; all is those that need no training. Left out, seven of them.",
+        ),
+    ] = None,
+    protocol: Annotated[
+        list[str] | None, option(CONDITIONS, "P", "algorithm-assists, user-assists or hybrid. Left out, all three.")
+    ] = None,
+    degrade: Annotated[
+        list[str] | None,
+        option(
+            CONDITIONS, "D", "Repeat on worse images: noise, blur or low-light, or with a strength, as in noise:10."
+        ),
+    ] = None,
+    start: Annotated[str, option(_PERSON, "MARKS", "The first marks: box, click or scribbles.")] = "box",
+    person: Annotated[str, option(_PERSON, "AIM", "exact or imprecise.")] = "exact",
+    clicks: Annotated[int, option(_PERSON, "N", "The most for one object. A box, a stroke or a dab is two.")] = 20,
+    goal: Annotated[float, option(_PERSON, "IOU", "The person stops here.")] = 0.9,
+    by_hand: Annotated[bool, option(SCORING, "", "Add a brush with no algorithm, as a control.")] = True,
+    log: Annotated[
+        list[Path] | None,
+        option(SCORING, "FILE", "Real people's timed actions, or a study's answers.csv, for interaction time."),
+    ] = None,
+    seed: shared.Seed = 0,
+    seeds: shared.Seeds = 1,
+    workers: shared.Workers = None,
+    scheduler: shared.Scheduler = None,
+    max_side: shared.MaxSide = 1024,
+    sam: Sam = DEFAULT_SAM,
+) -> None:
+    """Compare segmenters on labelled images, with a simulated person who marks each object and corrects its mask.
+
+    Run the same command again to go on after it was stopped.
+    """
+    import ellipselex_simulate as lab
+    from ellipselex_simulate.evaluation.comparison import USUAL_METHODS
+    from ellipselex_simulate.evaluation.protocols import PROTOCOLS
+    from ellipselex_simulate.report import evaluation_tables as tables
+
+    dataset = shared.chosen_dataset(
+        data,
+        download=download,
+        download_to=download_to,
+        mirror=mirror,
+        split=split,
+        images=images,
+        image_ids=image_ids,
+        regions_per_image=regions_per_image,
+        sample=sample,
+        seed=seed,
+    )
+    with shared.resumable():
+        results = lab.evaluate(
+            dataset,
+            listed(method) or USUAL_METHODS,
+            protocols=listed(protocol) or PROTOCOLS,
+            degradations=listed(degrade),
+            start=cast("Start", start),
+            person=cast("Aim", person),
+            clicks=clicks,
+            goal=goal,
+            by_hand=by_hand,
+            logs=log or (),
+            seeds=range(seed, seed + seeds),
+            models=Models(sam=sam),
+            max_side=max_side,
+            out=out or "evaluation-{}",
+            workers=workers,
+            scheduler=scheduler,
+            progress=True,
+        )
+    standings = lab.rank(results)
+    printed = [
+        tables.overview(tables.by_protocol(standings)),
+        tables.robustness(standings),
+        tables.sessions(results.interaction),
+        tables.refusals(results),
+        tables.advice(standings),
+    ]
+    shared.finish(results, dataset, "segmented", printed)
