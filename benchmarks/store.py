@@ -1,6 +1,7 @@
-"""The output folder when it is small and when it is large: python benchmarks/store.py [adopted|saved|draft]...
+"""The output folder when it is small and when it is large: python benchmarks/store.py [adopted|saved|draft]... [--quick]
 
 The images (640 x 480) and their outlines (24 points each) are made up. Times are of the clock, then of the processor.
+`--quick` leaves out the formats other than COCO.
 """
 
 import json
@@ -10,7 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 from pathlib import Path
 
@@ -82,13 +83,17 @@ def compare(small: Store, large: Store, selection: Selection, beside: str) -> No
         times = [timed(partial(action, store.folder), 15) for store in (small, large)]
         show(what, times[1], beside, times[0])
     with ThreadPoolExecutor(1) as pool:
-        export = pool.submit(large.export)
-        time.sleep(0.1)
-        show("save one more while a thread exports", timed(partial(large.save, selection), 3), beside, times[0])
+        export, during = pool.submit(large.export), []
+        while not during or not wait([export], 0.3).done:
+            during.append(timed(partial(large.save, selection)))
         export.result()
+    show("save one more while a thread exports", sorted(during)[len(during) // 2], beside, times[0])
+    show(f"  the slowest of {len(during)}", max(during))
 
 
 def other_formats(store: Store, selection: Selection) -> None:
+    if "--quick" in sys.argv:
+        return
     for name in "coco-polygons", "labelme", "yolo":
         show(f"export {name}", timed(partial(store.export, name)))
     store.save(selection)
@@ -133,7 +138,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         pictures = write_images(Path(scratch))
         for part in adopted, saved, draft:
-            if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            if part.__name__ in sys.argv or set(sys.argv[1:]) <= {"--quick"}:
                 (place := Path(scratch, part.__name__)).mkdir()
                 part(place, pictures)
                 shutil.rmtree(place)

@@ -1,5 +1,6 @@
 """Writing files so that a crash leaves the old content or the new, never a part."""
 
+import hashlib
 import os
 import shutil
 import time
@@ -74,6 +75,11 @@ def clear_abandoned(folder: Path) -> None:
 def is_file(path: Path | None) -> bool:
     """Unlike `Path.is_file` it never raises, whatever name a user's file has given."""
     return path is not None and os.path.isfile(path)  # noqa: PTH113
+
+
+def digest(path: Path) -> str:
+    with explained("read", path), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def stamp(path: Path) -> str | None:

@@ -13,7 +13,7 @@ from ellipselex.files import is_file, shown
 from ellipselex.store import coco
 from ellipselex.store.adoptions import AdoptedImage, Adoption, load_adoptions, save_adoptions
 from ellipselex.store.image_files import ImageFinder, file_name, folded
-from ellipselex.store.layout import TAG, Json, Warn, now, unheard
+from ellipselex.store.layout import ANNOTATIONS, TAG, Json, Warn, now, unheard
 from ellipselex.store.records import all_records, exported_geometry, name_from, read_histories
 from ellipselex.store.segmentations import box_of, declared_shape
 from ellipselex.store.twins import Twins
@@ -23,9 +23,11 @@ def adopt(folder: Path, source: Path, content: bytes, roots: Sequence[Path], *, 
     """Give the number of objects that are new. The images are in one of the `roots`."""
     adoptions, name = load_adoptions(folder), sha256(content).hexdigest()[:12]
     again = next((each for each in adoptions if each.name == name), None)
-    if again and again.is_whole() and (guessed or again.root == roots[0]):
+    if again and again.is_whole() and (guessed or (roots[0].is_relative_to(again.root) and not again.guessed)):
         return 0
-    document = _mended(coco.read(source, content=content))
+    needs = () if source == folder / ANNOTATIONS else ("images", "annotations")
+    document = _mended(coco.read(source, needs=needs, content=content))
+    roots = [*roots, *_above(roots[0], document["images"])]
     root = max(roots, key=lambda root: _count_found(document["images"], root))
     adoption = Adoption(
         folder=folder,
@@ -73,6 +75,13 @@ def _mended(document: Json) -> Json:
     document["categories"] += [{"id": number, "name": str(number)} for number in used if number not in listed]
     coco.make_scorable(*(coco.Section(document[section]) for section in coco.SECTIONS))
     return document
+
+
+def _above(root: Path, entries: list[Json]) -> list[Path]:
+    """With names like day1/a.jpg, someone who means to work on that day names the folder `day1`."""
+    folders = {file_name(entry).parent.as_posix() + "/" for entry in entries}
+    ways = {above: root.relative_to(above).as_posix() + "/" for above in root.parents}
+    return [above for above, way in ways.items() if any(name.startswith(way) for name in folders)]
 
 
 def _count_found(entries: list[Json], root: Path) -> int:

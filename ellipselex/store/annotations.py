@@ -33,13 +33,14 @@ class AnnotationsFile:
 
     def adopt(self, images: Path | None = None) -> int:
         """Adopt what someone else has put in it."""
-        before, content = stamp(self.path), coco.content_of(self.path)
+        before, content = stamp(self.path), coco.content_of(self.path) or b"{}"
         ledger = Ledger.load(self._folder, self._warn)
         roots = [ledger.root_among(self._folder, load_adoptions(self._folder)), *usual_folders(self.path)]
         count = adopt(
             self._folder, self.path, content, [images] if images else roots, guessed=not images, warn=self._warn
         )
-        if count and ledger.name.encode() not in content:  # no export of ours, and the next one rewrites it
+        is_ours = ledger.name.encode() in content
+        if (count or not ledger.images) and not is_ours:  # the next export rewrites it
             self._keep(content)
         self._mark_seen(before)
         return count

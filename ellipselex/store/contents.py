@@ -99,7 +99,8 @@ class Contents:
             return here
         # One that is not in its place is known by its name and size. If it was never found, there is only the name.
         size = path.stat().st_size if path.exists() else -1
-        sizes = (size, None) if adoption.guessed or path.is_relative_to(adoption.root) else (size,)
+        is_plausible = (adoption.in_place and adoption.guessed) or path.is_relative_to(adoption.root)
+        sizes = (size, None) if is_plausible else (size,)
         lost = [image for image in namesakes if image.bytes in sizes and not is_file(adoption.place(image))]
         if len(namesakes) > 1:
             lost = [image for image in lost if folded(path.as_posix()).endswith("/" + folded(image.name))]

@@ -1,6 +1,7 @@
 """Saving objects in an output folder, which several threads and processes may share."""
 
 import tempfile
+import threading
 import unicodedata
 import warnings
 from collections import Counter
@@ -20,6 +21,7 @@ from ellipselex.store import coco, layout
 from ellipselex.store.adopting import adopt
 from ellipselex.store.adoptions import load_adoptions
 from ellipselex.store.annotations import AnnotationsFile
+from ellipselex.store.apart import export_apart, is_large
 from ellipselex.store.contents import Contents, new_id
 from ellipselex.store.cutouts import cut_out, png
 from ellipselex.store.draft import Draft
@@ -151,6 +153,9 @@ class Store:
         names = list(dict.fromkeys([formats] if isinstance(formats, str) else formats)) or ["coco"]
         paths = list(map(self.export_path, names))
         self._look_for_strangers()
+        if threading.current_thread() is not threading.main_thread() and is_large(self.folder):
+            export_apart(self.folder, names, self._warn)
+            return paths[0]
         with self._locked("export"):
             document = self._annotations.update()
             if others := [name for name in names if name != "coco"]:
@@ -167,9 +172,12 @@ class Store:
     def _look_for_strangers(self) -> None:
         """Once, and only when the objects are needed, since a large file takes seconds."""
         if not self._looked and not self._annotations.is_seen():
-            with self._locked("export"), suppress(coco.NotCocoError):  # the export keeps such a file and says so
-                if not self._annotations.is_seen():
-                    self._annotations.adopt()
+            try:
+                with self._locked("export"):
+                    if not self._annotations.is_seen():  # an export may just have ended
+                        self._annotations.adopt()
+            except coco.NotCocoError as error:
+                self._warn(f"{error}, so only the objects that were saved or adopted are shown")
         self._looked = True
 
     def _next_record(

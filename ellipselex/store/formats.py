@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from ellipselex.arrays import Array
+from ellipselex.files import explained
 from ellipselex.store import coco
 from ellipselex.store.layout import EXPORTS, Json, Warn
 from ellipselex.store.mirror import Mirror, Wanted
@@ -31,7 +32,8 @@ def write_formats(names: list[str], document: Json, folder: Path, warn: Warn) ->
     }
     for name in names:
         formats.left_out.clear()
-        writers[name](Mirror(folder, name, warn))
+        with explained("write", folder / EXPORTS[name]):
+            writers[name](Mirror(folder, name, warn))
         if reasons := "; ".join(f"{reason}: {count:,}" for reason, count in formats.left_out.most_common() if count):
             warn(f"{EXPORTS[name]} leaves out some objects ({reasons})")
 

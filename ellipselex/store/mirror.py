@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from hashlib import file_digest, sha256
+from hashlib import sha256
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from ellipselex.errors import EllipselexError
-from ellipselex.files import explained, shown, write_atomically
+from ellipselex.files import digest, shown, write_atomically
 from ellipselex.store import layout
 from ellipselex.store.layout import DamagedFileError, Json, Warn, dump_versioned, load_versioned
 
@@ -53,10 +53,10 @@ class Mirror:
                 del files[name]
             for name in due:
                 content = wanted[name].make()
-                digest = sha256(content).hexdigest()
-                kept += self._set_aside(name, files[name].get("sha256"), digest)
+                made = sha256(content).hexdigest()
+                kept += self._set_aside(name, files[name].get("sha256"), made)
                 write_atomically(self._folder / name, content)
-                files[name] = {"source": wanted[name].source, "sha256": digest}
+                files[name] = {"source": wanted[name].source, "sha256": made}
         finally:
             if kept:
                 place = shown(self._folder / layout.KEPT)
@@ -72,11 +72,9 @@ class Mirror:
         path = self._folder / name
         if not path.exists():
             return False
-        with explained("read", path), path.open("rb") as file:
-            digest = file_digest(file, "sha256").hexdigest()
-        if digest not in harmless:
-            write_atomically(self._folder / layout.KEPT / f"{path.stem}-{digest[:12]}{path.suffix}", path.read_bytes())
-        return digest not in harmless
+        if (found := digest(path)) not in harmless:
+            write_atomically(self._folder / layout.KEPT / f"{path.stem}-{found[:12]}{path.suffix}", path.read_bytes())
+        return found not in harmless
 
     def _save(self) -> None:
         write_atomically(self._path, dump_versioned("manifest", self.manifest))

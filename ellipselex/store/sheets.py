@@ -16,7 +16,7 @@ from PIL import Image as Pillow
 
 from ellipselex.arrays import Array, Shape
 from ellipselex.errors import EllipselexError
-from ellipselex.files import explained, is_file, stamp
+from ellipselex.files import digest, explained, is_file, stamp
 from ellipselex.geometry import Patch
 from ellipselex.images import read_picture
 from ellipselex.masks import from_rle
@@ -24,7 +24,7 @@ from ellipselex.store import coco
 from ellipselex.store.adoptions import Adoption, load_adoptions
 from ellipselex.store.cutouts import png
 from ellipselex.store.image_files import SIDEWAYS, ImageFinder, file_name, turn_between, turned
-from ellipselex.store.layout import Json, safe_stem, unheard
+from ellipselex.store.layout import ARRAYS, TAG, Json, safe_stem, unheard
 from ellipselex.store.ledger import Ledger
 from ellipselex.store.mirror import Wanted
 from ellipselex.store.polygons import through_centres
@@ -77,6 +77,12 @@ def sheets_of(document: Json, folder: Path, left_out: Counter[str]) -> list[Shee
         try:
             if path is None:
                 raise NoMaskError("image file missing")
+            if (
+                TAG in entry
+                and not path.is_relative_to(folder / ARRAYS)
+                and entry.get("sha256") not in (None, digest(path))
+            ):
+                raise NoMaskError("image file has changed")
             sheet = sheets.get(path) or _sheet(entry, path)
             listed = declared_shape(entry) or sheet.shape
             if turn_between(listed, sheet.shape, path) is None:

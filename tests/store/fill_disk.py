@@ -37,7 +37,7 @@ for action in (
 ):
     for free in itertools.count():
         before = state()
-        (store.folder / "records/labels.json").unlink()  # or deleting it would make room
+        (store.folder / "records/labels.json").unlink(missing_ok=True)  # or deleting it would make room
         with suppress(OSError), (disk / "ballast").open("ab", buffering=0) as ballast:
             while ballast.write(bytes(4096)):
                 pass

@@ -308,3 +308,19 @@ def test_a_version_2_folder_opens(tmp_path):
     assert (files(store.export("yolo")), read(store.export())) == before
     store.restore(*store.objects(scene, removed=True))
     assert listed(read(store.export()))[102] == (1, "thé")
+
+
+def test_one_sub_folder_after_another_is_worked_on(store, foreign, photo):
+    scenes = [photo(f"days/{day}/a.png", day) for day in (1, 2)]
+    entries = [{"id": day, "file_name": f"{day}/a.png", "width": 60, "height": 40} for day in (1, 2)]
+    path = foreign([{"image_id": 1}, {"image_id": 2} | SECOND], images=entries)
+    for scene, label in zip(scenes, ["thé", "dog"], strict=True):
+        store.adopt(path, scene.path.parent)
+        assert [saved.label for saved in store.objects(scene)] == [label]
+    assert read(store.export())["images"] == entries
+
+
+def test_a_file_in_the_output_folder_that_cannot_be_adopted_is_named(store, foreign, scene):
+    foreign(name="out/annotations.json", images=[{"id": 1, "file_name": name} for name in "ab"])
+    with pytest.warns(StoreWarning, match="to two images"):
+        assert store.objects(scene) == []

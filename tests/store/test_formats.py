@@ -184,3 +184,11 @@ def test_the_command(store, photo, ring, tmp_path):
         with pytest.raises(EllipselexError, match=message):
             CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
     assert not (tmp_path / "typo").exists()
+
+
+def test_objects_are_not_put_on_another_image_that_took_their_image_s_name(store, photo, ring):
+    store.save(ring(photo()), "old"), store.save(ring(Scene(photo().image)), "array")
+    store.save(ring(photo(seed=1)), "new")
+    with pytest.warns(StoreWarning, match="image file has changed: 1"):
+        top = store.export("yolo")
+    assert sorted(label for path in top.glob("labels/*") for label, _ in yolo_objects(path)) == ["array", "new"]

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from ellipselex import EllipselexError
-from ellipselex.store import Store
+from ellipselex.store import Store, StoreWarning, coco
+from ellipselex.store.apart import LARGE_BYTES
 
 # Saves and exports COUNT times. It dies with no clean-up just before its FATAL-th rename, if there is one.
 WORKER = """
@@ -130,3 +131,16 @@ def test_a_really_full_disk_damages_nothing(foreign, tmp_path):
     script = Path(__file__).with_name("fill_disk.py")
     result = subprocess.run([*private, sys.executable, script, disk, foreign()], capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
+
+
+def test_a_thread_leaves_a_large_export_to_another_process(store, photo, ring, monkeypatch):
+    store.save(ring(photo()))
+    (store.folder / "annotations.json").write_text("x" * (LARGE_BYTES + 1))
+    (store.folder / "export-yolo").touch()
+    monkeypatch.delattr(coco, "dumps")  # this process can no longer export
+    with ThreadPoolExecutor(1) as pool, pytest.warns(StoreWarning):
+        error = pool.submit(store.export, "yolo").exception()
+    assert "could not be read" in store.notice
+    assert isinstance(error, EllipselexError)
+    assert "export-yolo" in str(error)
+    assert len(json.loads((store.folder / "annotations.json").read_bytes())["annotations"]) == 1
