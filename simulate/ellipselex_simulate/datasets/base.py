@@ -60,6 +60,8 @@ class Dataset:
     name: str
     images: tuple[LabelledImage, ...]
     skipped: Counter[str] = field(default_factory=Counter)  # objects left out, by reason
+    empty_images: tuple[LabelledImage, ...] = ()  # labelled as holding no object, which only training can use
+    by_value: bool = False  # each target is the pixels of one value in a mask file, and its id is that value
 
     def __len__(self) -> int:
         return sum(len(image.targets) for image in self.images)

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from ellipselex.arrays import Array, Image, Mask
+from ellipselex.geometry import Ellipse
 from ellipselex_simulate.datasets.base import Dataset, LabelledImage, Target
 from ellipselex_simulate.seeds import generator
 
@@ -31,6 +32,29 @@ def _image(number: int, seed: int) -> LabelledImage:
         if np.count_nonzero(labels == label) >= 30
     )
     return LabelledImage(str(number), pixels, targets)
+
+
+def generate_cells(images: int = 6, *, side: int = 192, seed: int = 0) -> Dataset:
+    """Grey cells, some of them touching, under uneven light and among bright specks of dirt."""
+    return Dataset("generated cells", tuple(_slide(number, side, seed) for number in range(1, images + 1)))
+
+
+def _slide(number: int, side: int, seed: int) -> LabelledImage:
+    rng = generator("cells", seed, number)
+    labels, glow = np.zeros((side, side), dtype=np.int32), np.zeros((side, side))
+    for label in range(1, side**2 // 1500 + 1):
+        cell = Ellipse(*rng.uniform([0, 0, 0, 8, 0.6], [side, side, np.pi, 14, 1]))
+        if not labels[cell.scaled(0.8).mask((side, side))].any():
+            pixels = cell.mask((side, side)) & (labels == 0)
+            labels[pixels], glow[pixels] = (
+                label,
+                rng.uniform(30, 70) * (1.1 - 0.5 * cell.radii((side, side))[pixels] ** 2),
+            )
+    glow += 400 * (rng.random(labels.shape) < 0.002)
+    light = cv2.resize(rng.uniform(30, 130, (3, 3)), (side, side), interpolation=cv2.INTER_CUBIC)
+    grey = light + cv2.GaussianBlur(glow, (0, 0), 1) + rng.normal(0, 8, labels.shape)
+    targets = tuple(Target.of(str(label), "cell", labels == label) for label in np.setdiff1d(labels, 0))
+    return LabelledImage(str(number), np.dstack([grey.clip(0, 255).astype(np.uint8)] * 3), targets)
 
 
 def _mottled(rng: np.random.Generator) -> Image:

@@ -18,11 +18,13 @@ def load_dataset(
     images: str | PathLike[str] | None = None,
     regions_per_image: int = 1,
     seed: int = 0,
+    keep_greys: bool = False,
 ) -> Dataset:
     """A COCO instances file or its folder, a folder with images/ and masks/, or a VOC or BSDS folder.
 
     `split` is for VOC, BSDS (both "val" if left out) and a folder of several COCO files. `images` is the folder
     of the images, if they lie elsewhere. `regions_per_image` and `seed` say which BSDS regions are drawn.
+    `keep_greys` reads areas of grey beside white in a folder's masks as labels.
     """
     root, folder = _absolute(path), None if images is None else _absolute(images)
     for given in (root, folder):
@@ -35,7 +37,7 @@ def load_dataset(
     elif (root / "masks").is_dir() and not (root / "annotations.json").is_file():
         if split:
             raise EllipselexError(f"{root} is a folder of images and masks, which has no split {split!r}")
-        dataset = read_folder(root, images=folder)
+        dataset = read_folder(root, images=folder, keep_greys=keep_greys)
     else:
         dataset = read_coco(_coco_file(root, split), images=folder)
     if not dataset.images:
@@ -44,19 +46,30 @@ def load_dataset(
     return dataset
 
 
+def training_split(root: Path, wanted: str) -> str | None:
+    """`wanted` ("train" or "val") where a data set has splits to choose from, and else None."""
+    if (root / "groundTruth").is_dir() or (root / "SegmentationObject").is_dir():
+        return wanted
+    return wanted if len(_coco_files(root)) > 1 and not (root / "masks").is_dir() else None
+
+
 def _absolute(path: str | PathLike[str]) -> Path:
     """Workers may have another current folder. A link to a file stays, as its images lie beside the link."""
     given = Path(path)
     return given.resolve() if given.is_dir() else given.parent.resolve() / given.name
 
 
-def _coco_file(root: Path, split: str | None) -> Path:
+def _coco_files(root: Path) -> list[Path]:
     files = [root] if root.is_file() else sorted([*root.glob("[!.]*.json"), *root.glob("annotations/[!.]*.json")])
+    return [file for file in files if file.name.startswith("instances")] or files
+
+
+def _coco_file(root: Path, split: str | None) -> Path:
+    files = _coco_files(root)
     if not files:
         raise EllipselexError(
             f"{root} holds no COCO file (.json), masks/, SegmentationObject/ (VOC) or groundTruth/ (BSDS)"
         )
-    files = [file for file in files if file.name.startswith("instances")] or files
     chosen = [file for file in files if (split or "") in file.stem]
     if len(chosen) != 1:
         wanted = f" for the split {split!r}" if split else ""

@@ -1,6 +1,7 @@
 """The objects of PASCAL VOC's segmentation task (Everingham et al.)."""
 
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,7 @@ def read_voc(root: Path, *, split: str = "val") -> Dataset:
     lists = {path.stem: path for path in sorted((root / "ImageSets" / "Segmentation").glob("*.txt"))}
     if split not in lists:
         raise unknown(f"split of {root}", split, lists or ["(ImageSets/Segmentation has no lists)"])
-    found, skipped = [], Counter[str]()
+    found, empty, skipped, names = [], [], Counter[str](), _class_names(root)
     for name in dict.fromkeys(lists[split].read_text(encoding="utf-8-sig", errors="replace").split()):
         try:
             objects, classes = (_indices(root / f"Segmentation{kind}" / f"{name}.png") for kind in ("Object", "Class"))
@@ -31,7 +32,7 @@ def read_voc(root: Path, *, split: str = "val") -> Dataset:
             skipped[str(reason)] += 1
             continue
         targets = tuple(
-            Target.of(str(value), _class_name(classes[objects == value]), objects == value)
+            Target.of(str(value), _class_name(classes[objects == value], names), objects == value)
             for value in np.setdiff1d(objects, (0, VOID))
         )
         picture = root / "JPEGImages" / f"{name}.jpg"
@@ -39,7 +40,9 @@ def read_voc(root: Path, *, split: str = "val") -> Dataset:
             skipped[MISSING_IMAGE] += len(targets)
         elif targets:
             found.append(LabelledImage(name, picture, targets, Target.of("void", "void", objects == VOID)))
-    return Dataset(f"{root.name} {split}", tuple(found), skipped)
+        elif not classes.any():
+            empty.append(LabelledImage(name, picture, ()))
+    return Dataset(f"{root.name} {split}", tuple(found), skipped, tuple(empty))
 
 
 def _indices(path: Path) -> Array:
@@ -52,6 +55,16 @@ def _indices(path: Path) -> Array:
         raise UnusableError("mask missing or unreadable") from error
 
 
-def _class_name(indices: Array) -> str:
+def _class_names(root: Path) -> Sequence[str]:
+    """VOC's own, unless the folder lists others as labelme or CVAT do."""
+    for file in ("class_names.txt", "labelmap.txt"):
+        if (root / file).is_file():
+            lines = (root / file).read_text(encoding="utf-8-sig", errors="replace").splitlines()
+            names = (line.partition(":")[0].strip() for line in lines if not line.startswith("#"))
+            return [name for name in names if name not in ("", "__ignore__")]
+    return CLASSES
+
+
+def _class_name(indices: Array, names: Sequence[str]) -> str:
     index = int(np.bincount(indices).argmax())
-    return CLASSES[index] if index < len(CLASSES) else str(index)
+    return names[index] if index < len(names) else str(index)

@@ -1,0 +1,95 @@
+"""The first stages of a ResNet (He et al. 2016), on which every trained network here is built."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
+
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+from torch import Tensor, nn
+from torchvision.models import get_model
+from torchvision.ops import FrozenBatchNorm2d
+
+from ellipselex.arrays import Array, Image
+from ellipselex.errors import ModelUnavailableError, unknown
+from ellipselex.models.hub import model_folder
+from ellipselex.models.runtime import _device, as_input
+
+_WIDENING = {"resnet18": 1, "resnet34": 1, "resnet50": 4, "resnet101": 4}
+
+
+class Backbone(nn.Module):
+    """Gives features at strides 2, 4, 8 and so on. Its batch norms are frozen, as batches here are small."""
+
+    def __init__(self, architecture: str, stages: int) -> None:
+        """With no values in its weights yet."""
+        super().__init__()
+        if architecture not in _WIDENING:
+            raise unknown("backbone architecture", architecture, _WIDENING)
+        with torch.device("meta"):
+            resnet = get_model(architecture, norm_layer=FrozenBatchNorm2d)
+        for name in ("conv1", "bn1", "maxpool", *(f"layer{stage}" for stage in range(1, stages + 1))):
+            self.add_module(name, getattr(resnet, name))
+        self.to_empty(device="cpu")
+        self.architecture = architecture
+        self.widths = [64, *(64 * 2**stage * _WIDENING[architecture] for stage in range(stages))]
+
+    @classmethod
+    def pretrained(cls, name: str, stages: int) -> Self:
+        """From a timm ResNet on the hub or in a folder, and frozen."""
+        folder = model_folder(name)
+        try:
+            backbone = cls(json.loads((folder / "config.json").read_bytes()).get("architecture"), stages)
+            tensors = load_file(folder / "model.safetensors")
+            backbone.load_state_dict({key: tensors[key] for key in backbone.state_dict()})
+        except (OSError, ValueError, KeyError, RuntimeError, SafetensorError) as error:
+            raise ModelUnavailableError(f"{name} is damaged, or is not one of timm's plain ResNets") from error
+        return backbone.requires_grad_(False)
+
+    def forward(self, pixels: Tensor) -> list[Tensor]:
+        convolution, norm, pool, *stages = self.children()
+        features = [norm(convolution(pixels)).relu_()]
+        level = pool(features[0])
+        for stage in stages:
+            features.append(level := stage(level))
+        return features
+
+
+def as_batch(images: Iterable[Image], device: torch.device) -> Tensor:
+    """Images of one size, as the backbone takes them."""
+    batch = torch.cat([as_input(np.ascontiguousarray(image), image.shape[:2], device) for image in images])
+    return batch.contiguous(memory_format=torch.channels_last)
+
+
+def padded_to_stride(pixels: Tensor) -> Tensor:
+    """Each stage then halves the size exactly."""
+    return nn.functional.pad(pixels, (0, -pixels.shape[3] % 32, 0, -pixels.shape[2] % 32), mode="replicate")
+
+
+def block(inputs: int, outputs: int, *, kernel: int = 3, stride: int = 1) -> nn.Sequential:
+    convolution = nn.Conv2d(inputs, outputs, kernel, stride, (kernel - 1) // 2, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+def doubled(features: Tensor) -> Tensor:
+    return nn.functional.interpolate(features, scale_factor=2, mode="bilinear")
+
+
+def arrays_of(network: nn.Module) -> dict[str, Array]:
+    return {name: tensor.cpu().numpy().copy() for name, tensor in network.state_dict().items()}
+
+
+def fill(network: nn.Module, arrays: Mapping[str, Array]) -> None:
+    """Give a network its weights. Other arrays, such as a checkpoint has, are passed over."""
+    network.load_state_dict({name: torch.from_numpy(arrays[name]) for name in network.state_dict()})
+
+
+def device_named(name: str | None) -> torch.device:
+    """Left out, a GPU if there is one."""
+    return _device(name)
+
+
+def placed(network: Any, device: torch.device) -> Any:
+    return network.to(device, memory_format=torch.channels_last)

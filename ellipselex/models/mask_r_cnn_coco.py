@@ -1,0 +1,59 @@
+"""torchvision's ResNet-50 Mask R-CNNs, with its COCO weights or others of their form."""
+
+import pickle
+from functools import cache
+from pathlib import Path
+from typing import Self
+
+import cv2
+import torch
+from torch import Tensor
+from torchvision.models import detection
+
+from ellipselex.arrays import Image
+from ellipselex.errors import EllipselexError, ModelUnavailableError
+from ellipselex.files import shown
+from ellipselex.models.backbone import device_named, placed
+from ellipselex.models.mask_r_cnn import find_objects
+from ellipselex.segmenters.base import Region
+
+_COCO = detection.MaskRCNN_ResNet50_FPN_V2_Weights.COCO_V1
+_SHORTER_SIDE, _LONGER_SIDE = 800, 1333  # as they were trained
+
+
+class TorchvisionModel:
+    def __init__(self, tensors: dict[str, Tensor], device: str | None) -> None:
+        classes, names = len(tensors["roi_heads.box_predictor.cls_score.bias"]), _COCO.meta["categories"]
+        self._categories = names if classes == len(names) else [str(label) for label in range(classes)]
+        first_version = "roi_heads.box_head.fc6.bias" in tensors
+        build = detection.maskrcnn_resnet50_fpn if first_version else detection.maskrcnn_resnet50_fpn_v2
+        network = build(weights=None, weights_backbone=None, num_classes=classes)
+        network.load_state_dict(tensors)
+        for layer in network.modules():
+            if first_version and isinstance(layer, torch.nn.BatchNorm2d):
+                layer.eps = 1e-12  # it was trained with none
+        self._network = placed(network, device_named(device)).eval()
+
+    @classmethod
+    def from_file(cls, path: Path, device: str | None) -> Self:
+        try:
+            tensors = torch.load(path, map_location="cpu", weights_only=True)
+        except (pickle.UnpicklingError, OSError, EOFError) as error:
+            raise EllipselexError(f"{shown(path)} is damaged, or holds more than plain tensors") from error
+        return cls(tensors, device)
+
+    def regions(self, image: Image, min_score: float) -> list[Region]:
+        shape = image.shape[0], image.shape[1]
+        zoom = min(_SHORTER_SIDE / min(shape), _LONGER_SIDE / max(shape))
+        resized = cv2.resize(image, (max(1, round(shape[1] * zoom)), max(1, round(shape[0] * zoom))))
+        return find_objects(self._network, resized, shape, self._categories, min_score)  # type: ignore[arg-type]
+
+
+@cache
+def coco_model(device: str | None) -> TorchvisionModel:
+    """torchvision downloads the weights once."""
+    try:
+        tensors = _COCO.get_state_dict(map_location="cpu", check_hash=True, weights_only=True)
+    except (OSError, RuntimeError, pickle.UnpicklingError) as error:
+        raise ModelUnavailableError(f"torchvision's COCO weights could not be downloaded ({error})") from error
+    return TorchvisionModel(tensors, device)

@@ -1,0 +1,120 @@
+"""The CNN refiner: from any prompt to the log odds that each pixel near it belongs to the object."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from ellipselex.arrays import Array, Box, Image, Mask, Shape
+from ellipselex.geometry import Patch, bounding_box, window
+from ellipselex.masks import pieces
+from ellipselex.models.backbone import Backbone, as_batch, device_named, fill, placed
+from ellipselex.models.refiner_frame import CELLS, FloatBox, Frame, Kind, distances, ellipse_box
+from ellipselex.models.refiner_network import STAGES, Head, look
+from ellipselex.models.weights import read_weights
+from ellipselex.prompt import Prompt
+
+_FIRST_LOOK = 0.3  # of the image's longer side: the size that an object is first taken to have, if only clicked
+_MOST_LOOKS = 4
+_MARK_REACH = 2.5  # cells around a mark that the network got wrong
+
+
+@dataclass(frozen=True, eq=False)
+class Odds:
+    """Of the pixels in `box`. The rest are not the object."""
+
+    box: Box
+    logits: Array
+    inside: Mask  # as marked
+    outside: Mask
+    drawn: bool  # the prompt has an outline
+
+
+class Refiner:
+    def __init__(self, path: Path, device: str | None) -> None:
+        weights = read_weights(path, "cnn")
+        self._device = device_named(device)
+        self._backbone = placed(Backbone.pretrained(weights.settings["backbone"], STAGES), self._device)
+        self._head = placed(Head(self._backbone.widths), self._device).eval()
+        fill(self._head, weights.arrays)
+
+    def odds(self, image: Image, prompt: Prompt) -> Odds | None:
+        """None if the prompt covers no pixel."""
+        shape = image.shape[0], image.shape[1]
+        inside, outside = prompt.marks(shape)
+        outside &= ~inside
+        marks = _places(inside), _places(outside)
+        extent = prompt.extent(shape)
+        if drawn := extent is not None and bool(extent.any()):
+            frame = Frame.around(_with_points(_outline_box(prompt, shape), marks[0]), shape)
+            cells = self._cells(image, frame, *_outline(frame, prompt), marks)
+        elif len(marks[0]):
+            frame, cells = self._zoomed_in(image, marks)
+        else:
+            return None
+        inside, outside = inside[window(frame.visible)], outside[window(frame.visible)]
+        logits = _obeying(frame.spread(cells), inside, outside, reach=_MARK_REACH * max(frame.sides) / CELLS)
+        return Odds(frame.visible, logits, inside, outside, drawn)
+
+    def _zoomed_in(self, image: Image, marks: tuple[Array, Array]) -> tuple[Frame, Array]:
+        """Clicks tell no size, so each look is framed around what the one before found, until that settles."""
+        shape = image.shape[0], image.shape[1]
+        centre, half = (marks[0].min(0) + marks[0].max(0)) / 2, _FIRST_LOOK * max(shape) / 2
+        following = Frame.around(_with_points((*(centre - half), *(centre + half)), marks[0]), shape)
+        for _ in range(_MOST_LOOKS):
+            frame = following
+            cells = self._cells(image, frame, None, np.empty(0), marks)
+            labels = pieces((cells > 0) & (frame.box_cover((0, 0, *shape)) > 0))[0]
+            found = np.isin(labels, labels[frame.cells(marks[0])]) & (labels > 0) | frame.cells(marks[0])
+            corners = np.reshape(bounding_box(found), (2, 2)) * frame.sides / CELLS + frame.box[:2]
+            following = Frame.around(_with_points(tuple(corners.ravel()), marks[0]), shape)
+            if (np.abs(np.subtract(following.box, frame.box)) < 0.08 * np.tile(frame.sides, 2)).all():
+                break
+        return frame, cells
+
+    @torch.inference_mode()
+    def _cells(self, image: Image, frame: Frame, kind: Kind | None, cover: Array, marks: tuple[Array, Array]) -> Array:
+        """The mean of the logits for the picture and for its mirror image."""
+        picture = frame.picture(image)
+        maps = torch.from_numpy(frame.maps(kind, cover, frame.cells(marks[0]), frame.cells(marks[1])))
+        sight = look(self._backbone, as_batch([picture, picture[:, ::-1]], self._device))
+        plain, mirrored = self._head(sight, torch.stack([maps, maps.flip(2)]).to(self._device))[0][:, 0]
+        return ((plain + mirrored.flip(1)) / 2).cpu().numpy()
+
+
+def _outline(frame: Frame, prompt: Prompt) -> tuple[Kind, Array]:
+    if prompt.mask is not None:
+        return "mask", frame.cover(Patch.of(prompt.mask))
+    if prompt.ellipse is not None:
+        return "ellipse", frame.ellipse_cover(prompt.ellipse)
+    assert prompt.box is not None
+    return "box", frame.box_cover(prompt.box)
+
+
+def _places(marked: Mask) -> Array:
+    return np.column_stack(np.divmod(np.flatnonzero(marked), marked.shape[1]))
+
+
+def _outline_box(prompt: Prompt, shape: Shape) -> FloatBox:
+    if prompt.mask is not None:
+        return bounding_box(prompt.mask)
+    if prompt.ellipse is not None:
+        margin = max(shape) / 4  # an ellipse may be far larger than the image
+        return tuple(np.clip(ellipse_box(prompt.ellipse), -margin, np.tile(shape, 2) + margin).tolist())
+    assert prompt.box is not None
+    return prompt.box
+
+
+def _with_points(box: FloatBox, points: Array) -> FloatBox:
+    return (*np.vstack([box[:2], points]).min(0), *np.vstack([box[2:], points + 1]).max(0))
+
+
+def _obeying(logits: Array, inside: Mask, outside: Mask, *, reach: float) -> Array:
+    """Each mark on its own side, and with it the pixels that are near, so that it is no speck."""
+    for marked, other, sign in ((inside, outside, 1), (outside, inside, -1)):
+        if (wrong := marked & (sign * logits <= 0)).any():
+            near = distances(wrong)
+            pull = np.maximum(1 - near / np.maximum(np.minimum(2 * reach, near + distances(other)), 1), 0)
+            logits = logits + sign * pull * (2 * np.maximum(-sign * logits, 0) + 1)
+    return logits

@@ -1,0 +1,64 @@
+"""Files of trained models: safetensors, so plain arrays and one JSON note. Opening one runs no code."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from ellipselex.arrays import Array
+from ellipselex.errors import EllipselexError
+from ellipselex.files import explained, shown, write_atomically
+
+VERSION = 1
+_NOTE = "ellipselex"
+
+Built = TypeVar("Built")
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    method: str
+    settings: dict[str, Any]  # what it takes to rebuild the model, and how it was trained
+    arrays: dict[str, Array]
+
+    def save(self, path: Path) -> None:
+        note = json.dumps({"version": VERSION, "method": self.method, "settings": self.settings})
+        # safetensors writes an array's memory as it lies.
+        arrays = {name: array.copy(order="C") for name, array in self.arrays.items()}
+        write_atomically(path, save(arrays, {_NOTE: note}))
+
+
+def read_weights(path: Path, method: str) -> Weights:
+    with explained("read", path):
+        path.open("rb").close()  # the system names the cause better than safetensors does
+    try:
+        with safe_open(path, "np") as file:
+            note = json.loads((file.metadata() or {})[_NOTE])
+            if note["version"] > VERSION:
+                raise EllipselexError(f"{shown(path)} was written by a newer EllipseLex; upgrade to use it")
+            if note["method"] != method:
+                raise EllipselexError(f"{shown(path)} holds a model of {note['method']!r}, not of {method!r}")
+            return Weights(method, note["settings"], {name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
+    except (SafetensorError, OSError, KeyError, TypeError, ValueError) as error:
+        raise EllipselexError(f"{shown(path)} is damaged, or is no model file from `ellipselex train`") from error
+
+
+def loaded(build: Callable[[Path, str | None], Built], path: Path, device: str | None = None) -> Built:
+    """The model in a file. It is built once, and again when the file changes."""
+    path = Path(path).expanduser()  # a shell leaves the ~ in "weights=~/cells.safetensors"
+    with explained("read", path):
+        status = path.stat()
+    return _loaded(build, path.absolute(), device, (status.st_mtime_ns, status.st_size))
+
+
+@lru_cache(maxsize=8)
+def _loaded(build: Callable[[Path, str | None], Any], path: Path, device: str | None, _stamp: object) -> Any:
+    try:
+        return build(path, device)
+    except (LookupError, TypeError, ValueError, RuntimeError) as error:
+        raise EllipselexError(f"the model in {shown(path)} is incomplete or damaged") from error

@@ -1,0 +1,26 @@
+"""Each object's mask, class and score from Mask R-CNN (He et al. 2017)."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from ellipselex.models.weights import loaded
+from ellipselex.prompt import Prompt
+from ellipselex.segmenters.base import Region
+from ellipselex.segmenters.options import Range
+
+if TYPE_CHECKING:
+    from ellipselex.scene import Scene
+
+
+def segment_mask_r_cnn(
+    scene: "Scene", prompt: Prompt, *, weights: Path, min_score: Annotated[float, Range(0, 1)] = 0.5
+) -> list[Region]:
+    """`weights` is a file from `ellipselex train`, "coco" for torchvision's COCO weights, or a .pth of their form."""
+    from ellipselex.models.mask_r_cnn import MaskRcnnModel
+    from ellipselex.models.mask_r_cnn_coco import TorchvisionModel, coco_model
+
+    if str(weights) == "coco":
+        return coco_model(scene.models.device).regions(scene.image, min_score)
+    if Path(weights).suffix.lower() in (".pth", ".pt"):
+        return loaded(TorchvisionModel.from_file, weights, scene.models.device).regions(scene.image, min_score)
+    return loaded(MaskRcnnModel, weights, scene.models.device).regions(scene.image, min_score)

@@ -1,0 +1,38 @@
+"""What the CNN refiner's network makes of a prompt, for the segmenters that build on it."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ellipselex.arrays import Mask
+from ellipselex.geometry import Patch
+from ellipselex.masks import without_specks
+from ellipselex.models.weights import loaded
+from ellipselex.prompt import Prompt
+from ellipselex.segmenters.base import Region
+from ellipselex.segmenters.prompted._clues import touching
+
+if TYPE_CHECKING:
+    from ellipselex.models.refiner import Odds
+    from ellipselex.scene import Scene
+
+SHIPPED = Path(__file__).parents[2] / "models" / "refiner.safetensors"
+
+
+def network_odds(scene: "Scene", prompt: Prompt, weights: Path | None) -> "Odds | None":
+    from ellipselex.models.refiner import Refiner
+
+    return loaded(Refiner, weights or SHIPPED, scene.models.device).odds(scene.image, prompt)
+
+
+def as_regions(mask: Mask, odds: "Odds", scene: "Scene") -> list[Region]:
+    """A mask of the odds' box, cleaned and true to every mark. Its score is the F1 that the network expects."""
+    if not odds.drawn:
+        mask = touching(mask, odds.inside)
+    mask = without_specks(mask) & ~odds.outside | odds.inside
+    if not mask.any():
+        return []
+    chances = 0.5 + np.tanh(odds.logits / 2) / 2
+    score = 2 * chances[mask].sum() / (chances.sum() + np.count_nonzero(mask))
+    return [Region(Patch.at(mask, *odds.box[:2], scene.shape), min(float(score), 1))]

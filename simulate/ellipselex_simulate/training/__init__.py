@@ -1,0 +1,1 @@
+"""Fitting the learned segmenters and the refiner to labelled images."""

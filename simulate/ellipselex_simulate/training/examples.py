@@ -1,0 +1,70 @@
+"""Labelled images as training reads them: checked once, upright, and at the working size."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ellipselex.arrays import Array, Image, Shape
+from ellipselex.errors import EllipselexError
+from ellipselex.scene import Scene
+from ellipselex_simulate.datasets.base import LabelledImage, Target, UnusableError
+from ellipselex_simulate.scoring import Truth
+
+KEPT_BYTES = 2**30  # of images; the rest are read again when they are needed
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    id: str  # a hash of its pixels, so that its name and place do not matter
+    source: Path | Image
+    shape: Shape
+    targets: tuple[Target, ...]
+    void: Target | None
+
+    def pixels(self) -> Image:
+        return Scene(self.source).image if isinstance(self.source, Path) else self.source
+
+
+def read_examples(images: Iterable[LabelledImage], skipped: Counter[str]) -> Iterator[Example]:
+    """The images that can be used. The objects of the others are counted in `skipped`."""
+    kept = 0
+    for image in images:
+        try:
+            scene = Scene(image.source)
+        except EllipselexError:
+            skipped["image unreadable"] += len(image.targets)
+            continue
+        targets = _working(scene, image, image.targets, skipped)
+        if image.targets and not targets:
+            continue
+        void = _working(scene, image, [image.void] if image.void else [], Counter())
+        kept += scene.image.nbytes
+        source = scene.image if kept <= KEPT_BYTES else image.source
+        yield Example(sha256(scene.image.tobytes()).hexdigest(), source, scene.shape, targets, next(iter(void), None))
+
+
+def _working(
+    scene: Scene, image: LabelledImage, targets: Iterable[Target], skipped: Counter[str]
+) -> tuple[Target, ...]:
+    found = []
+    for target in targets:
+        try:
+            if not target.shape == scene.shape == scene.full_shape:
+                mask = Truth(scene, replace(image, void=None), target).working.mask()
+                target = Target.of(target.id, target.category, mask)
+            found.append(target)
+        except UnusableError as reason:
+            skipped[str(reason)] += 1
+    return tuple(found)
+
+
+def recoloured(image: Image, rng: np.random.Generator) -> Image:
+    """Under another exposure and white balance."""
+    gains = np.exp(rng.normal(0, 0.15) + rng.normal(0, 0.04, 3))
+    curves: Array = 255 * np.linspace(0, 1, 256)[:, None] ** np.exp(rng.normal(0, 0.15)) * gains
+    return cv2.LUT(image, curves.round().clip(0, 255).astype(np.uint8)[None])

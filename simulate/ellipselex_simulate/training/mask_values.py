@@ -1,0 +1,91 @@
+"""A mask file's values may stand for classes or for separate objects. Training has to know which."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+from typing import Literal, TypeAlias, get_args
+
+import numpy as np
+from pycocotools import mask as coco_mask
+
+from ellipselex.errors import EllipselexError, unknown
+from ellipselex.geometry import Patch, window
+from ellipselex.masks import pieces
+from ellipselex_simulate.datasets.base import Dataset, LabelledImage, Target
+
+Reading: TypeAlias = Literal["classes", "objects"]
+
+HOW_TO_SAY = "give --mask-values classes or --mask-values objects"
+_MOST_CLASSES = 32  # that are taken for such unasked
+_LEAST_NUMBERED = 5  # objects in some image, to tell them from an organ with or without a tumour
+_MOST_LOOKED_AT = 500
+_LEAST_PIXELS = 4  # of a piece that is an object
+
+
+def interpreted(dataset: Dataset, reading: Reading | None) -> list[LabelledImage]:
+    """The images with a target for each object, and its class."""
+    if reading not in (None, *get_args(Reading)):
+        raise unknown("reading of mask values", reading, get_args(Reading))
+    images = _without_painted_background(dataset.images)
+    values = {target.id for image in images for target in image.targets}
+    if (reading or _evident(images, dataset.name)) == "objects":
+        return images
+    in_colour = max(map(float, values)) > 255
+    names = {value: f"#{int(float(value)):06x}" if in_colour else value for value in values}
+    if len(values) == 1:
+        names = dict.fromkeys(values, "object")
+    return [
+        replace(image, targets=tuple(piece for target in image.targets for piece in _pieces(target, names[target.id])))
+        for image in images
+    ]
+
+
+def _without_painted_background(images: tuple[LabelledImage, ...]) -> list[LabelledImage]:
+    """Where no mask has any black, the commonest value is the background."""
+    areas = Counter[str]()
+    for image in images:
+        own = {target.id: int(coco_mask.area(target.rle)) for target in image.targets}
+        if sum(own.values()) < np.prod(image.targets[0].shape):
+            return list(images)
+        areas.update(own)
+    if len(areas) == 1:
+        raise EllipselexError("every mask is of one colour all over, so there is nothing to learn")
+    background = areas.most_common(1)[0][0]
+    return [replace(image, targets=tuple(each for each in image.targets if each.id != background)) for image in images]
+
+
+def _evident(images: list[LabelledImage], name: str) -> Reading:
+    sets = sorted(({target.id for target in image.targets} for image in images if image.targets), key=len)
+    values, targets = set().union(*sets), [target for image in images for target in image.targets]
+    looked_at = targets[:: -(-len(targets) // _MOST_LOOKED_AT)]
+    if len(values) > _MOST_CLASSES:
+        return "objects"
+    if len(values) == 1 or np.mean([_is_scattered(target.patch()) for target in looked_at]) > 0.25:
+        return "classes"
+    if len(values) == len(targets) and len(sets[-1]) >= _LEAST_NUMBERED:  # no value comes twice
+        return "objects"
+    if not all(fewer <= more for fewer, more in pairwise(sets)):  # objects are numbered with no gaps
+        return "classes"
+    if len(sets[0]) < len(sets[-1]) >= _LEAST_NUMBERED:
+        return "objects"
+    raise EllipselexError(f"the {len(values)} values in the masks of {name} may be classes or objects; {HOW_TO_SAY}")
+
+
+def _is_scattered(patch: Patch) -> bool:
+    areas = pieces(patch.pixels)[1]
+    return bool(areas.max() < 0.85 * areas.sum())
+
+
+def _pieces(target: Target, category: str) -> Iterator[Target]:
+    from scipy.ndimage import find_objects
+
+    patch = target.patch()
+    labels, areas = pieces(patch.pixels)
+    mask = np.zeros(target.shape, dtype=bool, order="F")  # as run-length coding reads it
+    crop = mask[window(patch.box)]
+    for label, place in enumerate(find_objects(labels), 1):
+        if areas[label] >= min(_LEAST_PIXELS, areas.max()):
+            crop[place] = labels[place] == label
+            yield Target.of(f"{target.id}.{label}", category, mask)
+            crop[place] = False

@@ -1,0 +1,35 @@
+"""What a user may set about a training run."""
+
+import math
+from dataclasses import dataclass
+
+from ellipselex.errors import EllipselexError
+
+DEFAULT_BACKBONE = "timm/resnet18.a1_in1k"
+SIZES = range(32, 1025)  # up to a scene's working size
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """One that is left out is chosen to suit the method and the data."""
+
+    steps: int | None = None
+    batch_size: int | None = None
+    learning_rate: float | None = None
+    size: int | None = None  # images are reduced to this longer side
+    backbone: str | None = None  # a timm ResNet, on the hub or in a folder
+    tune_backbone: bool = False
+    seed: int = 0
+    device: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, least in (("steps", 1), ("batch_size", 1), ("seed", 0)):
+            if (value := getattr(self, name)) is not None and not (isinstance(value, int) and value >= least):
+                raise EllipselexError(f"{name} must be a whole number of {least} or more, not {value!r}")
+        if self.learning_rate is not None and not 0 < self.learning_rate < math.inf:
+            raise EllipselexError(f"learning_rate must be a number above 0, not {self.learning_rate!r}")
+        if self.size is not None and not (isinstance(self.size, int) and self.size in SIZES):
+            raise EllipselexError(f"size must be a whole number from {SIZES[0]} to {SIZES[-1]}, not {self.size!r}")
+        for name in ("backbone", "device"):  # a Path or a torch.device could not be saved
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, str(value))

@@ -1,0 +1,169 @@
+"""One training run, from a user's folders to a model file."""
+
+import pkgutil
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from functools import partial
+from hashlib import sha256
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from ellipselex.errors import EllipselexError, unknown
+from ellipselex.files import explained, shown
+from ellipselex.models.weights import Weights, read_weights
+from ellipselex_simulate.datasets.base import Dataset, described
+from ellipselex_simulate.training.examples import Example
+from ellipselex_simulate.training.loop import Learner, Progress, kept_round, run_rounds
+from ellipselex_simulate.training.mask_values import Reading
+from ellipselex_simulate.training.options import Options
+from ellipselex_simulate.training.sources import Data, held_out, read_data
+
+_MOST_NAMED = 8
+_ANY_NETWORK = ("batch_size", "learning_rate", "backbone", "device")
+# Each method's learner, and the options that it takes beside `steps` and `seed`.
+METHODS = {
+    "random-forest": ("pixels:ForestLearner", ("size",)),
+    "svm": ("pixels:SvmLearner", ("size",)),
+    "fcn": ("semantic:FcnLearner", (*_ANY_NETWORK, "size", "tune_backbone")),
+    "u-net": ("semantic:UNetLearner", (*_ANY_NETWORK, "size", "tune_backbone")),
+    "mask-r-cnn": ("instances:MaskRcnnLearner", (*_ANY_NETWORK, "size", "tune_backbone")),
+    "cnn": ("refiner:RefinerLearner", _ANY_NETWORK),
+}
+
+
+@dataclass(frozen=True)
+class Trained:
+    path: Path
+    measure: str
+    score: float  # of the round that was kept
+    training_images: int
+    validation_images: int  # 0 if none could be spared, and then `score` is of the training images
+    categories: tuple[str, ...]  # of the labels from 0; the refiner has none
+    skipped: Counter[str]  # objects left out, by reason
+
+
+def train(
+    method: str,
+    data: Data | Sequence[Data],
+    out: str | PathLike[str],
+    *,
+    options: Options | None = None,
+    validation: Data | None = None,
+    split: str | None = None,
+    images: str | PathLike[str] | None = None,
+    mask_values: Reading | None = None,
+    overwrite: bool = False,
+    progress: Callable[[Progress], None] = lambda _: None,
+) -> Trained:
+    """Fit a method and write its model file. A run that was stopped goes on from its checkpoint beside `out`."""
+    options, path = options or Options(), Path(out)
+    _check(method, options, path, overwrite)
+    checkpoint, skipped = path.with_name(f"{path.name}.checkpoint"), Counter[str]()
+    sources = [data] if isinstance(data, str | PathLike | Dataset) else data
+    with _alone(path):
+        read = partial(read_data, skipped=skipped, progress=progress, images=images, mask_values=mask_values)
+        examples = read(sources, split=split)
+        if validation is None:
+            training, held = held_out(examples, options.seed)
+        else:
+            held = read([validation], validating=True)
+            training = _without(examples, held)
+        recipe = {**asdict(options), "device": None, "data": _fingerprint(training), "validation": _fingerprint(held)}
+        resumed = _resumable(checkpoint, method, recipe, overwrite)
+        learner = _learner(method, options, training, held or training)
+        progress(Progress("starting", 0, learner.steps, summary=_summary(training, held, skipped)))
+        blank = Weights(method, {"recipe": recipe}, {})
+        model = run_rounds(learner, blank, seed=options.seed, checkpoint=checkpoint, resumed=resumed, progress=progress)
+        model.save(path)
+        with explained("remove", checkpoint):
+            checkpoint.unlink(missing_ok=True)
+    score = kept_round(model.settings["history"])["score"]
+    categories = tuple(model.settings.get("categories", ()))
+    return Trained(path, learner.measure, score, len(training), len(held), categories, skipped)
+
+
+def _check(method: str, options: Options, path: Path, overwrite: bool) -> None:
+    if method not in METHODS:
+        raise unknown("method to train", method, METHODS)
+    for name, value in asdict(options).items():
+        if value and name not in ("steps", "seed", *METHODS[method][1]):
+            raise EllipselexError(f"{method} has no option {name}")
+    with explained("write", path):
+        if path.is_dir():
+            raise EllipselexError(f"{shown(path)} is a folder; name a file, such as {method}.safetensors")
+        if path.exists() and not overwrite:
+            raise EllipselexError(f"{shown(path)} exists; choose another name, or give --overwrite")
+
+
+@contextmanager
+def _alone(path: Path) -> Iterator[None]:
+    """Two runs would spoil each other's checkpoint. This also shows at once if the folder cannot be written."""
+    lock = FileLock(path.with_name(f".{path.name}.lock"), blocking=False)
+    with explained("write", path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire()
+        except Timeout as error:
+            raise EllipselexError(f"another run is training {shown(path)}") from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _without(examples: list[Example], held: list[Example]) -> list[Example]:
+    ids = {example.id for example in held}
+    rest = [example for example in examples if example.id not in ids]
+    if not any(example.targets for example in rest):
+        raise EllipselexError("every training image is a validation image too")
+    return rest
+
+
+def _summary(training: list[Example], held: list[Example], skipped: Counter[str]) -> str:
+    counts = Counter(target.category for example in training for target in example.targets)
+    classes = ", ".join(sorted(counts)[:_MOST_NAMED]) + f" and {len(counts) - _MOST_NAMED} more" * (
+        len(counts) > _MOST_NAMED
+    )
+    lines = [f"Training on {counts.total():,} objects in {len(training):,} images. Classes: {classes}."]
+    if held:
+        lines.append(f"Images held out for validation: {len(held):,}.")
+    else:
+        lines.append("No image can be spared for validation, so the scores are of the training images.")
+    if skipped:
+        lines.append(f"Skipped {skipped.total():,} ({described(skipped)}).")
+    return "\n".join(lines)
+
+
+def _fingerprint(examples: list[Example]) -> str:
+    digest = sha256()
+    for example in examples:
+        masks = [(target.category, target.counts) for target in (*example.targets, example.void) if target]
+        digest.update(repr((example.id, masks)).encode())
+    return digest.hexdigest()
+
+
+def _resumable(checkpoint: Path, method: str, recipe: dict[str, Any], overwrite: bool) -> Weights | None:
+    if not checkpoint.exists():
+        return None
+    try:
+        saved = read_weights(checkpoint, method)
+        if changed := [name for name, value in recipe.items() if saved.settings["recipe"].get(name) != value]:
+            raise EllipselexError(f"{shown(checkpoint)} is of a run with other {' and '.join(changed)}")
+    except EllipselexError as error:
+        if not overwrite:
+            raise EllipselexError(f"{error}; give --overwrite to start afresh") from error
+        return None
+    return saved
+
+
+def _learner(method: str, options: Options, training: list[Example], validation: list[Example]) -> Learner:
+    if "device" in METHODS[method][1]:
+        import torch
+
+        torch.manual_seed(options.seed)  # for the first weights
+    return pkgutil.resolve_name(f"{__package__}.{METHODS[method][0]}")(training, validation, options)

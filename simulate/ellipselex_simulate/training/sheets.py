@@ -1,0 +1,114 @@
+"""Images at the size at which a model works, with each pixel's object and class."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import cv2
+import numpy as np
+
+from ellipselex.arrays import Array, Image
+from ellipselex.geometry import window
+from ellipselex.images import reduced
+from ellipselex.masks import outline_length
+from ellipselex.models.class_scores import BACKGROUND
+from ellipselex_simulate.training.examples import Example, recoloured
+from ellipselex_simulate.training.options import SIZES
+
+IGNORED = -1
+_RADIUS = 12  # pixels: images are reduced until the usual object is about this thick
+_LEAST_SIZE = 256
+_FEW_IMAGES = 40  # so few are also turned on their sides and heads: too little variety does them more harm
+_MOST_VALIDATED = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    pixels: Image
+    objects: Array  # each pixel's object from 1, 0 for the background, or IGNORED
+    categories: Array  # each object's class, after 0 and before IGNORED, so that `objects` can index it
+
+    @property
+    def classes(self) -> Array:
+        return self.categories[self.objects]
+
+
+class Sheets:
+    def __init__(self, training: list[Example], validation: list[Example], size: int | None) -> None:
+        self.training, self.validation = training, validation[:: -(-len(validation) // _MOST_VALIDATED)]
+        self.size = size or _suitable_size(training)
+        by_category = defaultdict(list)
+        for example in training:
+            for number, target in enumerate(example.targets, 1):
+                by_category[target.category].append((example, number))
+        self.categories = (BACKGROUND, *sorted(by_category, key=lambda name: (name.isdecimal() and len(name), name)))
+        self._objects = [by_category[name] for name in self.categories[1:]]
+        weights = np.sqrt([len(objects) for objects in self._objects])  # rare classes are seen more than their share
+        self._chances = weights / weights.sum()
+        self.of = lru_cache(maxsize=256)(self._sheet)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {"categories": list(self.categories), "size": self.size}
+
+    def crop(self, side: int, rng: np.random.Generator) -> Sheet:
+        """A square, mostly at an object: scaled, flipped and recoloured at random."""
+        objects = self._objects[rng.choice(len(self._objects), p=self._chances)]
+        example, number = objects[rng.integers(len(objects))]
+        if rng.random() < 0.25:
+            example, number = self.training[rng.integers(len(self.training))], 0
+        sheet = self.of(example)
+        shape, zoom = np.array(sheet.objects.shape), np.exp(rng.uniform(-0.3, 0.3))
+        spots = np.flatnonzero(sheet.objects == number)
+        spot = np.unravel_index(rng.choice(spots), sheet.objects.shape) if spots.size else shape / 2
+        reach = np.minimum(side / zoom, shape) / 2
+        centre = np.clip(spot + rng.uniform(-0.7, 0.7, 2) * reach, 0.9 * reach, shape - 0.9 * reach)[::-1]
+        turn = np.diag([rng.choice([-zoom, zoom]), zoom])
+        if len(self.training) < _FEW_IMAGES:
+            turn = np.linalg.matrix_power([[0, -1], [1, 0]], int(rng.integers(4))) @ turn
+        matrix = np.column_stack([turn, (side - 1) / 2 - turn @ centre])
+        pixels = cv2.warpAffine(sheet.pixels, matrix, (side, side), borderMode=cv2.BORDER_REPLICATE)
+        labels = sheet.objects.astype(np.float32)
+        labels = cv2.warpAffine(labels, matrix, (side, side), flags=cv2.INTER_NEAREST, borderValue=(IGNORED,))
+        return Sheet(recoloured(pixels, rng), labels.astype(np.int32), sheet.categories)
+
+    def mean_iou(self, predict: Callable[[Image], Array]) -> float:
+        """Over the classes in the validation images, with all their pixels counted together, and no background."""
+        counts = np.zeros((3, len(self.categories)))
+        for sheet in map(self.of, self.validation):
+            scored = sheet.classes != IGNORED
+            truth, found = sheet.classes[scored], predict(sheet.pixels)[scored]
+            counts += [
+                np.bincount(each, minlength=len(self.categories)) for each in (truth, found, truth[truth == found])
+            ]
+        true, predicted, shared = counts[:, 1:][:, counts[0, 1:] > 0]
+        return float(np.mean(shared / (true + predicted - shared))) if true.size else 0.0
+
+    def _sheet(self, example: Example) -> Sheet:
+        pixels, objects = reduced(example.pixels(), self.size), np.zeros(example.shape, np.int32)
+        patches = [(number, target.patch()) for number, target in enumerate(example.targets, 1)]
+        patches.sort(key=lambda numbered: -np.count_nonzero(numbered[1].pixels))  # a cup stays on its table
+        for number, patch in [*patches, *([(IGNORED, example.void.patch())] if example.void else [])]:
+            objects[window(patch.box)][patch.pixels] = number
+        rows, columns = (
+            ((np.arange(new) + 0.5) * old / new).astype(int)
+            for new, old in zip(pixels.shape, example.shape, strict=False)
+        )
+        labels = {name: label for label, name in enumerate(self.categories) if label}
+        categories = np.array([0, *(labels.get(target.category, IGNORED) for target in example.targets), IGNORED])
+        return Sheet(pixels, objects[np.ix_(rows, columns)], categories)
+
+
+def _suitable_size(examples: list[Example]) -> int:
+    """Photographs of large things are reduced, while cells and vessels keep their pixels."""
+    objects = [(example, target) for example in examples for target in example.targets]
+    sizes = []
+    for example, target in objects[:: -(-len(objects) // 200)]:
+        mask = np.pad(target.patch().pixels, 1)
+        radius = 2.5 * np.count_nonzero(mask) / outline_length(mask)  # as of a disc
+        sizes.append(max(example.shape) * _RADIUS / radius)
+    size = max(32 * round(float(np.median(sizes)) / 32), _LEAST_SIZE)
+    # If these images need no reducing, larger ones of their kind do not either.
+    return size if size < max(max(example.shape) for example in examples) else SIZES[-1]

@@ -1,0 +1,83 @@
+"""From a user's paths to the images that train and those that validate."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TypeAlias
+
+from ellipselex.errors import EllipselexError
+from ellipselex.files import shown
+from ellipselex_simulate.datasets.base import EMPTY_MASK, Dataset, described
+from ellipselex_simulate.datasets.folder import GREY_AND_WHITE
+from ellipselex_simulate.datasets.loading import load_dataset, training_split
+from ellipselex_simulate.seeds import lot
+from ellipselex_simulate.training.examples import Example, read_examples
+from ellipselex_simulate.training.loop import Progress
+from ellipselex_simulate.training.mask_values import HOW_TO_SAY, Reading, interpreted
+
+Data: TypeAlias = str | PathLike[str] | Dataset
+
+_HELD_SHARE, _MOST_HELD = 0.1, 100
+_LEAST_TO_HOLD_OUT = 5  # images; of fewer, none can be spared
+_BSDS_REGIONS = 2
+
+
+def read_data(
+    sources: Sequence[Data],
+    skipped: Counter[str],
+    progress: Callable[[Progress], None],
+    *,
+    validating: bool = False,
+    split: str | None = None,
+    images: str | PathLike[str] | None = None,
+    mask_values: Reading | None = None,
+) -> list[Example]:
+    listed = []
+    for source in sources:
+        if not isinstance(source, Dataset):
+            chosen = split or training_split(Path(source), "val" if validating else "train")
+            source = _loaded(source, chosen, images, mask_values)
+        skipped.update(source.skipped - Counter({EMPTY_MASK: len(source.empty_images)}))
+        listed += [*(interpreted(source, mask_values) if source.by_value else source.images), *source.empty_images]
+    examples = []
+    for example in read_examples(listed, skipped):
+        examples.append(example)
+        progress(Progress("reading", len(examples), len(listed)))
+    if not any(example.targets for example in examples):
+        purpose = "validate" if validating else "train"
+        raise EllipselexError(f"there is no object to {purpose} on ({described(skipped) or 'none is listed'})")
+    return examples
+
+
+def _loaded(
+    path: str | PathLike[str], split: str | None, images: str | PathLike[str] | None, mask_values: Reading | None
+) -> Dataset:
+    """Training without the masks that show a third level would quietly lose a class, so it asks."""
+    question = f"in {shown(Path(path))}, a {GREY_AND_WHITE}; if they are labels, {HOW_TO_SAY}"
+    try:
+        dataset = load_dataset(
+            path, split=split, images=images, regions_per_image=_BSDS_REGIONS, keep_greys=mask_values is not None
+        )
+    except EllipselexError as error:
+        if GREY_AND_WHITE in str(error):
+            raise EllipselexError(question) from error
+        raise
+    if GREY_AND_WHITE in dataset.skipped:
+        raise EllipselexError(question)
+    return dataset
+
+
+def held_out(examples: list[Example], seed: int) -> tuple[list[Example], list[Example]]:
+    """Training and validation images. Copies of an image stay together, and every category keeps a training image."""
+    categories: dict[str, set[str]] = {}
+    for example in filter(lambda example: example.targets, examples):
+        categories.setdefault(example.id, set()).update(target.category for target in example.targets)
+    wanted = min(max(1, round(_HELD_SHARE * len(categories))), _MOST_HELD) * (len(categories) >= _LEAST_TO_HOLD_OUT)
+    left = Counter(category for shown in categories.values() for category in shown)
+    held: set[str] = set()
+    for image in sorted(categories, key=lambda image: lot("held out", seed, image)):
+        if len(held) < wanted and all(left[category] > 1 for category in categories[image]):
+            held.add(image)
+            left.subtract(categories[image])
+    return [each for each in examples if each.id not in held], [each for each in examples if each.id in held]

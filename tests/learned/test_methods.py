@@ -1,0 +1,130 @@
+import json
+import pickle
+
+import numpy as np
+import pytest
+import torch
+from safetensors.numpy import save_file
+from sklearn.ensemble import RandomForestClassifier
+
+from ellipselex import EllipselexError, Prompt, Scene, segment
+from ellipselex.metrics import iou
+from ellipselex.models.pixel_classifiers import MAX_DEPTH, forest_scores
+from ellipselex.models.weights import Weights, read_weights
+from ellipselex.segmenters.registry import segmenter
+from ellipselex_simulate.training.options import Options
+from ellipselex_simulate.training.pixels import tree_arrays
+from ellipselex_simulate.training.run import train
+from ellipselex_simulate.training.semantic import with_seams
+from ellipselex_simulate.training.sheets import IGNORED, Sheet
+
+BRIEFLY = {
+    "random-forest": Options(steps=3),
+    "svm": Options(steps=4),
+    "fcn": Options(steps=40, batch_size=2),
+    "u-net": Options(steps=30, batch_size=2),
+    "mask-r-cnn": Options(steps=70, batch_size=1),
+}
+
+
+@pytest.fixture(scope="module")
+def forest(cells, tmp_path_factory):
+    return train(
+        "random-forest", cells, tmp_path_factory.mktemp("forest") / "f.safetensors", options=Options(steps=1)
+    ).path
+
+
+@pytest.mark.parametrize("method", BRIEFLY)
+def test_it_beats_otsu_and_a_constant_on_a_new_image(method, cells, new_cells, tmp_path, request):
+    if BRIEFLY[method].batch_size:
+        request.getfixturevalue("backbone")
+    path = train(method, cells, tmp_path / "model.safetensors", options=BRIEFLY[method]).path
+    image, truth = new_cells[0], new_cells[1].any(0)
+    otsu = segment(image, "otsu") > 0
+    assert iou(segment(image, method, weights=path) > 0, truth) > 0.1 + max(iou(otsu, truth), truth.mean())
+    regions = segmenter(f"{method}:weights={path}")(Scene(image), Prompt())
+    if method == "mask-r-cnn":
+        scores = [region.score for region in regions]
+        assert scores == sorted(scores, reverse=True) and {region.category for region in regions} == {"cell"}
+    else:
+        assert regions.categories == ("background", "cell")
+    for odd in (image[:1, :1], image[:3], np.zeros((40, 33, 3), np.uint8)):
+        assert segment(odd, method, weights=path).shape == odd.shape[:2]
+
+
+def test_a_forest_run_from_arrays_agrees_with_scikit_learn():
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(600, 5)).astype(np.float32)
+    classes = (features[:, 0] > 0) + (features[:, 1] * features[:, 2] > 0.2).astype(int)
+    stock = RandomForestClassifier(4, max_depth=MAX_DEPTH, min_samples_leaf=3, random_state=0).fit(
+        features[:400], classes[:400]
+    )
+    arrays = {}
+    for tree in stock.estimators_:
+        arrays |= tree_arrays(arrays, tree, 3)
+    assert np.allclose(forest_scores(arrays, features[400:]), stock.predict_proba(features[400:]), atol=0.003)
+
+
+def test_a_seam_parts_touching_objects_of_one_class_only():
+    objects = np.array([[1, 1, 1, 2, 2, 2, 3, 3, 0, IGNORED]] * 3)
+    classes, weights = with_seams(Sheet(np.empty(0), objects, np.array([0, 1, 1, 2, IGNORED])))
+    assert classes[1].tolist() == [1, 1, 0, 0, 1, 1, 2, 2, 0, 0]
+    assert weights[1].tolist() == [1, 1, 6, 6, 1, 1, 1, 1, 1, 0]
+
+
+def test_a_model_that_reduces_images_gives_labels_of_the_full_size(folder, tmp_path):
+    masks = np.zeros((3, 300, 400), np.uint8)
+    masks[:, 60:220, 100:330] = 255
+    data = folder(masks)
+    path = train("random-forest", data, tmp_path / "f.safetensors", options=Options(steps=1)).path
+    assert read_weights(path, "random-forest").settings["size"] == 256
+    assert iou(segment(data / "images" / "0.png", "random-forest", weights=path) > 0, masks[0] > 0) > 0.97
+
+
+class Trap:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return self.path.touch, ()
+
+
+@pytest.mark.parametrize("method", BRIEFLY)
+def test_loading_runs_no_code(method, new_cells, tmp_path):
+    (tmp_path / "model.safetensors").write_bytes(pickle.dumps(Trap(tmp_path / "ran")))
+    torch.save({"weight": Trap(tmp_path / "ran")}, tmp_path / "model.pth")
+    for name in ("model.safetensors", "model.pth"):
+        with pytest.raises(EllipselexError, match="damaged"):
+            segment(new_cells[0], method, weights=tmp_path / name)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_file_that_will_not_do_says_why(forest, new_cells, tmp_path):
+    good = read_weights(forest, "random-forest")
+    (tmp_path / "cut").write_bytes(forest.read_bytes()[:-100])
+    Weights("svm", good.settings, good.arrays).save(tmp_path / "other")
+    Weights(good.method, good.settings, good.arrays | {"children": good.arrays["children"] + 10**6}).save(
+        tmp_path / "wild"
+    )
+    save_file(good.arrays, tmp_path / "foreign")
+    save_file(good.arrays, tmp_path / "newer", {"ellipselex": json.dumps({"version": 2})})
+    messages = {
+        "cut": "damaged",
+        "other": "of 'svm'",
+        "wild": "damaged",
+        "foreign": "no model file",
+        "newer": "upgrade",
+    }
+    for name, message in (messages | {"absent": "cannot read", ".": "cannot read"}).items():
+        with pytest.raises(EllipselexError, match=message):
+            segment(new_cells[0], "random-forest", weights=tmp_path / name)
+    with pytest.raises(EllipselexError, match="ellipselex train"):
+        segment(new_cells[0], "u-net")
+
+
+def test_a_model_file_that_is_replaced_is_read_again(forest, new_cells, tmp_path):
+    good, path = read_weights(forest, "random-forest"), tmp_path / "f.safetensors"
+    good.save(path)
+    assert segment(new_cells[0], "random-forest", weights=path).any()
+    Weights(good.method, good.settings | {"note": ""}, good.arrays | {"threshold": np.array([-1.0])}).save(path)
+    assert not segment(new_cells[0], "random-forest", weights=path).any()
