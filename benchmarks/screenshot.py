@@ -3,29 +3,37 @@
     python benchmarks/screenshot.py [--all FOLDER]
 
 A simulated person who makes no mistakes selects the cup, carefully. Its true mask is SAM's for a box around it.
-The screens come from the window's own painter, so no display is needed. `--all` also keeps every screen on the way.
+The screens come from the window's own painter, so no display is needed. `--all` makes other pictures instead: every
+kind of screen on a light, a dark and a busy photograph, with no models.
 """
 
 import argparse
 import tempfile
-import time
 from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pygame
+from PIL import Image
+from simulated_user import Hand, choice_in_questions, settle
+from skimage import data
 
 import ellipselex
 from ellipselex.error_model import Answer
 from ellipselex.geometry import Patch
+from ellipselex_devices import Spec
 from ellipselex_devices.filtering import Cue
+from ellipselex_devices.signals import MENU
 from ellipselex_simulate.datasets.base import Dataset, LabelledImage, Target
 from ellipselex_simulate.people import ExactPerson
-from ellipselex_ui.cli import SAMPLES
+from ellipselex_ui.commands.select import SAMPLES
 from ellipselex_ui.job.album import Album
 from ellipselex_ui.job.machine import Job
 from ellipselex_ui.job.plan import Plan
-from ellipselex_ui.job.screen import Screen, Stage
+from ellipselex_ui.job.screen import Command, Pressed, Screen, Stage
+from ellipselex_ui.profiles import Display, Profile
 from ellipselex_ui.study.copy_task import CopyTask
 from ellipselex_ui.study.sheets import Sheets
 from ellipselex_ui.window.controls import Status
@@ -34,32 +42,60 @@ from ellipselex_ui.window.painter import Painter
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 SAMPLE, CUP = SAMPLES / "1-coffee.jpg", ellipselex.Prompt(box=(16, 170, 308, 412), points=((145, 290), (230, 300)))
 SIZE = (1200, 780)
+ONE_SWITCH = Profile(input=Spec.parse("keyboard,scheme=scan"))
+PHOTOGRAPHS = {"light": data.immunohistochemistry, "dark": data.hubble_deep_field, "busy": data.astronaut}
 
 
-def screens(plan: Plan, truth: Patch) -> Iterator[Screen]:
-    """Each question, and then the cut-out."""
-    with tempfile.TemporaryDirectory() as out, Album([SAMPLE], Path(out), plan, report=print) as album:
-        job = Job(album)
-        person = ExactPerson(truth, np.random.default_rng(0), lexicon=job.screen.picture.lexicon)
-        while True:
-            while job.has_work or job.screen.status:
-                job.work()
-                time.sleep(0.01)
-            yield job.screen
-            if job.stage is not Stage.ASKING:
-                return
-            job.receive(Answer(person.answer(job.screen.picture.question)))
+@contextmanager
+def started(source: Path, plan: Plan, profile: Profile | None = None, *, first_start: bool = False) -> Iterator[Job]:
+    with tempfile.TemporaryDirectory() as out, Album([source], Path(out), plan, report=print) as album:
+        job = Job(album, profile, first_start=first_start)
+        settle(job)
+        yield job
+
+
+def questions(job: Job, truth: Patch) -> Iterator[Screen]:
+    if job.stage is Stage.READY:
+        Hand(0).press(job, job.screen.choices[0])
+    person = ExactPerson(truth, np.random.default_rng(0), lexicon=job.screen.picture.lexicon)
+    while job.stage is Stage.ASKING:
+        yield job.screen
+        Hand(0).press(job, choice_in_questions(job.screen, person.answer))
 
 
 def save(screen: Screen, path: Path, status: Status | None = None) -> None:
+    if screen.profile.tuning.scheme == "scan" and not status:
+        cue = Cue("idle", 0.6, screen.choices[1] if screen.choices[1:] else None)
+        status = Status(cue, "Press when your answer lights up", "keyboard · scan 1.8 s", (("Y",), ("N",)))
     surface = pygame.Surface(SIZE)
     Painter().paint(surface, screen, None, status or Status())
     path.parent.mkdir(parents=True, exist_ok=True)
     pygame.image.save(surface, path)
-    print(path)
 
 
-def save_study(truth: Patch) -> None:
+def save_manual() -> None:
+    truth, hand = Patch.of(ellipselex.segment(SAMPLE, "sam", prompt=CUP) > 0), Hand(0)
+    with started(SAMPLE, Plan(effort="careful")) as job:
+        # The fullest screen has a marked area and the mask so far.
+        asked = list(questions(job, truth))
+        save(
+            max(asked, key=lambda s: (bool(s.so_far), bool(s.picture.question.patch), len(s.answers))),
+            IMAGES / "window.png",
+        )
+        save(job.screen, IMAGES / "window-cutout.png")
+        hand.choose(job, "Another label")
+        save(job.screen, IMAGES / "window-labels.png")
+        save(hand.choose(job, "cup"), IMAGES / "window-between.png")
+        hand.choose(job, "Another object")
+        hand.press(job, "yes")
+        save(hand.press(job, MENU), IMAGES / "window-menu.png")
+    with started(SAMPLE, Plan(), ONE_SWITCH) as job:
+        save(next(screen for screen in questions(job, truth) if screen.items), IMAGES / "window-sweep.png")
+    with started(SAMPLE, Plan(method="ellipse-low", refine=None)) as job:
+        save(
+            next(each for each in questions(job, truth) if each.picture.question.focus == 3),
+            IMAGES / "window-order.png",
+        )
     cup = Dataset("cup", (LabelledImage("coffee", SAMPLE, (Target.of("1", "cup", truth.mask()),)),))
     with tempfile.TemporaryDirectory() as out:
         task = CopyTask(cup, Plan(refine=None), Sheets(Path(out)), most_answers=1)
@@ -68,23 +104,56 @@ def save_study(truth: Patch) -> None:
     save(task.screen, IMAGES / "window-study.png", Status(Cue("respond", 0.6), "", settings, (("Y",), ("N",))))
 
 
+def tour(folder: Path, profile: Profile) -> Iterator[Screen]:
+    hand = Hand(0)
+    with started(folder, Plan(refine=None), profile, first_start=True) as job:
+        for control in "space", "space", *["space" if job.scanning else "return"] * 2, *["space"] * (not job.scanning):
+            yield job.screen
+            job.receive(Pressed(f"keyboard:{control}"))
+        yield job.screen
+        yield hand.choose(job, "Practise")
+        while job.stage is Stage.PRACTICE:
+            hand.press(job, "yes")
+        yield job.screen
+        yield hand.choose(job, "Start")
+        shape = job.sheet.scene.shape
+        yield from questions(job, Patch.of(ellipselex.Ellipse(0.3 * shape[0], 0.45 * shape[1], 1, 70, 0.8).mask(shape)))
+        yield job.screen
+        for name in [
+            *("Improve it", MENU, "Pause", "Go on", MENU, "Show the cut-out", "Improve it", "More", MENU, "Show the"),
+            *("Another label", "New label", "s", "t", "Done", "Change an object", "Remove it", "Keep it"),
+            *("Another object", "yes", MENU, "Show the", "Save as", "Change an object", "Go back"),
+            *("Choose a picture", "Go back", "Choose a folder", "Go back", "Export", "Go back", "Settings", "Go back"),
+            *("Quit", "Go back"),
+        ]:
+            yield hand.press(job, job.screen.choices[0]) if name == "yes" else hand.choose(job, name)
+        job.receive(Command.NEXT)
+        yield job.screen
+
+
+def save_all(out: Path) -> None:
+    large = Profile(display=Display(text_size=2, high_contrast=True))
+    for (name, photograph), profile in zip(PHOTOGRAPHS.items(), (ONE_SWITCH, large, Profile()), strict=True):
+        with tempfile.TemporaryDirectory() as folder:
+            for number, pixels in enumerate([photograph(), data.coffee(), data.chelsea()]):
+                Image.fromarray(pixels).save(Path(folder) / f"{number}.jpg")
+            kinds = {}
+            for screen in tour(Path(folder), profile):
+                question = screen.picture.question.kind if screen.stage is Stage.ASKING else ""
+                kinds[f"{screen.stage.name.lower()}{question and '-'}{question}{'-scan' * bool(screen.items)}"] = screen
+        for kind, screen in kinds.items():
+            save(screen, out / f"{name}-{kind}.png")
+            if profile is large:
+                save(replace(screen, profile=Profile()), out / f"{name}-usual-{kind}.png")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--all", type=Path, metavar="FOLDER")
-    folder = parser.parse_args().all
-    truth = Patch.of(ellipselex.segment(SAMPLE, "sam", prompt=CUP) > 0)
-
-    *questions, cutout = everything = list(screens(Plan(effort="careful"), truth))
-    # The fullest screen has a marked area and the mask so far.
-    fullest = max(questions, key=lambda s: (bool(s.so_far), bool(s.picture.question.patch), len(s.answers)))
-    save(fullest, IMAGES / "window.png")
-    save(cutout, IMAGES / "window-cutout.png")
-    for number, screen in enumerate(everything if folder else ()):
-        save(screen, folder / f"{number + 1:02}.png")
-
-    ordered = screens(Plan(method="ellipse-low", refine=None), truth)
-    save(next(screen for screen in ordered if screen.picture.question.focus == 3), IMAGES / "window-order.png")
-    save_study(truth)
+    if folder := parser.parse_args().all:
+        save_all(folder)
+    else:
+        save_manual()
 
 
 if __name__ == "__main__":

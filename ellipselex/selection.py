@@ -90,8 +90,9 @@ class Selection:
 
     def pose(self, question: Question) -> None:
         """Put a question of your own in the place of the next one. It must be one that the method can weigh."""
-        self._steps[-1].question = question
-        self._events.append(question)
+        if question is not self._steps[-1].question:
+            self._steps[-1].question = question
+            self._events.append(question)
 
     def fork(self) -> Self:
         """A copy that goes its own way, as for working out the next question before its answer has come."""

@@ -2,6 +2,8 @@
 
 idle -ask-> look -> respond -decision-> rest -> idle
              ^         '-no answer-> rest -> look, or after a few such rounds, pause
+
+Where the menu is among the choices, a scan has it as an item. Under the other schemes, no answer leads to it.
 """
 
 import math
@@ -10,12 +12,13 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ellipselex.calibration import Calibration, Caution
-from ellipselex_devices.schemes import SCHEMES
-from ellipselex_devices.signals import NO, YES, Change, Decision, Event, Phase, Remark, Signal
+from ellipselex_devices.schemes import SCHEMES, Scheme
+from ellipselex_devices.signals import ANY, MENU, NO, YES, Change, Decision, Event, Phase, Remark, Signal
 from ellipselex_devices.switches import Press, Switches
 from ellipselex_devices.tuning import Tuning
 
 CONTINUOUS_LOOK = 1.5  # seconds, unless set: a steady stream goes on while the person reads
+_MENU_WARNING = 3  # seconds
 _BABBLE = 40  # presses in a second
 _ANCIENT = 5.0  # seconds
 _MOST_SCORE = 1e12  # beyond it, a sum could overflow
@@ -30,6 +33,7 @@ class Cue(NamedTuple):
     left: float | None = None  # the share of the phase or the highlight that is still to run
     choice: str | None = None  # the highlighted one
     reason: str = ""  # of a pause
+    menu_in: int | None = None  # seconds, once the menu is about to come up
 
 
 class Filter:
@@ -86,6 +90,11 @@ class Filter:
         if self.phase != "rest":
             self._begin()
 
+    def retune(self, tuning: Tuning, bindings: Mapping[str, str]) -> None:
+        """They hold from the next `ask`."""
+        self.tuning, self.bindings, self._switches = tuning, bindings, self._switches.retuned(tuning)
+        self._look = self._look if tuning.look is None else tuning.look
+
     def withdraw(self, now: float) -> None:
         """Nothing is asked any more."""
         self._choices = ()
@@ -106,9 +115,11 @@ class Filter:
             self._pause("device", signal.control if signal.kind == "lost" else None)
         elif signal.kind in ("score", "odds"):
             self._scored(signal)
-        elif role := self.bindings.get(signal.control):
+        elif role := ANY if signal.control and ANY in self._choices else self.bindings.get(signal.control):
             self._pressed(self._switches.feed(signal, role))
-        elif signal.value and signal.control:
+        elif not signal.value:  # it may have gone down while any control would do
+            self._switches.release(signal)
+        elif signal.control:
             self._events.append(Remark(f"{signal.control!r} has no meaning; yes= or no= in the input gives it one"))
         self.advance(signal.time)
 
@@ -136,6 +147,9 @@ class Filter:
         phase, began, reason = self._state
         if phase == "respond" and (lit := self._scheme.highlight(now, self._switches.held_since)):
             return Cue(phase, _left(lit.began, lit.ends, now), lit.choice)
+        if phase == "respond" and not self.tuning.respond:
+            soon = self._scheme.offers_menu and self._ends - now <= _MENU_WARNING
+            return Cue(phase, menu_in=max(math.ceil(self._ends - now), 1) if soon else None)
         counting = self.timed and self._ends < math.inf
         return Cue(phase, _left(began, self._ends, now) if counting else None, reason=reason)
 
@@ -165,9 +179,10 @@ class Filter:
                 self._open()
 
     def _open(self) -> None:
-        self._scheme = SCHEMES[self.tuning.scheme](self.tuning, self._choices, self._now)
+        kind = Scheme if ANY in self._choices else SCHEMES[self.tuning.scheme]
+        self._scheme = kind(self.tuning, self._choices, self._now)
         self._sum, self._count = 0.0, 0
-        self._enter("respond", self.tuning.respond or self._scheme.gives_up_at - self._now)
+        self._enter("respond", self._scheme.period or self._scheme.gives_up_at - self._now)
 
     def _rest(self) -> None:
         if self.tuning.rest:
@@ -184,10 +199,12 @@ class Filter:
             self._decide_by(self._sum / self._count, self._fresh_from, self._are_odds)
         else:
             self._unanswered += 1
-            if not self.tuning.respond or 0 < self.tuning.idle <= self._unanswered:
-                self._pause("idle", _IDLE)
-            else:
+            if self.tuning.respond and not 0 < self.tuning.idle <= self._unanswered:
                 self._rest()
+            elif self._scheme.offers_menu:
+                self._decide(Decision(MENU, self._now, self._now))
+            else:
+                self._pause("idle", _IDLE)
 
     def _pause(self, cause: str, reason: str | None) -> None:
         if self._pauses.get(cause) != reason:
@@ -237,7 +254,8 @@ class Filter:
             self._decide_by(start.value, start.time - start.age, start.kind == "odds")
         else:
             choice = self._scheme.chosen(press) if press.role in (YES, NO) else press.role
-            self._decide(Decision(choice, start.time - start.age, self._now, noisy=self._noisy))
+            began, delay = start.time - start.age, start.time - self._scheme.offered_at(press)
+            self._decide(Decision(choice, began, self._now, noisy=self._noisy, control=start.control, delay=delay))
 
     def _counts(self, signal: Signal) -> bool:
         """Whether it was made in the period for answering. One that ends an idle pause does nothing else."""
@@ -259,7 +277,8 @@ class Filter:
         yes, confidence = (
             calibration.answer(score) if calibration else self._caution.answer(score, is_log_odds=is_log_odds)
         )
-        self._decide(Decision(YES if yes else NO, began, self._now, confidence, score, noisy=True))
+        delay = self._now - self._scheme.began
+        self._decide(Decision(YES if yes else NO, began, self._now, confidence, score, noisy=True, delay=delay))
 
     def _decide(self, decision: Decision) -> None:
         self._events.append(decision)

@@ -1,5 +1,6 @@
 """A device and its filter, at work."""
 
+import itertools
 import math
 import queue
 import threading
@@ -11,7 +12,7 @@ from ellipselex.calibration import Calibration
 from ellipselex.errors import EllipselexError, unknown
 from ellipselex_devices.filtering import Filter
 from ellipselex_devices.recording import Recorder
-from ellipselex_devices.signals import NO, YES, Change, Event, Signal, now
+from ellipselex_devices.signals import ROLES, Change, Event, Signal, now
 from ellipselex_devices.sources.base import PATIENCE, Device, PortDevice
 from ellipselex_devices.sources.registry import device_class
 from ellipselex_devices.spec import Spec
@@ -36,12 +37,8 @@ class Listener:
         endless: bool = False,
     ) -> None:
         spec = Spec.parse(spec) if isinstance(spec, str) else spec
-        kind = device_class(spec.kind)
-        known = [YES, NO, "flip", *kind.settings, *Tuning.names()]
-        if strange := [name for name in spec.settings if name not in known]:
-            raise unknown(f"setting of {spec.kind}", strange[0], known)
-        tuning = Tuning.of({name: value for name, value in spec.settings.items() if name in Tuning.names()})
-        self.device = kind(spec)
+        self.spec, tuning = spec, checked(spec)
+        self.device = device_class(spec.kind)(spec)
         bindings = _bindings(spec, self.device)
         self.filter = Filter(tuning, bindings, calibration=calibration, noisy=self.device.noisy, endless=endless)
         self.wake = threading.Event()
@@ -74,6 +71,15 @@ class Listener:
 
     def __exit__(self, *_: object) -> None:
         self._opened.close()
+
+    def retune(self, spec: Spec) -> None:
+        """Take new settings. A device on a port stays the same one, and any other is made anew, to be started."""
+        tuning = checked(spec)
+        if not isinstance(self.device, PortDevice):
+            self.device = device_class(spec.kind)(spec)
+            self.feed(Signal("lost", now(), f"waiting for {spec.device}") if self.device.comes_late else _found())
+        self.spec = spec
+        self.filter.retune(tuning, _bindings(spec, self.device))
 
     @property
     def ended(self) -> bool:
@@ -126,7 +132,7 @@ class Listener:
                     if not connected:
                         device.connect()
                         connected = True
-                        self._put(Signal("found", now()))
+                        self._put(_found())
                     self._pass_on(device)
                 except OSError:
                     if connected:
@@ -158,13 +164,25 @@ class Listener:
                 return
 
 
+def checked(spec: Spec) -> Tuning:
+    """The tuning of a spec whose settings are all known."""
+    known = [*ROLES, "flip", *device_class(spec.kind).settings, *Tuning.names()]
+    if strange := [name for name in spec.settings if name not in known]:
+        raise unknown(f"setting of {spec.kind}", strange[0], known)
+    for role, other in itertools.combinations(ROLES, 2):
+        if both := set(spec.listed(role)) & set(spec.listed(other)):
+            raise EllipselexError(f"{both.pop()!r} cannot be both {role} and {other}")
+    return Tuning.of(spec.settings)
+
+
+def _found() -> Signal:
+    return Signal("found", now())
+
+
 def _bindings(spec: Spec, device: Device) -> dict[str, str]:
     """Controls that are named for a role take the place of its usual ones."""
-    named = {role: spec.listed(role) for role in (YES, NO)}
-    if both := set(named[YES]) & set(named[NO]):
-        raise EllipselexError(f"{both.pop()!r} cannot be both yes and no")
     usual = {control: role for control, role in device.bindings.items() if role not in spec.settings}
-    return usual | {control: role for role, controls in named.items() for control in controls}
+    return usual | {control: role for role in ROLES for control in spec.listed(role)}
 
 
 def _cause(error: OSError) -> str:

@@ -6,13 +6,14 @@ import re
 from collections.abc import Sequence
 
 from ellipselex.calibration import log_odds
-from ellipselex_devices.signals import NO, YES, Signal
+from ellipselex_devices.signals import MENU, NO, YES, Signal
 from ellipselex_devices.spec import Spec
 
 SETTINGS = ("values", "channel", "continuous", "state")
 BINDINGS = {
     **dict.fromkeys(("1", "y", "yes", "switch1", "result1"), YES),
     **dict.fromkeys(("0", "n", "no", "switch2", "result2"), NO),
+    "menu": MENU,
 }
 LONGEST_LINE = 1024  # bytes
 _MOST_SWITCHES = 32

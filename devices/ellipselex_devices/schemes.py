@@ -4,11 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ellipselex_devices.signals import NO, YES
+from ellipselex_devices.signals import MENU, NO, YES
 from ellipselex_devices.switches import Press
 from ellipselex_devices.tuning import Tuning
-
-_REACTION = 0.15  # nobody reacts to a new highlight sooner, so such a press was meant for the one before
 
 
 class Highlight(NamedTuple):
@@ -27,10 +25,23 @@ class Scheme:
 
     @property
     def gives_up_at(self) -> float:
-        return math.inf
+        return self.began + self.tuning.wait if self.offers_menu and self.tuning.wait else math.inf
+
+    @property
+    def offers_menu(self) -> bool:
+        """Whether giving no answer leads to the menu, as no switch stands for it."""
+        return MENU in self.choices
+
+    @property
+    def period(self) -> float:
+        """How long answers count, where the person has to keep to periods."""
+        return self.tuning.respond
 
     def chosen(self, press: Press) -> str:
         return press.role
+
+    def offered_at(self, press: Press) -> float:
+        return self.began
 
     def highlight(self, now: float, held_since: float | None) -> Highlight | None:
         return None
@@ -43,8 +54,22 @@ class AutoScan(Scheme):
     def gives_up_at(self) -> float:
         return self.began + (self.tuning.idle or math.inf) * len(self.choices) * self.tuning.scan
 
+    @property
+    def offers_menu(self) -> bool:
+        return False
+
+    @property
+    def period(self) -> float:
+        return self.tuning.respond and max(self.tuning.respond, len(self.choices) * self.tuning.scan)
+
     def chosen(self, press: Press) -> str:
-        return self.highlight(press.start.time - _REACTION, None).choice
+        return self._meant(press).choice
+
+    def offered_at(self, press: Press) -> float:
+        return self._meant(press).began
+
+    def _meant(self, press: Press) -> Highlight:
+        return self.highlight(press.start.time - min(self.tuning.late, self.tuning.scan / 2), None)
 
     def highlight(self, now: float, held_since: float | None) -> Highlight:
         step = max(int((now - self.began) / self.tuning.scan), 0)

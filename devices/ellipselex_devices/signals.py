@@ -7,7 +7,8 @@ from ellipselex.error_model import Answer
 
 now = time.perf_counter  # `monotonic` ticks only every 16 ms on Windows before Python 3.13
 
-YES, NO = "yes", "no"
+YES, NO, MENU = ROLES = "yes", "no", "menu"
+ANY = "any"  # asked for alone, it takes whichever control is pressed
 
 Kind: TypeAlias = Literal[
     "token",  # a decision that the device has made
@@ -31,12 +32,14 @@ class Signal(NamedTuple):
 
 
 class Decision(NamedTuple):
-    choice: str  # YES, NO, or another role that a control is bound to
+    choice: str  # one of those asked for, or the role that a control is bound to
     began: float  # the earliest that the person can have begun to make it
     time: float
     confidence: float = 1.0
     score: float | None = None  # before calibration
     noisy: bool = False  # from a classifier, which errs more than a finger does
+    control: str = ""  # what was pressed; empty for a score, and for a menu that came by waiting
+    delay: float = 0.0  # from when the choice was first on offer
 
     @property
     def answer(self) -> Answer:

@@ -1,8 +1,8 @@
 """An input as people write it: `KIND[:ADDRESS][,SETTING=VALUE]...`."""
 
 import re
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from ellipselex.errors import EllipselexError, unknown
@@ -21,6 +21,13 @@ class Spec:
         kind, _, address = head.partition(":")
         settings = {name.strip().lower(): value.strip() for name, value in (pair.split("=", 1) for pair in pairs)}
         return cls(kind.strip().lower(), address.strip(), settings)
+
+    def changed(self, settings: Mapping[str, str]) -> Self:
+        return replace(self, settings={**self.settings, **settings})
+
+    @property
+    def device(self) -> str:
+        return f"{self.kind}:{self.address}" if self.address else self.kind
 
     def word(self, name: str, choices: Collection[str]) -> str | None:
         word = self.settings.get(name)

@@ -36,6 +36,12 @@ class Switches:
         self._known = set[str]()
         self._last: dict[str, float] = {}  # each role's latest press
 
+    def retuned(self, tuning: Tuning) -> "Switches":
+        """A switch that is still held stays one press."""
+        retuned = Switches(tuning)
+        retuned._contacts, retuned._known = self._contacts, self._known
+        return retuned
+
     def forget(self) -> None:
         """Nothing is known of the controls any more, as after a pulled cable."""
         self._contacts.clear()
@@ -55,6 +61,10 @@ class Switches:
             return self._spaced(Press(role, signal, signal.time))
         self.set(signal.control, role, signal, down=bool(signal.value))
         return None
+
+    def release(self, signal: Signal) -> None:
+        if signal.control in self._contacts:
+            self.set(signal.control, "", signal, down=False)
 
     def set(self, control: str, role: str, signal: Signal, *, down: bool) -> None:
         contact, new = self._contacts.get(control), control not in self._known

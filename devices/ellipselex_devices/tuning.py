@@ -22,8 +22,11 @@ class Tuning:
     refractory: float = 0.0  # and every switch this long
     accept: str = "press"
     scan: float = 1.8  # for each choice
+    late: float = 0.15  # a press this soon after a choice lights up was meant for the one before
     long: float = 0.6  # a press that lasts this long is a hold
     idle: float = 3  # rounds without an answer before a pause; 0 for never
+    wait: float = 10.0  # without an answer, before the menu comes up; 0 for never
+    offer: float | None = None  # answers after which the menu comes up; 0 for never, and None leaves it to the device
     look: float | None = None  # None leaves it to the kind of signal
     respond: float = 0.0  # 0 for no limit
     rest: float = 0.0
@@ -37,6 +40,8 @@ class Tuning:
                     raise unknown(name, value, _WORDS[name])
             elif value is not None and not (isinstance(value, int | float) and least <= value <= _MOST):
                 raise EllipselexError(f"{name} must be a number from {least:g} to {_MOST}, not {value!r}")
+        if 0 < self.wait < 1:
+            raise EllipselexError(f"wait ({self.wait:g}) must be a second or more, or 0 for never")
         if self.scheme == "tap" and self.hold >= self.long:
             raise EllipselexError(f"hold ({self.hold:g}) must be shorter than long ({self.long:g}), or no tap counts")
         if 0 < self.respond <= max(self.hold, 0.1):
@@ -52,8 +57,8 @@ class Tuning:
 
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> Self:
-        """From settings whose numbers may be text."""
-        return cls(**{name: _number_if_any(value) for name, value in settings.items()})
+        """From settings whose numbers may be text. A device's own are passed over."""
+        return cls(**{name: _number_if_any(settings[name]) for name in cls.names() if name in settings})
 
     def described(self) -> list[str]:
         """The scheme, and each filter that is not as usual."""

@@ -25,7 +25,7 @@ class Device:
 
     def __init__(self, spec: Spec) -> None:
         self.spec = spec
-        self.name = f"{spec.kind}:{spec.address}" if spec.address else spec.kind
+        self.name = spec.device
 
     @classmethod
     def attached(cls) -> list[tuple[str, str]]:

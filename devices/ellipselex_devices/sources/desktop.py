@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 import pygame
 
 from ellipselex.errors import EllipselexError
-from ellipselex_devices.signals import NO, YES, Signal
+from ellipselex_devices.signals import MENU, NO, ROLES, YES, Signal
 from ellipselex_devices.sources.base import Device
 from ellipselex_devices.spec import Spec
 
@@ -13,6 +13,7 @@ from ellipselex_devices.spec import Spec
 KEYS = {
     **dict.fromkeys(("space", "y", "left", "up", "1", "keypad 1"), YES),
     **dict.fromkeys(("return", "n", "right", "down", "2", "keypad 2", "keypad enter"), NO),
+    **dict.fromkeys(("m", "3", "keypad 3"), MENU),
 }
 # Some interfaces tap the first key as their switch goes down, and the second as it comes up.
 _ECHOES = {"space": "1", "return": "2"}
@@ -57,7 +58,7 @@ class Keyboard(DesktopDevice):
     def __init__(self, spec: Spec) -> None:
         super().__init__(spec)
         self.releases, self._held = spec.listed("release"), ""
-        self._named = [*spec.listed(YES), *spec.listed(NO), *self.releases]
+        self._named = [key for name in (*ROLES, "release") for key in spec.listed(name)]
         self._echoes_due = set[str]()
         # With one switch, Y and N are left to an assistant.
         left_out = [*self.releases, *(("y", "n") if spec.settings.get("scheme", "two") != "two" else ())]
@@ -99,7 +100,7 @@ class Keyboard(DesktopDevice):
 
 
 class Mouse(DesktopDevice):
-    bindings = {"left": YES, "right": NO}  # noqa: RUF012 (a Mapping)
+    bindings = {"left": YES, "right": NO, "middle": MENU}  # noqa: RUF012 (a Mapping)
 
     @classmethod
     def attached(cls) -> list[tuple[str, str]]:

@@ -4,7 +4,7 @@ import os
 
 import pygame
 
-from ellipselex_devices.signals import NO, YES, Signal
+from ellipselex_devices.signals import MENU, NO, YES, Signal
 from ellipselex_devices.sources.desktop import DesktopDevice
 from ellipselex_devices.spec import Spec
 
@@ -21,6 +21,7 @@ class Gamepad(DesktopDevice):
         self.bindings = {
             **dict.fromkeys(("button0", "hat0left", "hat0up", "trigger1"), YES),
             **dict.fromkeys(("button1", "hat0right", "hat0down", "trigger2"), NO),
+            "button2": MENU,
         }
         self._pads: dict[int, tuple[pygame.joystick.JoystickType, list[int]]] = {}  # with the axes that are triggers
         os.environ.setdefault("SDL_JOYSTICK_ALLOW_BACKGROUND_EVENTS", "1")
@@ -32,6 +33,7 @@ class Gamepad(DesktopDevice):
         return [(f"gamepad:{pad.get_name()}", f"{pad.get_numbuttons()} buttons") for pad in pads]
 
     def start(self) -> None:
+        pygame.joystick.quit()
         pygame.joystick.init()  # SDL then announces those that are already there
 
     def signals(self, event: pygame.Event, time: float) -> list[Signal]:

@@ -27,7 +27,7 @@ def listen(
     if source is None:
         _list_attached()
         return
-    from ellipselex_devices.signals import Decision, now
+    from ellipselex_devices.signals import MENU, Decision, now
 
     heard, latest = 0, ""
     with listener_for(source, calibration, record, endless=True) as listener, _pumping(listener) as pump:
@@ -36,7 +36,9 @@ def listen(
         while True:
             ended = listener.ended
             for event in listener.poll():
-                if isinstance(event, Decision):
+                if isinstance(event, Decision) and event.choice == MENU:
+                    say("the menu's switch")
+                elif isinstance(event, Decision):
                     heard, latest = heard + 1, event.choice
                     typer.echo(latest)
                     if verbose:

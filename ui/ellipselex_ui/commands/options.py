@@ -7,12 +7,16 @@ import typer
 
 if TYPE_CHECKING:
     from ellipselex_devices.listener import Listener
+    from ellipselex_devices.spec import Spec
 
 INPUT_HELP = (
     "Where answers come from: keyboard, mouse, gamepad, serial:PORT, contact:PORT, hid, midi, lsl:NAME, udp:PORT or"
     " replay:FILE. Settings follow, as in keyboard,scheme=scan,hold=0.2 or lsl:NAME,look=2,respond=3."
 )
-Source = Annotated[str, typer.Option("--input", metavar="SPEC", help=INPUT_HELP)]
+Source = Annotated[str | None, typer.Option("--input", metavar="SPEC", help=INPUT_HELP)]
+ProfileName = Annotated[
+    str | None, typer.Option("--profile", metavar="NAME", help="Whose switches and settings. A new name sets them up.")
+]
 CalibrationFile = Annotated[Path | None, typer.Option(metavar="FILE", help="For a BCI's scores, from `study`.")]
 Record = Annotated[Path | None, typer.Option(metavar="FILE", help="Keep the device's signals, for replay:FILE.")]
 MarkerStream = Annotated[str | None, typer.Option(metavar="NAME", help="Send LSL markers under this name.")]
@@ -31,7 +35,9 @@ def unless_none(name: str) -> str | None:
     return None if name.lower() == "none" else name
 
 
-def listener_for(source: str, calibration: Path | None, record: Path | None, *, endless: bool = False) -> "Listener":
+def listener_for(
+    source: "Spec | str", calibration: Path | None, record: Path | None, *, endless: bool = False
+) -> "Listener":
     from ellipselex.calibration import Calibration
     from ellipselex_devices.listener import Listener
 

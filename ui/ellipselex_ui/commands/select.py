@@ -12,6 +12,7 @@ from ellipselex_ui.commands import options
 from ellipselex_ui.commands.options import Detector, Sam, unless_none
 from ellipselex_ui.console import say
 
+SAMPLES = Path(__file__).parents[1] / "samples"
 _ANSWERS = {"y": True, "yes": True, "1": True, "n": False, "no": False, "0": False}
 
 
@@ -29,7 +30,8 @@ def select(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where masks, cut-outs and annotations.json go.")] = Path(
         "ellipselex-output"
     ),
-    source: options.Source = "keyboard",
+    source: options.Source = None,
+    profile_name: options.ProfileName = None,
     calibration: options.CalibrationFile = None,
     markers: options.MarkerStream = None,
     record: options.Record = None,
@@ -39,10 +41,22 @@ def select(
     effort: Annotated[
         Literal["quick", "careful"], typer.Option(help="Quick suits labelling, and careful suits cut-outs.")
     ] = "quick",
-    label: Annotated[str, typer.Option(metavar="L", help="The category of the new objects saved.")] = "object",
+    label: Annotated[str | None, typer.Option(metavar="L", help="Give every new object this label.")] = None,
+    labels: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Labels to choose from: a text or COCO file. Left out, COCO's.")
+    ] = None,
+    annotations: Annotated[
+        Path | None, typer.Option(metavar="COCO_FILE", help="Go on with these annotations. The file is only read.")
+    ] = None,
+    export: Annotated[
+        list[str] | None, typer.Option(metavar="FORMAT", help="Also write coco-polygons, labelme or yolo at the end.")
+    ] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Fixes all chance in the questions.")] = 0,
     sam: Sam = DEFAULT_SAM,
     detector: Detector = DEFAULT_DETECTOR,
+    propose: Annotated[
+        list[str] | None, typer.Option(metavar="SEGMENTER", help="Take this segmenter's regions as candidates too.")
+    ] = None,
     device: Annotated[
         str | None, typer.Option(metavar="D", help="Where the models run, such as cpu. Left out, a GPU if any.")
     ] = None,
@@ -55,13 +69,14 @@ def select(
     ] = None,
 ) -> None:
     """Select objects with yes and no, and save their masks, cut-outs and COCO annotations."""
-    if answers is not None and (source != "keyboard" or calibration or markers or record):
+    if answers is not None and (source not in (None, "keyboard") or profile_name or calibration or markers or record):
         raise EllipselexError(
-            "--answers takes the place of a device: drop --input, --calibration, --markers and --record"
+            "--answers takes the place of a device: drop --input, --profile, --calibration, --markers and --record"
         )
     script = None if answers is None else _parsed(answers)
 
     from ellipselex.decoders.registry import DEFAULT_METHOD
+    from ellipselex.labels import read_labels
     from ellipselex_ui.job.album import Album
     from ellipselex_ui.job.plan import Plan
 
@@ -72,16 +87,24 @@ def select(
         effort=effort,
         seed=seed,
         label=label,
+        labels=tuple(read_labels(listed)) if (listed := labels or (None if label else annotations)) else (),
+        annotations=annotations,
+        exports=tuple(name.lower() for name in export or ()),
         mend=mend,
-        models=Models(sam=sam, detector=unless_none(detector), device=device),
+        models=Models(sam=sam, detector=unless_none(detector), proposers=tuple(propose or ()), device=device),
     )
-    with Album(images, out, plan, report=say) as album:
+    with Album(images, out, plan, report=say, alone=script is None) as album:
         if script is None:
             from ellipselex_ui.job.machine import Job
+            from ellipselex_ui.profiles import DEFAULT_NAME, Profile
             from ellipselex_ui.window.app import run
 
+            profile = Profile.named(profile_name or DEFAULT_NAME).given(source)
+            # Whoever names pictures and no profile may have nobody at hand to help, and gets the usual controls.
+            first_start = profile.is_new and (profile_name is not None or images == [SAMPLES])
             # Both are checked before a recording is begun, as no second try may overwrite it.
-            listener, job = options.listener_for(source, calibration, record), Job(album)
+            listener = options.listener_for(profile.input, calibration, record)
+            job = Job(album, profile, first_start=first_start)
             with listener:
                 run(job, listener, markers=markers)
         else:

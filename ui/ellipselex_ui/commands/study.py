@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from ellipselex.errors import EllipselexError
 from ellipselex.models.settings import DEFAULT_DETECTOR, DEFAULT_SAM, Models
 from ellipselex_ui.commands import options
 from ellipselex_ui.console import say
@@ -18,7 +19,8 @@ def study(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Each session gets a new folder in it.")] = Path(
         "ellipselex-study"
     ),
-    source: options.Source = "keyboard",
+    source: options.Source = None,
+    profile_name: options.ProfileName = None,
     targets: Annotated[int, typer.Option(metavar="N", min=1, help="How many objects to copy.")] = 5,
     answers: Annotated[int, typer.Option(metavar="N", min=1, help="The most answers for one target.")] = 40,
     calibration: options.CalibrationFile = None,
@@ -35,6 +37,7 @@ def study(
     import ellipselex_simulate as lab
     from ellipselex.decoders.registry import DEFAULT_METHOD
     from ellipselex_ui.job.plan import Plan
+    from ellipselex_ui.profiles import Profile
     from ellipselex_ui.study.copy_task import CopyTask
     from ellipselex_ui.study.sheets import Sheets
     from ellipselex_ui.window.app import run
@@ -47,10 +50,13 @@ def study(
         models=Models(sam=sam, detector=options.unless_none(detector)),
     )
     dataset = (lab.generate() if data is None else lab.load_dataset(data)).sample(targets, seed=seed)
-    with options.listener_for(source, calibration, record) as listener:
+    profile = (Profile.named(profile_name) if profile_name else Profile()).given(source)
+    if profile_name and profile.is_new:
+        raise EllipselexError(f"there is no profile {profile_name!r}; `ellipselex select --profile` sets one up")
+    with options.listener_for(profile.input, calibration, record) as listener:
         sheets = Sheets(out)
         try:
-            run(CopyTask(dataset, plan, sheets, most_answers=answers), listener, markers=markers)
+            run(CopyTask(dataset, plan, sheets, most_answers=answers, profile=profile), listener, markers=markers)
         finally:
             for line in sheets.finish():
                 say(line)

@@ -1,7 +1,8 @@
 """The pictures to go through, and the folder that their objects are saved in."""
 
+import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +13,8 @@ from ellipselex.images import find_images
 from ellipselex.scene import Scene
 from ellipselex.selection import Selection
 from ellipselex.store import SavedObject, Store
+from ellipselex_ui.job.ahead import Ahead
+from ellipselex_ui.job.exporter import Exporter
 from ellipselex_ui.job.plan import Plan
 
 
@@ -21,68 +24,91 @@ class Page:
 
     scene: Scene
     name: str
-    number: int  # among the album's files, from 1
+    index: int  # among the album's files
     mending: SavedObject | None  # the object that the plan reopens
 
 
 class Album:
-    """Use it in a `with` block, whose end brings `annotations.json` up to date."""
+    """Use it in a `with` block, whose end brings `annotations.json` and the plan's exports up to date.
 
-    def __init__(self, sources: Sequence[Path], out: Path, plan: Plan, *, report: Callable[[str], None]) -> None:
-        self.plan = plan
-        self.out = out
-        self.report = report
+    With `alone`, no other such album may use the output folder meanwhile.
+    """
+
+    def __init__(
+        self, sources: Sequence[Path], out: Path, plan: Plan, *, report: Callable[[str], None], alone: bool = False
+    ) -> None:
+        self.plan, self.out, self.report = plan, out, report
+        self.sources = [whole_path(source) for source in sources]
         self.paths = find_images(sources)
-        self.saved: dict[str, SavedObject] = {}  # in this run, by id
+        self.folder: Path | None = None  # one that the person has chosen in the place of the sources
+        self.saved: set[str] = set()  # the ids of the objects saved in this run
         self.skipped: list[str] = []  # the reasons, on the way to the latest page
-        self.exported: Callable[[], None] = lambda: None  # called from another thread; the store may have a notice
-        self._tried = 0
-        self._exports = ThreadPoolExecutor(max_workers=1)
+        self.exporter = Exporter(lambda: self.store.export())
+        self.ahead = Ahead(plan.models, plan.method)
+        self._alone, self._held = alone, ExitStack()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._exports.shutdown(cancel_futures=True)
-        if self.saved:
-            self.store.export()  # what stopped an earlier export is raised here, if it still holds
+        with self._held:
+            self.ahead.close()
+            self.exporter.close()
+            if self.exporter.needed or ((self.plan.exports or self.plan.annotations) and "store" in vars(self)):
+                self.store.export(["coco", *self.plan.exports])  # raises what stopped an earlier one, if it holds
 
     @cached_property
     def store(self) -> Store:
         """Made once a picture has opened, so that a mistyped name leaves no empty folder behind."""
-        return Store(self.out)
+        store = Store(self.out)
+        if self._alone:
+            self._held.enter_context(store.claim())
+        if self.plan.annotations:
+            source = self.sources[0]
+            store.adopt(self.plan.annotations, source if source.is_dir() else source.parent)
+        return store
 
-    @property
-    def has_more(self) -> bool:
-        return self._tried < len(self.paths)
+    def index_of(self, path: Path) -> int | None:
+        found = (index for index, each in enumerate(self.paths) if each.name == path.name and whole_path(each) == path)
+        return next(found, None)
 
     def first_page(self) -> Page:
-        if page := self.next_page():
+        if page := self.page_from(0):
             return page
         raise EllipselexError(f"none of the {len(self.paths)} files can be used")
 
-    def next_page(self) -> Page | None:
+    def page_from(self, first: int, *, backwards: bool = False, mend: bool = True) -> Page | None:
         """The next picture that can be used. A bad file is skipped with its reason, unless it is the only one."""
         self.skipped = []
-        while self.has_more:
-            path = self.paths[self._tried]
-            self._tried += 1
+        for index in range(first, -1, -1) if backwards else range(first, len(self.paths)):
+            path, wanted = self.paths[index], self.plan.mend if mend else None
             try:
-                scene = Scene(path, models=self.plan.models)
+                scene = Scene(path, models=self.ahead.models_for(path))
             except EllipselexError as error:
                 self._skip(str(error))
                 continue
-            objects, wanted = self.store.objects(scene), self.plan.mend
-            mending = next((saved for saved in reversed(objects) if wanted in (0, saved.number)), None)
-            if wanted is None or mending:
-                return Page(scene, path.name, self._tried, mending)
+            if wanted is None:
+                return Page(scene, path.name, index, None)
+            if mending := next((each for each in self.store.objects(scene)[::-1] if wanted in (0, each.number)), None):
+                return Page(scene, path.name, index, mending)
             self._skip(f"{path} has no {f'object {wanted}' if wanted else 'object'} to mend in {self.out}")
         return None
 
-    def save(self, selection: Selection, *, replaces: SavedObject | None) -> SavedObject:
-        saved = self.store.save(selection, label=self.plan.label, replaces=replaces)
-        self.saved[saved.id] = saved
-        self._exports.submit(self.store.export).add_done_callback(lambda _: self.exported())
+    def turn_to(self, folder: Path) -> Page:
+        """Go through another folder. If it has no picture that can be used, the album stays as it is."""
+        earlier, self.paths = self.paths, find_images(folder)
+        try:
+            if page := self.page_from(0, mend=False):
+                self.folder, earlier = folder, self.paths
+                return page
+            raise EllipselexError(self.skipped[0])
+        finally:
+            self.paths = earlier
+
+    def save(self, selection: Selection, label: str | None, *, replaces: SavedObject | None) -> SavedObject:
+        saved = self.store.save(selection, label=label, replaces=replaces)
+        self.saved.add(saved.id)
+        self.exporter.request()
         return saved
 
     def _skip(self, reason: str) -> None:
@@ -90,3 +116,8 @@ class Album:
             raise EllipselexError(reason)
         self.skipped.append(reason)
         self.report(f"skipped: {reason}")
+
+
+def whole_path(path: Path) -> Path:
+    """Absolute, but with links left as they are, since the person knows a file by the link's name."""
+    return Path(os.path.normpath(path.absolute()))

@@ -2,16 +2,20 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from ellipselex.arrays import Mask
 from ellipselex.decoders.base import Effort
-from ellipselex.decoders.registry import DEFAULT_METHOD, Method
+from ellipselex.decoders.ellipse.lexicon import Lexicon
+from ellipselex.decoders.registry import DEFAULT_METHOD, Method, is_built_in, method_name
 from ellipselex.error_model import ErrorModel
-from ellipselex.errors import EllipselexError
+from ellipselex.errors import EllipselexError, unknown
+from ellipselex.log import Log
 from ellipselex.models.settings import Models
 from ellipselex.scene import Scene
 from ellipselex.selection import Selection
 from ellipselex.store import SavedObject
+from ellipselex.store.layout import EXPORTS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,13 +25,33 @@ class Plan:
     error_rate: float | ErrorModel | None = None
     effort: Effort = "quick"
     seed: int = 0
-    label: str = "object"
+    label: str | None = None  # of new objects; with `labels`, only the first to be offered
+    labels: tuple[str, ...] = ()  # to choose from; left out, COCO's
+    annotations: Path | None = None  # a COCO file to go on with
+    exports: tuple[str, ...] = ()  # formats beside COCO, made at the end
     mend: int | None = None  # the number of the saved object to reopen in each picture, or 0 for its latest
     models: Models = field(default_factory=Models)
 
     def __post_init__(self) -> None:
-        if not self.label.strip():  # the store would refuse it only once the work was done
+        # The store would refuse these only once the work was done.
+        if self.label is not None and not self.label.strip():
             raise EllipselexError("the label must not be blank")
+        if strange := [name for name in self.exports if name not in EXPORTS]:
+            raise unknown("format", strange[0], EXPORTS)
+
+    @property
+    def uses_models(self) -> bool:
+        return self.refine == "sam"
+
+    def can_mend(self) -> bool:
+        """Whether the method can start from a mask. One of the user's own is taken to."""
+        return self.method == "guided" or not (isinstance(self.method, Lexicon) or is_built_in(str(self.method)))
+
+    def asks_as(self, log: Log) -> bool:
+        return (method_name(log.settings.method), log.settings.refine) == (method_name(self.method), self.refine)
+
+    def resume(self, scene: Scene, log: Log) -> Selection:
+        return scene.resume(log, method=self.method if self.asks_as(log) else None)
 
     def begin(
         self, scene: Scene, *, mending: SavedObject | None = None, taken: Iterable[Mask] = (), wait: bool = True

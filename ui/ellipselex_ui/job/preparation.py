@@ -1,13 +1,21 @@
 """Getting the models ready for one picture while its questions go on."""
 
+import gc
 import threading
 from collections.abc import Callable
+from functools import cache
 
 from ellipselex.decoders.registry import Method
 from ellipselex.scene import Scene
 from ellipselex_ui.job import MODELS_THREAD
 
 _one_at_a_time = threading.Lock()  # someone who skips through a folder must not set a dozen model runs going
+
+
+@cache
+def _spare_the_collector() -> None:
+    """The models are millions of objects that stay, and each full collection over them would hold up a question."""
+    gc.freeze()
 
 
 class Preparation:
@@ -32,6 +40,7 @@ class Preparation:
                     self._scene.prepare(method=self._method, progress=self._heard)
         except Exception as error:  # raised again by the job, on its own thread
             self.error = error
+        _spare_the_collector()
         self.download, self.finished = None, True
         self._changed()
 

@@ -16,13 +16,16 @@ from ellipselex.masks import as_mask
 from ellipselex.questions import Question
 from ellipselex.scene import Scene
 from ellipselex.store import cut_out
+from ellipselex_devices.signals import ANY, MENU, NO, YES, Decision
+from ellipselex_ui.profiles import Profile
 
 _CUTOUT_SIDE = 1600  # pixels; no screen shows a cut-out much larger
 
 
 class Command(Enum):
-    """Short cuts for whoever has more than two keys."""
+    """Short cuts for whoever has more than two keys, and the way out of the questions."""
 
+    MENU = auto()
     UNDO = auto()
     SAVE = auto()
     NEXT = auto()
@@ -30,29 +33,58 @@ class Command(Enum):
     CLOSE = auto()  # asks nothing, and saves a finished mask
 
 
-Input: TypeAlias = Answer | Command
+@dataclass(frozen=True)
+class Pick:
+    """One of a scan's `Screen.items`."""
+
+    place: int
+
+
+@dataclass(frozen=True)
+class Pressed:
+    """Any control, while switches are being bound. It is empty for a classifier's score."""
+
+    control: str
+
+
+Press: TypeAlias = Answer | Pick | Pressed
+Input: TypeAlias = Press | Command
 
 CANNOT_TELL = Answer(True, 0.5)
 
 
 class Stage(Enum):
+    READY = auto()  # a look at the picture, between objects
     ASKING = auto()
+    MENU = auto()  # beside the questions
+    KEEP_ON = auto()
     WAITING = auto()  # the cut-out is due, and the models are still at work
     DOWNLOADING = auto()  # the same, but it may take minutes, so there is a way past
     CUTTING = auto()
     REVIEW = auto()
-    LAST_REVIEW = auto()  # on the way to another picture, or out
+    LABELS = auto()
+    SPELLING = auto()
     SAVING = auto()
-    KEEP_ON = auto()
-    LEAVE = auto()
-    ANOTHER = auto()
-    READY = auto()
-    NEXT = auto()
-    FINISH = auto()
-    GO_BACK = auto()
+    OBJECTS = auto()
+    OBJECT = auto()
+    REMOVE = auto()
+    PICTURES = auto()
+    FOLDERS = auto()
     OPENING = auto()
+    FORMATS = auto()
+    EXPORTING = auto()
+    SETTINGS = auto()
+    BINDING = auto()
+    TO_PRACTICE = auto()
+    PRACTICE = auto()
+    PRACTISED = auto()
+    PAUSED = auto()
+    LEAVE = auto()
     END = auto()
     CLOSED = auto()
+
+
+SETTING_UP = Stage.BINDING, Stage.TO_PRACTICE, Stage.PRACTICE, Stage.PRACTISED
 
 
 class Words(NamedTuple):
@@ -89,6 +121,7 @@ class QuestionPicture:
     scene: Scene
     question: Question
     lexicon: Lexicon | None
+    bare: bool = False  # only the question's view
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +136,7 @@ class SavedPicture:
 
     scene: Scene
     objects: dict[int, Cutout]
+    labels: dict[int, str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,6 +150,22 @@ class TargetPicture:
 Picture: TypeAlias = QuestionPicture | CutoutPicture | SavedPicture | TargetPicture
 
 
+@dataclass(frozen=True, eq=False)
+class Tile:
+    """An option of a menu."""
+
+    name: str
+    thumbnail: Array | None = None  # RGBA, premultiplied
+
+
+class Item(NamedTuple):
+    """What lights up for one step of a scan."""
+
+    name: str
+    tiles: tuple[int, ...] = ()
+    picture: Picture | None = None  # in the place of the screen's
+
+
 @dataclass(frozen=True, kw_only=True)
 class Screen:
     turn: int  # changes whenever the switches come to mean something else
@@ -123,9 +173,33 @@ class Screen:
     words: Words
     picture: Picture
     place: str  # which picture this is
-    answers: tuple[Answer, ...]  # about the object at hand
-    progress: float | None  # None between objects
-    so_far: Cutout | None  # the mask, once it is steady
-    status: str  # what the models are doing
-    notice: str  # something that went wrong, and that the job goes on without
-    target: Cutout | None = None  # in a copy task
+    answers: tuple[Answer, ...] = ()  # about the object at hand
+    progress: float | None = None  # None between objects
+    so_far: Cutout | None = None  # the mask, once it is steady
+    status: str = ""  # what the models are doing
+    notice: str = ""  # something that went wrong, and that the job goes on without
+    target: Cutout | None = None  # in a copy task, or in practice
+    tiles: tuple[Tile, ...] = ()
+    lit: tuple[int, ...] = ()  # the tiles that a yes stands for
+    grid: bool = False  # the tiles take the picture's place
+    items: tuple[Item, ...] = ()  # what a scan goes through, where that is not yes and no
+    has_menu: bool = False
+    profile: Profile = Profile()  # noqa: RUF009 (frozen)
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        """What to ask of the device."""
+        if self.stage is Stage.BINDING:
+            return (ANY,)
+        answers = tuple(map(str, range(len(self.items)))) or ((YES, NO) if self.words.yes else ())
+        return (*answers, MENU) if self.has_menu else answers
+
+    def input_of(self, decision: Decision) -> Input | None:
+        """None for a decision that means nothing here, as one that was begun on another screen can."""
+        if decision.choice == MENU:
+            return Command.MENU
+        if self.stage is Stage.BINDING:
+            return Pressed(decision.control)
+        if decision.choice not in self.choices:
+            return None
+        return Pick(int(decision.choice)) if self.items else decision.answer

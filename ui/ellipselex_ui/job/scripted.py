@@ -16,5 +16,5 @@ def answer_each(album: Album, answers: Sequence[bool]) -> Iterator[SavedObject]:
         selection = album.plan.begin(page.scene, mending=page.mending)
         for yes in answers:
             selection.answer(yes)
-        yield album.save(selection, replaces=page.mending)
-        page = album.next_page()
+        yield album.save(selection, None if page.mending else album.plan.label, replaces=page.mending)
+        page = album.page_from(page.index + 1)

@@ -1,8 +1,9 @@
 """What the person reads."""
 
 from ellipselex.questions import Kind, Question
+from ellipselex_devices.tuning import Tuning
 from ellipselex_ui.job.order import STEP_OF_LETTER
-from ellipselex_ui.job.screen import Stage, Words
+from ellipselex_ui.job.screen import Words
 
 NO_MODELS = "No model could be downloaded, so outlines are rougher (GrabCut). Online, run “ellipselex fetch”."
 EMPTY_MASK = "Nothing is selected yet, so there is nothing to save."
@@ -22,60 +23,31 @@ _BY_ORDER_STEP = (
     "But first: if step 1, 2 or 3 does not come out dotted, answer by the first such step.",
 )
 
-_BY_STAGE: dict[Stage, Words] = {
-    Stage.WAITING: Words("Waiting for the model…", "Your cut-out comes next. Closing now saves it as it is."),
-    Stage.DOWNLOADING: Words(
-        "Go on without the model?",
-        "It is still downloading. If you wait, your cut-out will have a better outline.",
-        "Show a rougher cut-out now",
-        "Wait",
-    ),
-    Stage.CUTTING: Words("Cutting it out…"),
-    Stage.REVIEW: Words("Save this cut-out?", "The chequered part will be transparent.", "Save it", "Improve it"),
-    Stage.LAST_REVIEW: Words(
-        "Save this cut-out first?", "Closing now saves it too.", "Save it and leave", "Do not save it"
-    ),
-    Stage.SAVING: Words("Saving…"),
-    Stage.KEEP_ON: Words(
-        "Keep working on this object?", "If you set it aside, you can come back.", "More questions", "Set it aside"
-    ),
-    Stage.LEAVE: Words(
-        "Leave this object unsaved?", "Your answers about it will be lost.", "Leave", "Back to the questions"
-    ),
-    Stage.ANOTHER: Words("Select another object here?", "{news}", "Another in this picture", "Something else"),
-    Stage.READY: Words(
-        "Have you picked your next object?", "Take your time, and keep it in mind.", "Start", "Something else"
-    ),
-    Stage.NEXT: Words("Go on to the next picture?", "{news}", "Next picture", "Something else"),
-    Stage.FINISH: Words("Are you finished?", "This is the last picture.", "Finish", "Something else"),
-    Stage.GO_BACK: Words(
-        "Go back to your last object?", "More answers will improve it.", "Work on it again", "Something else"
-    ),
-    Stage.OPENING: Words("Opening the next picture…"),
-    Stage.END: Words("All done. Close the window?", "{summary}", "Close", "Back to this picture"),
-    Stage.CLOSED: Words("Closing…"),
+_SWEEPS = {
+    "most": "Press once most of your object is clear",
+    "any": "Press once any part of your object is clear",
 }
 
 
-def of_question(question: Question, *, first: bool = False, mending: bool = False, skippable: bool = False) -> Words:
+def of_question(question: Question, *, first: bool = False, mending: bool = False, sweep: bool = False) -> Words:
     # The window veils all but the marked area. People would take "marked" to mean the stripes.
     heading = question.text.replace("marked area", "clear area")
     hint, yes, no = _BY_KIND[question.kind]
     if question.kind == "order":
         hint = _BY_ORDER_STEP[STEP_OF_LETTER[question.focus]]
+    if sweep:
+        heading, hint, yes, no = _SWEEPS[question.kind], "The clear area grows. If no step will do, take None.", "", ""
     if first:
-        if skippable and question.kind != "order":  # whose hint cannot be spared
-            hint = "To skip this picture, keep answering no."
-        hint = f"{'Answer for the object as it should be' if mending else 'Pick an object and keep it in mind'}. {hint}"
+        hint = f"{'Answer for the object as it should be' if mending else 'Keep your object in mind'}. {hint}"
     return Words(heading, hint, yes, no)
 
 
-def of_stage(stage: Stage, *, news: str, summary: str, leaning: float = 0) -> Words:
-    """`leaning` is above 0 if unsure answers so far point to yes, and below if to no."""
-    words = _BY_STAGE[stage]
-    if leaning:
-        return words._replace(hint=f"So far it sounds like {'yes' if leaning > 0 else 'no'}. Answer again, to be sure.")
-    return words._replace(hint=words.hint.format(news=news, summary=summary))
+def way_out(tuning: Tuning) -> str:
+    if tuning.scheme == "scan":
+        return f"The scan takes {tuning.scan:g} s a step. To undo, pause or quit, press when Menu lights up."
+    if tuning.wait and not tuning.respond:
+        return f"To undo, pause or quit, give no answer for {tuning.wait:g} seconds, and the menu comes up."
+    return "To undo, pause or quit, use the menu that comes up from time to time."
 
 
 def saved_summary(count: int, folder: object) -> str:

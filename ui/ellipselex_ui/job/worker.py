@@ -1,12 +1,12 @@
 """The one thread that owns the job, so that the window never waits for it."""
 
+import gc
 import queue
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Protocol
 
-from ellipselex.error_model import Answer
 from ellipselex_devices.signals import Decision
 from ellipselex_ui.job.screen import Command, Input, Screen, Stage
 
@@ -15,8 +15,9 @@ class Task(Protocol):
     """What the window can run: the main job, which explains these, or a copy task."""
 
     wake: Callable[[], None]
-    stage: Stage
 
+    @property
+    def stage(self) -> Stage: ...
     @property
     def screen(self) -> Screen: ...
     @property
@@ -46,7 +47,7 @@ class Worker:
         return self._thread.is_alive()
 
     def give(self, given: Input, turn: int, decision: Decision | None = None) -> None:
-        """An answer counts only if the `turn` that the person saw is still the job's."""
+        """A press counts only if the `turn` that the person saw is still the job's."""
         self._inbox.put((given, turn, decision))
 
     def stop(self) -> None:
@@ -60,8 +61,11 @@ class Worker:
         try:
             while self._job.stage is not Stage.CLOSED:
                 self._step()
-                self.screen = self._job.screen
-                self.changed.set()
+                before, self.screen = self.screen, self._job.screen
+                if self.screen != before:
+                    self.changed.set()
+                if before.stage is Stage.OPENING:  # the collector counts objects, and not a photograph's megabytes
+                    gc.collect()
         except Exception as error:
             self._error = error
             with suppress(Exception):  # the first error is the one to tell of
@@ -75,5 +79,5 @@ class Worker:
             return
         if message is not None:
             given, turn, decision = message
-            if not isinstance(given, Answer) or turn == self.screen.turn:
+            if (isinstance(given, Command) and not decision) or turn == self.screen.turn:
                 self._job.receive(given, decision)

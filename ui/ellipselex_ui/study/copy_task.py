@@ -32,15 +32,19 @@ from ellipselex_ui.job.screen import (
     TargetPicture,
     Words,
 )
+from ellipselex_ui.profiles import Profile
 from ellipselex_ui.study.sheets import Sheets, Trial
 
 
 class CopyTask:
     """There is no undo, as every answer is a measurement."""
 
-    def __init__(self, dataset: Dataset, plan: Plan, sheets: Sheets, *, most_answers: int) -> None:
+    def __init__(
+        self, dataset: Dataset, plan: Plan, sheets: Sheets, *, most_answers: int, profile: Profile | None = None
+    ) -> None:
         self.wake: Callable[[], None] = lambda: None
         self._plan, self._sheets, self._most_answers = plan, sheets, most_answers
+        self._profile = profile or Profile()
         self._targets = list(dataset.objects())
         if not self._targets:
             raise EllipselexError(f"{dataset.name} has no object to copy")
@@ -59,10 +63,10 @@ class CopyTask:
             place=f"Target {self._number} of {len(self._targets)}",
             answers=self._selection.answers if asking else (),
             progress=self._selection.progress if asking else None,
-            so_far=None,
             status=words.model_status(self._models.download) if self.stage is Stage.WAITING else "",
             notice=words.NO_MODELS if self._scene.notice else "",
             target=self._target,
+            profile=self._profile,
         )
 
     def receive(self, given: Input, decision: Decision | None = None) -> None:
@@ -122,7 +126,7 @@ class CopyTask:
         self._target = Cutout.of(scene, self._truth.mask)
         assert self._target, "a data set has no empty mask"
         self._models = Preparation(scene, self._plan.method, lambda: self.wake())
-        coming = self._plan.refine == "sam"
+        coming = self._plan.uses_models
         self._selection = self._plan.begin(scene, wait=not coming)
         chance = np.random.default_rng([self._plan.seed, self._number])
         self._person = ExactPerson(self._truth.working, chance, lexicon=self._selection.lexicon)

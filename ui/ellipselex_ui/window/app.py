@@ -6,6 +6,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 import pygame
 
@@ -14,25 +15,28 @@ from ellipselex_devices.listener import Listener
 from ellipselex_devices.markers import Markers
 from ellipselex_devices.signals import Decision, now
 from ellipselex_ui.job.gate import Gate
-from ellipselex_ui.job.screen import CANNOT_TELL, Input, QuestionPicture, Screen, Stage
+from ellipselex_ui.job.screen import CANNOT_TELL, Command, Input, Pick, QuestionPicture, Screen, Stage
 from ellipselex_ui.job.worker import Task, Worker
-from ellipselex_ui.window import keys
+from ellipselex_ui.window import keys, sound
 from ellipselex_ui.window.canvas import printable
-from ellipselex_ui.window.controls import Controls
+from ellipselex_ui.window.controls import Controls, Status
 from ellipselex_ui.window.display import POLL, opened_window
 from ellipselex_ui.window.painter import Painter
+from ellipselex_ui.window.speech import Speech
 
 _LARGEST_AT_START = (1440, 900)
 # A flash is a pair of changes, and WCAG allows three flashes a second.
 PICTURE_STAYS = 0.17
 _LIGHT_STAYS = 0.35
+_LATE_FOR_THE_QUESTION = 0.7  # seconds
+_ENDINGS = "SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"  # no system has all of them
 
 
 def run(job: Task, listener: Listener, *, markers: str | None = None) -> None:
     """Show the job until it ends. `markers` names an LSL stream to tell of it."""
     with opened_window(_LARGEST_AT_START) as window, _interruption() as interrupted, _quick_turns():
-        worker = Worker(job, listener.wake)
-        view = View(window, worker, Controls(listener, Markers(markers) if markers else None))
+        worker, speech = Worker(job, listener.wake), Speech()
+        view = View(window, worker, Controls(listener, Markers(markers) if markers else None), speech)
         view.draw()  # first, as loading the models holds up every other thread at times
         worker.start()
         try:
@@ -41,30 +45,38 @@ def run(job: Task, listener: Listener, *, markers: str | None = None) -> None:
                 view.listen()
                 view.draw()
         finally:
+            speech.stop()
             worker.stop()
     if interrupted.is_set():
         raise KeyboardInterrupt  # so that a script around it stops too
 
 
 class View:
-    def __init__(self, window: pygame.Window, worker: Worker, controls: Controls) -> None:
-        self._window, self._worker, self._controls = window, worker, controls
+    def __init__(self, window: pygame.Window, worker: Worker, controls: Controls, speech: Speech) -> None:
+        self._window, self._worker, self._controls, self._speech = window, worker, controls, speech
         self._painter, self._gate = Painter(), Gate()
-        self._shown = worker.screen
+        self._shown, self._status = worker.screen, Status()
         self._drawn: object = None
         self._asked: int | None = None  # the turn that the device knows of
         self._picture_since, self._listened_at = -math.inf, now()
         self._received: tuple[Answer | None, float] = None, -math.inf
+        self._full_screen = self._came_by_waiting = self._held_for_speech = False
+        self._said = self._no_tones = ""
 
     def press(self, given: Input, earliest: float, latest: float, decision: Decision | None = None) -> bool:
         """The one way to the job, for a press made between two times of `now`. It says whether the press counted."""
-        if isinstance(given, Answer):
-            means_something = self._shown.stage is Stage.ASKING or (self._shown.words.yes and given != CANNOT_TELL)
+        if not isinstance(given, Command):
+            means_something = self._shown.stage is Stage.ASKING or (self._shown.choices and given != CANNOT_TELL)
             if not (means_something and self._gate.admit(earliest, latest)):
                 return False
-            self._received = given, latest
+            self._received = given if isinstance(given, Answer) else None, latest
+        self._came_by_waiting = bool(decision and given is Command.MENU and not decision.control)
         self._worker.give(given, self._shown.turn, decision)
         self._controls.mark(_marker_of(given), latest)
+        if isinstance(given, Answer) and given != CANNOT_TELL:
+            self._sound("yes" if given.chance_yes > 0.5 else "no")
+        else:
+            self._sound("other")
         return True
 
     def listen(self) -> None:
@@ -79,43 +91,89 @@ class View:
                 controls.hide(hidden=event.type == pygame.WINDOWMINIMIZED)
             elif event.type == pygame.WINDOWEXPOSED:
                 self._drawn = None
-            elif not controls.takes(event, since) and (given := keys.meaning(event)) is not None:
+            elif not controls.takes(event, since) and (given := self._of_assistant(keys.meaning(event))) is not None:
                 self.press(given, since, now())
         for decision in controls.decisions():
-            if not self.press(decision.answer, decision.began, decision.time, decision):
+            given = self._shown.input_of(decision)
+            if given is None or not self.press(given, decision.began, decision.time, decision):
                 self._ask()
+        if self._held_for_speech and not self._speech.speaking:
+            self._ask()
+
+    def _of_assistant(self, given: Input | None) -> Input | None:
+        """In a scan of more than yes and no, an assistant's yes takes what is lit."""
+        lit = self._status.cue.choice
+        if not (isinstance(given, Answer) and self._shown.items and lit) or given == CANNOT_TELL:
+            return given
+        return self._shown.input_of(Decision(lit, 0, 0, control="assistant")) if given.yes else None
 
     def draw(self) -> None:
         """Bring the window up to date, if it is not."""
         time, screen, controls = now(), self._worker.screen, self._controls
-        if controls.resting or (
-            screen.picture is not self._shown.picture and time < self._picture_since + PICTURE_STAYS
-        ):
+        if controls.resting or (_changes(self._shown, screen) and time < self._picture_since + PICTURE_STAYS):
             screen = self._shown
+        display, new = screen.profile.display, screen.turn != self._asked
+        if new:
+            controls.follow(
+                None if screen.profile.input == self._shown.profile.input else screen.profile.input, screen.choices
+            )
+            self._fit(full_screen=display.full_screen)
         answer, received_at = self._received
-        lit, status = answer if time < received_at + _LIGHT_STAYS else None, controls.status()
+        lit = answer if time < received_at + _LIGHT_STAYS and not display.reduced_motion else None
+        status = controls.status(still=display.reduced_motion)
+        if new:  # what was lit belongs to the last screen
+            status = status._replace(cue=status.cue._replace(choice=None, menu_in=None))
         if (screen, lit, status, self._window.size) == self._drawn:
             return
         self._drawn = screen, lit, status, self._window.size
-        self._painter.paint(self._window.get_surface(), screen, lit, status)
+        wanted = screen.profile.sound
+        notice = screen.notice or self._speech.trouble * wanted.speech or self._no_tones * wanted.tones
+        self._painter.paint(self._window.get_surface(), replace(screen, notice=notice), lit, status)
         self._window.flip()
         time = now()
-        if screen.picture is not self._shown.picture:
+        if _changes(self._shown, screen):
             self._picture_since = time
-        self._shown = screen
+        if status.cue.choice and self._status.cue.choice not in (None, status.cue.choice):
+            self._sound("step")
+        self._shown, self._status = screen, status
         self._gate.shown(screen.turn, time)
-        if screen.turn != self._asked:
+        if new:
             self._asked = screen.turn
             controls.mark(_marker_of(screen), time)
+            self._speak()
             self._ask()
         if (title := _title(screen, status.cue.reason)) != self._window.title:
             self._window.title = title
 
     def _ask(self) -> None:
-        if self._shown.words.yes:
-            self._controls.ask(now())
-        else:
-            self._controls.withdraw(now())
+        """A press that comes just after the menu has come up by itself was meant for the question."""
+        self._held_for_speech = self._speech.speaking and self._controls.runs_by_itself
+        lead = _LATE_FOR_THE_QUESTION if self._came_by_waiting else 0
+        self._controls.ask(now(), () if self._held_for_speech else self._shown.choices, lead=lead)
+
+    def _fit(self, *, full_screen: bool) -> None:
+        if full_screen and not self._full_screen:
+            self._window.set_fullscreen(desktop=True)
+        elif self._full_screen and not full_screen:
+            self._window.set_windowed()
+        self._full_screen = full_screen
+
+    def _sound(self, tone: sound.Tone) -> None:
+        if self._shown.profile.sound.tones:
+            self._no_tones = sound.play(tone)
+
+    def _speak(self) -> None:
+        """Only what is new, since a scan waits for it."""
+        screen = self._shown
+        text = f"{screen.notice} {screen.words.heading}".strip() if screen.profile.sound.speech else ""
+        if text and text != self._said:
+            self._speech.say(text)
+        self._said = text
+
+
+def _changes(shown: Screen, screen: Screen) -> bool:
+    """Whether much of the window does, which must not happen too often."""
+    return screen.picture is not shown.picture or screen.lit != shown.lit
 
 
 def _marker_of(what: Screen | Input) -> str:
@@ -123,8 +181,10 @@ def _marker_of(what: Screen | Input) -> str:
         return (
             "answer unsure" if what.chance_yes == 0.5 else f"answer {'yes' if what.yes else 'no'} {what.confidence:.3f}"
         )
-    if not isinstance(what, Screen):
+    if isinstance(what, Command):
         return f"command {what.name.lower()}"
+    if not isinstance(what, Screen):
+        return f"pick {what.place + 1}" if isinstance(what, Pick) else "press"
     if what.stage is Stage.ASKING and isinstance(what.picture, QuestionPicture):
         return f"question {len(what.answers) + 1} {what.picture.question.kind}"
     return f"screen {what.stage.name.lower()}"
@@ -139,9 +199,10 @@ def _title(screen: Screen, pause: str) -> str:
 
 @contextmanager
 def _interruption() -> Iterator[threading.Event]:
-    """Set by Ctrl-C or a request to terminate, which must end the job in good order and ask nothing."""
+    """Set by Ctrl-C, a closed terminal or a request to terminate, which must end the job and ask nothing."""
     interrupted = threading.Event()
-    earlier = {kind: signal.signal(kind, lambda *_: interrupted.set()) for kind in (signal.SIGINT, signal.SIGTERM)}
+    kinds = [getattr(signal, name) for name in _ENDINGS if hasattr(signal, name)]
+    earlier = {kind: signal.signal(kind, lambda *_: interrupted.set()) for kind in kinds}
     try:
         yield interrupted
     finally:

@@ -11,11 +11,12 @@ from pygame import Rect, Surface
 
 from ellipselex.arrays import Array
 from ellipselex_ui.window.lettering import rendered, width_of
-from ellipselex_ui.window.marks import WHITE, Colour
+from ellipselex_ui.window.marks import BLACK, WHITE, Colour
 
 GROUND, PANEL, RAISED = (17, 20, 27), (28, 33, 43), (52, 60, 76)
 INK, FAINT = (243, 245, 249), (168, 178, 196)
 BLUE, ORANGE = (116, 196, 255), (255, 164, 112)  # yes and no, told apart in every kind of colour blindness
+_HIGH_CONTRAST = {GROUND: BLACK, PANEL: BLACK, RAISED: (96, 96, 96), INK: WHITE, FAINT: WHITE}
 
 Spot = tuple[int, int]  # (x, y)
 Symbol = Literal["tick", "cross", "dash"]
@@ -36,8 +37,17 @@ def printable(text: str) -> str:
 class Canvas:
     """A surface to draw on. `unit` is the size in pixels of one unit of the layout."""
 
-    def __init__(self, surface: Surface, unit: float) -> None:
-        self.surface, self.unit = surface, unit
+    def __init__(self, surface: Surface, unit: float, *, high_contrast: bool = False) -> None:
+        self.surface, self.unit, self.high_contrast = surface, unit, high_contrast
+
+    def scaled(self, factor: float) -> "Canvas":
+        return Canvas(self.surface, factor * self.unit, high_contrast=self.high_contrast)
+
+    def fill(self, rect: Rect, colour: Colour) -> None:
+        self.surface.fill(self._shown(colour), rect)
+
+    def _shown(self, colour: Colour) -> Colour:
+        return _HIGH_CONTRAST.get(colour, colour) if self.high_contrast else colour
 
     def px(self, units: float) -> int:
         return max(round(units * self.unit), 1)
@@ -53,10 +63,28 @@ class Canvas:
         **anchor: Spot,
     ) -> Rect:
         """One line, placed like a `Rect`. To fit in `room` it first shrinks, and then loses its middle."""
-        line = _line(printable(text), max(self.px(size), _LEAST_TEXT), colour, bold, room)
+        line = _line(printable(text), max(self.px(size), _LEAST_TEXT), self._shown(colour), bold, room)
         return self.surface.blit(line, line.get_rect(**anchor))
 
+    def wrapped(self, text: str, size: float, room: int, *, lines: int) -> list[str]:
+        """Just so many lines. The last takes all that is left."""
+        words, filled = printable(text).split(" "), []
+        for _ in range(lines - 1):
+            fitting = (
+                n for n in range(len(words), 0, -1) if width_of(" ".join(words[:n]), self.px(size), False) <= room
+            )
+            count = next(fitting, 1)
+            filled.append(" ".join(words[:count]))
+            words = words[count:]
+        return [*filled, " ".join(words)]
+
+    def bar(self, track: Rect, share: float, ink: Colour, ground: Colour) -> None:
+        self.panel(track, ground)
+        self.panel(track.move_to(width=max(round(track.width * share), track.height)), ink)
+
     def panel(self, rect: Rect, colour: Colour, radius: float = 14, *, border: Colour | None = None) -> None:
+        border = border or (RAISED if self.high_contrast and colour == PANEL else None)
+        colour = self._shown(colour)
         if border:
             self.panel(rect, border, radius)
             rect, radius = rect.inflate(-2 * self.px(2), -2 * self.px(2)), radius - 2
@@ -73,7 +101,7 @@ class Canvas:
 
     def badge(self, symbol: Symbol | int, size: float, colour: Colour, ink: Colour = GROUND, **anchor: Spot) -> Rect:
         """A disc with a symbol or a number on it."""
-        disc = _disc(self.px(size), colour, None if isinstance(symbol, int) else symbol, ink)
+        disc = _disc(self.px(size), self._shown(colour), None if isinstance(symbol, int) else symbol, self._shown(ink))
         rect = self.surface.blit(disc, disc.get_rect(**anchor))
         if isinstance(symbol, int):
             self.text(str(symbol), 0.62 * size, ink, bold=True, center=rect.center)
@@ -92,7 +120,7 @@ class Canvas:
         return self.surface.blit(image, image.get_rect(**anchor))
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=512)
 def _line(text: str, size: int, colour: Colour, bold: bool, room: int) -> Surface:
     """Drawn large and reduced, as SDL spaces small letters unevenly."""
     large, shown, kept = _SMOOTH * size, text, len(text) // 2

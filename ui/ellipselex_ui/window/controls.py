@@ -1,6 +1,7 @@
 """The person's device, as the window sees it."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import pygame
@@ -8,14 +9,17 @@ import pygame
 from ellipselex_devices.filtering import Cue
 from ellipselex_devices.listener import Listener
 from ellipselex_devices.markers import Markers
-from ellipselex_devices.signals import NO, YES, Change, Decision, now
-from ellipselex_devices.sources.desktop import DesktopDevice, Keyboard, key_name
+from ellipselex_devices.signals import ANY, NO, YES, Change, Decision, Signal, now
+from ellipselex_devices.sources.desktop import DesktopDevice, Keyboard, Mouse, key_name
+from ellipselex_devices.sources.gamepad import Gamepad
+from ellipselex_devices.spec import Spec
 from ellipselex_ui.job.gate import QUICKEST_ANSWER
 
 _NO_FOCUS = "this window is not in front. Click on it, or switch to it"
 _FOCUS_COMES_WITHIN = 1.0  # seconds, unless the desktop has opened the window behind another
-_STEPS = 24  # of a countdown; each is a repaint
+_STEPS, _STILL_STEPS = 16, 2  # of a countdown, and of one with reduced motion; each is a repaint
 _HOW = {"scan": "Press when your answer lights up", "tap": "Tap for yes, hold for no"}
+_KEY_EVENTS = pygame.KEYDOWN, pygame.KEYUP
 
 
 class Status(NamedTuple):
@@ -30,36 +34,60 @@ class Status(NamedTuple):
 class Controls:
     def __init__(self, listener: Listener, markers: Markers | None = None) -> None:
         self.listener, self._markers, self._filter = listener, markers, listener.filter
-        device, described = listener.device, listener.filter.tuning.described()
+        self._paused = False
+        self._any: list[DesktopDevice] = []  # all the desktop's devices, while switches are being bound
+        self._take_up_device()
+        self._behind_from = now() + _FOCUS_COMES_WITHIN if self.needs_focus else math.inf
+
+    def _take_up_device(self) -> None:
+        device, tuning = self.listener.device, self._filter.tuning
         self._desktop = device if isinstance(device, DesktopDevice) else None
         self._keyboard = device if isinstance(device, Keyboard) else None
-        self._settings = "" if self._keyboard and not described else " · ".join([device.name, *described])
-        self._caps = self._caps_of(YES, "y"), self._caps_of(NO, "n")
-        self._paused = False
+        described = tuning.described()
+        settings = "" if self._keyboard and not described else " · ".join([device.name, *described])
+        self._status = Status(Cue(), _HOW.get(tuning.scheme, ""), settings, (self._caps(YES, "y"), self._caps(NO, "n")))
         self.needs_focus = bool(self._desktop and self._desktop.needs_focus)
-        self._behind_from = now() + _FOCUS_COMES_WITHIN if self.needs_focus else math.inf
+        if not self.needs_focus:
+            self._filter.pause(now(), "focus", None)
         if self._desktop:
             self._desktop.start()
+
+    def follow(self, changed: Spec | None, choices: Sequence[str]) -> None:
+        """Take up new settings, and listen to every desktop device while any control will do."""
+        binding = ANY in choices and self._desktop is not None
+        if changed or (self._any and not binding):
+            self.listener.retune(changed or self.listener.spec)
+            self._any = []
+            self._take_up_device()
+        if binding and not self._any:
+            keyboard = self._keyboard or Keyboard(Spec("keyboard"))
+            self._any = [keyboard, Mouse(Spec("mouse")), Gamepad(Spec("gamepad"))]
+            self._any[-1].start()
 
     @property
     def resting(self) -> bool:
         return self._filter.phase == "rest"
 
-    def status(self) -> Status:
-        cue, timed = self._filter.cue(now()), self._filter.timed
+    @property
+    def runs_by_itself(self) -> bool:
+        """Whether time goes on passing for a person who is listening to the question."""
+        return self._filter.timed or self._filter.tuning.scheme == "scan"
+
+    def status(self, *, still: bool = False) -> Status:
+        cue, timed, steps = self._filter.cue(now()), self._filter.timed, _STILL_STEPS if still else _STEPS
         if now() > self._behind_from:  # only said, so that keys count where a desktop never tells of focus
             cue = Cue("pause", reason=_NO_FOCUS)
         if cue.left is not None:
-            cue = cue._replace(left=math.ceil(cue.left * _STEPS) / _STEPS)
+            cue = cue._replace(left=math.ceil(cue.left * steps) / steps)
         if not timed and cue.phase != "pause":  # or the strip would flicker between questions
             cue = cue._replace(phase="idle")
-        return Status(cue, _HOW.get(self._filter.tuning.scheme, ""), self._settings, self._caps)
+        return self._status._replace(cue=cue)
 
-    def ask(self, time: float) -> None:
-        self._filter.ask(time, lead=QUICKEST_ANSWER)
-
-    def withdraw(self, time: float) -> None:
-        self._filter.withdraw(time)
+    def ask(self, time: float, choices: Sequence[str], *, lead: float = 0) -> None:
+        if choices:
+            self._filter.ask(time, choices, lead=max(lead, QUICKEST_ANSWER))
+        else:
+            self._filter.withdraw(time)
 
     def focus(self, *, held: bool) -> None:
         """Other devices go on: their users could not bring the window back, and a lab's recorder may be in front."""
@@ -72,18 +100,29 @@ class Controls:
 
     def takes(self, event: pygame.Event, since: float) -> bool:
         """Hand the device an event from after this time, and say whether it was its own."""
-        if self._desktop is None:
-            return False
-        if self._keyboard and event.type in (pygame.KEYDOWN, pygame.KEYUP):
-            name = key_name(event)
-            if name not in self._filter.bindings and name not in self._keyboard.releases:
-                return False
         time = now()
-        signals = self._desktop.signals(event, time)
+        signals = self._of_any_device(event, time) if self._any else self._of_own_device(event, time)
         for signal in signals:
             self._behind_from = math.inf
             self.listener.feed(signal._replace(age=time - since))
         return bool(signals)
+
+    def _of_own_device(self, event: pygame.Event, time: float) -> list[Signal]:
+        if self._keyboard and event.type in _KEY_EVENTS:
+            name = key_name(event)
+            if name not in self._filter.bindings and name not in self._keyboard.releases:
+                return []
+        return self._desktop.signals(event, time) if self._desktop else []
+
+    def _of_any_device(self, event: pygame.Event, time: float) -> list[Signal]:
+        if event.type in _KEY_EVENTS and event.key == pygame.K_ESCAPE:
+            return []
+        return [
+            signal._replace(control=f"{device.spec.kind}:{signal.control}") if signal.kind == "edge" else signal
+            for device in self._any
+            for signal in device.signals(event, time)
+            if signal.kind == "edge" or (signal.kind != "level" and device.spec.kind == self.listener.spec.kind)
+        ]
 
     def decisions(self) -> list[Decision]:
         events = self.listener.poll()
@@ -104,7 +143,7 @@ class Controls:
         if change.phase in ("look", "respond", "rest"):
             self.mark(change.phase, change.time)
 
-    def _caps_of(self, role: str, letter: str) -> tuple[str, ...]:
+    def _caps(self, role: str, letter: str) -> tuple[str, ...]:
         bindings = self._filter.bindings if self._keyboard else {}
         own = [key for key in bindings if bindings[key] == role][:1] if self._filter.tuning.scheme == "two" else []
         keys = dict.fromkeys([*own, *([letter] if bindings.get(letter, role) == role else [])])

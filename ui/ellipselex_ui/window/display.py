@@ -11,7 +11,7 @@ from ellipselex.errors import EllipselexError
 from ellipselex_ui.window.painter import icon
 
 SMALLEST = (640, 440)
-POLL = 0.004  # seconds between looks at SDL's events; pygame's own wait looks every millisecond
+POLL = 0.016  # seconds between looks at SDL's events; pygame's own wait looks every millisecond
 
 
 @contextmanager

@@ -3,12 +3,12 @@
 import pygame
 
 from ellipselex.error_model import Answer
-from ellipselex_devices.signals import YES
+from ellipselex_devices.signals import MENU, YES
 from ellipselex_devices.sources.desktop import KEYS, is_for_the_desktop, key_name
-from ellipselex_ui.job.screen import CANNOT_TELL, Command, Input
+from ellipselex_ui.job.screen import CANNOT_TELL, SETTING_UP, Command, Input, Screen, Stage
 
 _MEANINGS: dict[str, Input] = {
-    **{key: Answer(role == YES) for key, role in KEYS.items()},
+    **{key: Command.MENU if role == MENU else Answer(role == YES) for key, role in KEYS.items()},
     "c": CANNOT_TELL,
     **dict.fromkeys(("backspace", "u", "z"), Command.UNDO),
     "s": Command.SAVE,
@@ -16,8 +16,17 @@ _MEANINGS: dict[str, Input] = {
     **dict.fromkeys(("escape", "q"), Command.QUIT),
 }
 
-OTHER_KEYS = (("U", "undo"), ("C", "can't tell"), ("S", "save now"), ("PgDn", "next picture"), ("Esc", "quit"))
-COPYING_KEYS = (("C", "can't tell"), ("PgDn", "next target"), ("Esc", "quit"))
+
+def named_on(screen: Screen) -> list[tuple[str, str]]:
+    """The keys that do something on a screen, and what."""
+    if screen.stage in SETTING_UP:
+        return [("Esc", "skip")]
+    unsure = [("C", "can't tell")] if screen.stage is Stage.ASKING else []
+    if screen.target:
+        return [*unsure, ("PgDn", "next target"), ("Esc", "quit")]
+    asked = screen.stage in (Stage.ASKING, Stage.REVIEW)
+    own = [("M", "menu"), ("U", "undo"), *unsure, ("S", "save now")] if asked else [("M", "back")]
+    return [*(own if screen.stage is not Stage.READY else []), ("PgDn", "next picture"), ("Esc", "quit")]
 
 
 def meaning(event: pygame.Event) -> Input | None:
@@ -27,4 +36,4 @@ def meaning(event: pygame.Event) -> Input | None:
     if event.type != pygame.KEYDOWN:
         return None
     given = _MEANINGS.get(key_name(event))
-    return None if isinstance(given, Answer) and is_for_the_desktop(event) else given
+    return None if key_name(event) in KEYS and is_for_the_desktop(event) else given

@@ -1,22 +1,26 @@
-"""The whole window: the question on top, the pictures in the middle, and the two switches below."""
+"""The whole window: the question on top, the pictures and the menu in the middle, and the switches below."""
 
 import pygame
 from pygame import Rect, Surface
 
 from ellipselex.error_model import Answer
-from ellipselex_devices.signals import NO, YES
-from ellipselex_ui.job.screen import Screen, Stage
-from ellipselex_ui.window import keys
-from ellipselex_ui.window.canvas import BLUE, FAINT, GROUND, INK, ORANGE, PANEL, RAISED, Canvas, Symbol
+from ellipselex_devices.signals import MENU
+from ellipselex_ui.job.screen import Item, SavedPicture, Screen, Stage
+from ellipselex_ui.window import keys, tiles
+from ellipselex_ui.window.canvas import BLUE, FAINT, GROUND, INK, PANEL, RAISED, Canvas
 from ellipselex_ui.window.controls import Status
-from ellipselex_ui.window.marks import GOLD, Colour
+from ellipselex_ui.window.marks import GOLD
 from ellipselex_ui.window.pictures import GAP, SIDE, Pictures
+from ellipselex_ui.window.switches import look_of, paint_switches
 
 _DESIGNED_FOR = (1200, 780)  # the window in which one unit of the layout is one pixel
-_MARGIN, _HEADER, _SWITCHES, _FOOTER, _NOTICE, _STRIP = 22, 100, 72, 44, 30, 44
+_MARGIN, _HEADING, _HINT, _SWITCHES, _FOOTER, _NOTICE, _STRIP = 22, 62, 28, 72, 44, 30, 44
+_LEAST_CARD = 170  # high, or a list has no card below it
+_LEAST_ROW = 38  # high, or a list becomes a grid
 _PLAIN_KEYBOARD = Status()
 _PHASES = {"look": "Look. Do not answer yet", "respond": "Answer now", "rest": "Rest"}
 _ANSWERS_SHOWN = 7
+_ROOMY = 1.25  # the text size up to which the tally has room
 
 
 class Painter:
@@ -27,28 +31,55 @@ class Painter:
         self, surface: Surface, screen: Screen, lit: Answer | None = None, status: Status = _PLAIN_KEYBOARD
     ) -> None:
         """`lit` is an answer that has just been received."""
-        canvas = Canvas(surface, min(surface.width / _DESIGNED_FOR[0], surface.height / _DESIGNED_FOR[1]))
+        display = screen.profile.display
+        unit = min(surface.width / _DESIGNED_FOR[0], surface.height / _DESIGNED_FOR[1])
+        canvas = Canvas(surface, unit, high_contrast=display.high_contrast)
+        # What is large already grows less, so that the photograph keeps some room.
+        large, medium, small = (canvas.scaled(display.text_size**power) for power in (1, 0.7, 0.35))
         px = canvas.px
-        surface.fill(GROUND)
+        canvas.fill(surface.get_rect(), GROUND)
         page = surface.get_rect().inflate(-2 * px(_MARGIN), 0)
-        header = page.move_to(height=px(_HEADER))
-        footer = page.move_to(height=px(_FOOTER)).move_to(bottom=page.bottom)
+        footer = page.move_to(height=small.px(_FOOTER)).move_to(bottom=page.bottom)
         if screen.notice:
-            canvas.text(screen.notice, 19, GOLD, bold=True, room=page.width, midleft=footer.midleft)
-            footer.move_ip(0, -px(_NOTICE))
-        row = page.move_to(height=px(_SWITCHES)).move_to(bottom=footer.top)
-        top = row.top
-        if status.settings or status.cue.phase != "idle":
-            top -= px(_STRIP + 8)
-            _paint_strip(canvas, Rect(page.left, top, page.width, px(_STRIP)), status)
-        body = Rect(page.left, header.bottom, page.width, top - px(GAP) - header.bottom)
-        tally = row.move_to(width=px(SIDE)).move_to(right=row.right)
+            medium.text(screen.notice, 19, GOLD, bold=True, room=page.width, midleft=footer.midleft)
+            footer.move_ip(0, -medium.px(_NOTICE))
+        row = page.move_to(height=medium.px(_SWITCHES)).move_to(bottom=footer.top)
+        bottom = row.top
+        if (status.settings and screen.stage is not Stage.BINDING) or status.cue.phase != "idle":
+            bottom -= small.px(_STRIP + 8)
+            _paint_strip(small, Rect(page.left, bottom, page.width, small.px(_STRIP)), status)
+        top = _paint_header(small, large, page, screen) + px(10)
+        self._paint_body(
+            canvas, large, Rect(page.left, top, page.width, max(bottom - px(GAP) - top, 1)), screen, status
+        )
+        if display.text_size <= _ROOMY:
+            _paint_tally(canvas, tally := row.move_to(width=px(SIDE)).move_to(right=row.right), screen)
+            row.width = tally.left - px(GAP) - row.left
+        if screen.stage is not Stage.BINDING:
+            paint_switches(medium, row, screen, lit, status)
+        _paint_footer(small, footer, screen, status)
 
-        _paint_header(canvas, header, screen)
-        self._pictures.paint(canvas, body, screen)
-        _paint_switches(canvas, row.move_to(width=tally.left - px(GAP) - row.left), screen, lit, status)
-        _paint_tally(canvas, tally, screen)
-        _paint_footer(canvas, footer, screen)
+    def _paint_body(self, canvas: Canvas, large: Canvas, body: Rect, screen: Screen, status: Status) -> None:
+        item, gap = _lit_item(screen, status), canvas.px(GAP)
+        picture, lit = item.picture or screen.picture, item.tiles or screen.lit
+        grid = screen.grid or len(screen.tiles) * large.px(_LEAST_ROW) > body.height
+        widening = screen.profile.display.text_size**0.5 if screen.tiles and not grid else 1
+        side = body.move_to(width=canvas.px(SIDE * widening)).move_to(right=body.right)
+        main = body.move_to(width=max(side.left - gap - body.left, 1))
+        canvas = canvas.scaled(screen.profile.display.text_size**0.35)
+        if grid:
+            self._pictures.paint(canvas, side, None, picture, screen)
+            tiles.paint_grid(large, main, screen.tiles, lit)
+        elif screen.tiles:
+            rows = side.move_to(height=min(len(screen.tiles) * large.px(tiles.ROW), side.height))
+            below = Rect(side.left, rows.bottom + gap, side.width, side.height - rows.height - gap)
+            has_card = below.height > canvas.px(_LEAST_CARD) and not isinstance(picture, SavedPicture)
+            self._pictures.paint(canvas, main, below if has_card else None, picture, screen)
+            tiles.paint_list(large, rows, screen.tiles, lit)
+        elif isinstance(picture, SavedPicture) and not picture.objects:
+            self._pictures.paint(canvas, body, None, picture, screen)
+        else:
+            self._pictures.paint(canvas, main, side, picture, screen)
 
 
 def icon() -> Surface:
@@ -57,10 +88,21 @@ def icon() -> Surface:
     return surface
 
 
-def _paint_header(canvas: Canvas, rect: Rect, screen: Screen) -> None:
-    px, words = canvas.px, screen.words
-    canvas.text(words.heading, 40, bold=True, room=rect.width, midleft=(rect.left, rect.top + px(37)))
-    canvas.text(words.hint, 20, FAINT, room=rect.width, midleft=(rect.left, rect.top + px(76)))
+def _lit_item(screen: Screen, status: Status) -> Item:
+    choice = status.cue.choice
+    if not screen.items or choice not in screen.choices:
+        return Item("")
+    return Item("", picture=screen.items[-1].picture) if choice == MENU else screen.items[int(choice)]
+
+
+def _paint_header(heading: Canvas, hint: Canvas, page: Rect, screen: Screen) -> int:
+    """Gives where it ends, which is the same on every screen."""
+    words, top = screen.words, heading.px(_HEADING)
+    heading.text(words.heading, 40, bold=True, room=page.width, midleft=(page.left, heading.px(37)))
+    for line in hint.wrapped(words.hint, 20, page.width, lines=1 + (screen.profile.display.text_size > 1)):
+        hint.text(line, 20, FAINT, room=page.width, midleft=(page.left, top + hint.px(_HINT / 2)))
+        top += hint.px(_HINT)
+    return top
 
 
 def _paint_strip(canvas: Canvas, rect: Rect, status: Status) -> None:
@@ -76,38 +118,10 @@ def _paint_strip(canvas: Canvas, rect: Rect, status: Status) -> None:
     canvas.panel(rect, ground)
     said = _PHASES.get(cue.phase, "") if cue.phase in ("look", "rest") or not status.how else status.how
     canvas.text(said, 23, ink, bold=True, room=px(390), midleft=inner.midleft)
-    track = Rect(inner.left + px(400), rect.centery - px(6), px(280), px(12))
+    track = Rect(inner.left + px(400), rect.centery - px(6), inner.width // 4, px(12))
     if cue.left is not None and not cue.choice:
-        _paint_bar(canvas, track, cue.left, ink, FAINT if now_is_the_time else RAISED)
+        canvas.bar(track, cue.left, ink, FAINT if now_is_the_time else RAISED)
     canvas.text(status.settings, 16, faint, room=inner.right - track.right - px(14), midright=inner.midright)
-
-
-def _paint_bar(canvas: Canvas, track: Rect, share: float, ink: Colour, ground: Colour) -> None:
-    canvas.panel(track, ground)
-    canvas.panel(track.move_to(width=max(round(track.width * share), track.height)), ink)
-
-
-def _paint_switches(canvas: Canvas, rect: Rect, screen: Screen, lit: Answer | None, status: Status) -> None:
-    px, cue = canvas.px, status.cue
-    half = rect.move_to(width=(rect.width - px(GAP)) // 2)
-    for yes, button in (True, half), (False, half.move_to(right=rect.right)):
-        symbol, colour, name = _look(Answer(yes))
-        meaning = screen.words.yes if yes else screen.words.no
-        offered = cue.choice == (YES if yes else NO)
-        on = offered if cue.choice else lit is not None and _look(lit)[0] == symbol
-        ink, faint = (GROUND, GROUND) if on else (INK, FAINT) if meaning else (RAISED, RAISED)
-        if offered:  # a frame tells it from the light of an answer just received
-            canvas.panel(button.inflate(2 * px(5), 2 * px(5)), INK, 19)
-        canvas.panel(button, colour if on else PANEL, border=colour if meaning else None)
-        disc, mark = (GROUND, colour) if on else (colour if meaning else RAISED, GROUND)
-        left = canvas.badge(symbol, 46, disc, mark, midleft=(button.left + px(14), button.centery)).right + px(13)
-        right = button.right - px(14)
-        canvas.text(name, 28, ink, bold=True, midleft=(left, button.top + px(24)))
-        if offered and cue.left is not None:
-            _paint_bar(canvas, Rect(left + px(70), button.top + px(18), px(150), px(12)), cue.left, GROUND, INK)
-        canvas.text(meaning, 19, faint, room=right - left, midleft=(left, button.top + px(52)))
-        for key in reversed(status.caps[not yes]):
-            right = canvas.key(key, 15, midright=(right, button.top + px(24))).left - px(6)
 
 
 def _paint_tally(canvas: Canvas, rect: Rect, screen: Screen) -> None:
@@ -118,28 +132,28 @@ def _paint_tally(canvas: Canvas, rect: Rect, screen: Screen) -> None:
     if screen.progress is None:
         canvas.text(screen.place, 18, FAINT, room=inner.width, center=rect.center)
         return
-    line, right = rect.top + px(25), inner.right
+    line, right = rect.centery - px(11), inner.right
     for age, answer in enumerate(reversed(screen.answers[-_ANSWERS_SHOWN:])):
-        symbol, colour, _ = _look(answer)
+        symbol, colour, _ = look_of(answer)
         look = (28, colour, GROUND) if age == 0 else (17, RAISED, FAINT)
         right = canvas.badge(symbol, *look, midright=(right, line)).left - px(3)
     count = len(screen.answers)
-    said = f"Answer {count}: {_look(screen.answers[-1])[2]}" if count else "No answers yet"
+    said = f"Answer {count}: {look_of(screen.answers[-1])[2]}" if count else "No answers yet"
     canvas.text(said, 19, bold=True, room=right - px(4) - inner.left, midleft=(inner.left, line))
-    _paint_bar(canvas, Rect(inner.left, rect.top + px(48), inner.width, px(10)), screen.progress, INK, RAISED)
+    canvas.bar(Rect(inner.left, rect.centery + px(12), inner.width, px(10)), screen.progress, INK, RAISED)
 
 
-def _paint_footer(canvas: Canvas, rect: Rect, screen: Screen) -> None:
-    px, left = canvas.px, rect.left
-    for key, action in keys.COPYING_KEYS if screen.target else keys.OTHER_KEYS:
-        if screen.stage is Stage.ASKING or key != "C":
-            left = canvas.key(key, 13, midleft=(left, rect.centery)).right + px(7)
-            left = canvas.text(action, 16, FAINT, midleft=(left, rect.centery)).right + px(18)
-    aside = screen.status or ("" if screen.progress is None else screen.place)
+def _paint_footer(canvas: Canvas, rect: Rect, screen: Screen, status: Status) -> None:
+    px, left, tuning = canvas.px, rect.left, screen.profile.tuning
+    if screen.has_menu and tuning.scheme != "scan" and tuning.wait and not tuning.respond:
+        place, soon = Rect(left, rect.centery - px(15), px(196), px(30)), status.cue.menu_in
+        canvas.panel(place, GOLD if soon else PANEL, 10)
+        said = f"Menu in {soon}" if soon else f"Wait {tuning.wait:g} s for the menu"
+        canvas.text(said, 16, GROUND if soon else INK, bold=True, room=place.width - px(14), center=place.center)
+        left = place.right + px(16)
+    roomy = screen.profile.display.text_size <= _ROOMY
+    for key, action in keys.named_on(screen) if roomy else ():
+        left = canvas.key(key, 13, midleft=(left, rect.centery)).right + px(7)
+        left = canvas.text(action, 16, FAINT, midleft=(left, rect.centery)).right + px(16)
+    aside = screen.status or ("" if screen.progress is None and roomy else screen.place)
     canvas.text(aside, 16, INK if screen.status else FAINT, room=rect.right - left, midright=rect.midright)
-
-
-def _look(answer: Answer) -> tuple[Symbol, Colour, str]:
-    if answer.chance_yes == 0.5:
-        return "dash", FAINT, "Can't tell"
-    return ("tick", BLUE, "Yes") if answer.chance_yes > 0.5 else ("cross", ORANGE, "No")

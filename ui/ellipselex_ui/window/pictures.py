@@ -10,18 +10,27 @@ from ellipselex.decoders.ellipse.lexicon import Lexicon
 from ellipselex.geometry import Patch, padded
 from ellipselex.scene import Scene
 from ellipselex_ui.job.order import STEP_OF_LETTER, OrderStep, order_steps
-from ellipselex_ui.job.screen import Cutout, CutoutPicture, QuestionPicture, SavedPicture, Screen, TargetPicture
+from ellipselex_ui.job.screen import (
+    Cutout,
+    CutoutPicture,
+    Picture,
+    QuestionPicture,
+    SavedPicture,
+    Screen,
+    TargetPicture,
+)
 from ellipselex_ui.window import marks
-from ellipselex_ui.window.canvas import FAINT, GROUND, INK, PANEL, RAISED, Canvas
+from ellipselex_ui.window.canvas import FAINT, GROUND, INK, PANEL, RAISED, Canvas, printable
+from ellipselex_ui.window.lettering import width_of
 from ellipselex_ui.window.marks import GOLD, Frame
 
 SIDE, GAP = 340, 14  # units of the layout
 _CAPTION = 36
-_MOST_SAVED_SHOWN = 6
+_MOST_SAVED_SHOWN, _MOST_NAMED = 6, 12
 
 
 class Pictures:
-    """Paints on a sheet of its own, which is kept until the picture or the window's size changes."""
+    """Paints on a sheet of its own, which is kept until the picture or the room for it changes."""
 
     def __init__(self) -> None:
         self._sheet = Surface((0, 0))
@@ -31,48 +40,52 @@ class Pictures:
         self._kept = lru_cache(maxsize=8)(lambda frame: frame)
         self._scene: Scene | None = None
 
-    def paint(self, canvas: Canvas, rect: Rect, screen: Screen) -> None:
-        picture = screen.picture
+    def paint(self, canvas: Canvas, main: Rect, side: Rect | None, picture: Picture, screen: Screen) -> None:
+        """A `side` that is lower than `main` gets one card in the place of two."""
+        rect = main.union(side or main)
         if picture.scene is not self._scene:
             self._scene = picture.scene
             self._kept.cache_clear()
-        if (picture, rect.size) != self._painted:
-            self._painted, self._sheet, self._so_far_rect = (picture, rect.size), Surface(rect.size), None
-            self._sheet.fill(GROUND)
-            sheet, whole = Canvas(self._sheet, canvas.unit), self._sheet.get_rect()
-            side = whole.move_to(width=canvas.px(SIDE)).move_to(right=whole.right)
-            main = whole.move_to(width=side.left - canvas.px(GAP))
-            self._sheet.fill(PANEL, main)
+        if (wanted := (picture, main, side, canvas.high_contrast)) != self._painted:
+            self._painted, self._sheet, self._so_far_rect = wanted, Surface(rect.size), None
+            sheet = Canvas(self._sheet, canvas.unit, high_contrast=canvas.high_contrast)
+            main, side = main.move(-rect.left, -rect.top), side and side.move(-rect.left, -rect.top)
+            sheet.fill(self._sheet.get_rect(), GROUND)
+            sheet.fill(main, PANEL)
+            cards = [] if not side else _rows(sheet, side, 6, 5) if side.height == main.height else [side]
             if isinstance(picture, CutoutPicture):
-                self._paint_cutout(sheet, main, side, picture)
+                self._paint_cutout(sheet, main, cards, picture)
             elif isinstance(picture, SavedPicture):
                 self._paint_saved(sheet, main, side, picture)
             elif isinstance(picture, TargetPicture):
-                self._paint_target(sheet, main, side, picture)
+                self._paint_target(sheet, main, cards, picture)
             elif picture.lexicon and picture.question.letters:
-                self._paint_order(sheet, main, side, picture, picture.lexicon, picture.question.letters, screen.target)
+                steps = side if cards[1:] else None
+                self._paint_order(sheet, main, steps, picture, picture.lexicon, picture.question.letters, screen.target)
             else:
-                self._paint_question(sheet, main, side, picture)
+                self._paint_question(sheet, main, cards, picture)
         canvas.surface.blit(self._sheet, rect)
         if self._so_far_rect and screen.target:
             room = _card(canvas, self._so_far_rect.move(rect.topleft), "Your target")
             self._paint_near(canvas, room, picture.scene, screen.target.place)
-        elif self._so_far_rect:
+        elif self._so_far_rect and isinstance(picture, QuestionPicture):
             _paint_so_far(canvas, self._so_far_rect.move(rect.topleft), screen.so_far)
 
     def _frame(self, canvas: Canvas, scene: Scene, room: Rect, view: Box | None = None, *, pen: float = 2) -> Frame:
-        size = max(room.width, 1), max(room.height, 1)
+        size, pen = (max(room.width, 1), max(room.height, 1)), pen + canvas.high_contrast
         return self._kept(Frame.fitted(scene, view or (0, 0, *scene.shape), size, canvas.px(pen)))
 
-    def _paint_question(self, canvas: Canvas, main: Rect, side: Rect, picture: QuestionPicture) -> None:
+    def _paint_question(self, canvas: Canvas, main: Rect, cards: list[Rect], picture: QuestionPicture) -> None:
         scene, question = picture.scene, picture.question
         frame = self._frame(canvas, scene, main, question.view)
-        canvas.picture(marks.with_question(frame, question), center=main.center)
-        upper, self._so_far_rect = _rows(canvas, side, 6, 5)
-        room = _card(canvas, upper, "Object out of view? Answer from here" if frame.zoomed else "Whole picture")
+        canvas.picture(frame.photo if picture.bare else marks.with_question(frame, question), center=main.center)
+        if not cards:
+            return
+        self._so_far_rect = cards[1] if cards[1:] else None
+        room = _card(canvas, cards[0], "Object out of view? Answer from here" if frame.zoomed else "Whole picture")
         overview = self._frame(canvas, scene, room, pen=1)
         # Unless it is needed to answer from, the overview is a place to see the photograph bare.
-        pixels = marks.with_question(overview, question) if frame.zoomed else overview.photo
+        pixels = marks.with_question(overview, question) if frame.zoomed and not picture.bare else overview.photo.copy()
         if frame.zoomed:
             marks.draw_view(pixels, overview, frame.box)
         canvas.picture(pixels, center=room.center)
@@ -81,7 +94,7 @@ class Pictures:
         self,
         canvas: Canvas,
         main: Rect,
-        side: Rect,
+        side: Rect | None,
         picture: QuestionPicture,
         lexicon: Lexicon,
         letters: tuple[int, ...],
@@ -93,7 +106,8 @@ class Pictures:
         if focus:
             marks.draw_tie(pixels, frame, steps[0])
         canvas.picture(pixels, center=main.center)
-
+        if not side:
+            return
         rows = _rows(canvas, side, *[1] * (len(steps) + (focus == len(steps) - 1 or target is not None)), gap=8)
         self._so_far_rect = rows[-1] if len(rows) > len(steps) else None
         y, x, _, semi_major, _ = lexicon.ellipse(letters)
@@ -103,15 +117,16 @@ class Pictures:
             thumbnail = self._frame(canvas, scene, room, around if number else None, pen=1)
             canvas.picture(marks.with_step(thumbnail, step), center=room.center)
 
-    def _paint_cutout(self, canvas: Canvas, main: Rect, side: Rect, picture: CutoutPicture) -> None:
+    def _paint_cutout(self, canvas: Canvas, main: Rect, cards: list[Rect], picture: CutoutPicture) -> None:
         canvas.picture(marks.on_chequers(picture.cutout.pixels, main.size, canvas.px(14)), center=main.center)
-        place, (upper, lower) = picture.cutout.place, _rows(canvas, side, 6, 5)
-        self._paint_outlined(canvas, _card(canvas, upper, "Whole picture"), picture.scene, place)
-        self._paint_near(canvas, _card(canvas, lower, "Its outline"), picture.scene, place)
+        if cards[1:]:
+            self._paint_outlined(canvas, _card(canvas, cards[0], "Whole picture"), picture.scene, picture.cutout.place)
+        if cards:
+            self._paint_near(canvas, _card(canvas, cards[-1], "Its outline"), picture.scene, picture.cutout.place)
 
-    def _paint_target(self, canvas: Canvas, main: Rect, side: Rect, picture: TargetPicture) -> None:
+    def _paint_target(self, canvas: Canvas, main: Rect, cards: list[Rect], picture: TargetPicture) -> None:
         self._paint_outlined(canvas, main, picture.scene, picture.target.place, pen=2)
-        upper, self._so_far_rect = _rows(canvas, side, 6, 5)
+        upper, self._so_far_rect = cards
         room = _card(canvas, upper, "Cut out")
         canvas.picture(marks.on_chequers(picture.target.pixels, room.size, canvas.px(8)), center=room.center)
 
@@ -125,7 +140,7 @@ class Pictures:
         frame = self._frame(canvas, scene, room, view, pen=pen)
         canvas.picture(marks.with_outlines(frame, [place]), center=room.center)
 
-    def _paint_saved(self, canvas: Canvas, main: Rect, side: Rect, picture: SavedPicture) -> None:
+    def _paint_saved(self, canvas: Canvas, main: Rect, side: Rect | None, picture: SavedPicture) -> None:
         frame, objects = self._frame(canvas, picture.scene, main), picture.objects
         pixels = marks.with_outlines(frame, [cutout.place for cutout in objects.values()])
         photo = canvas.picture(pixels, center=main.center)
@@ -135,7 +150,10 @@ class Pictures:
                 x, y = frame.on_screen(place.box[0], place.box[1] + int(np.argmax(place.pixels[0])))
                 spot = Rect(0, 0, size, size).move_to(midbottom=(photo.left + x, photo.top + y)).clamp(photo)
                 canvas.badge(number, 30, GOLD, center=spot.center)
-
+                if len(objects) <= _MOST_NAMED and main.width > canvas.px(SIDE):
+                    _paint_label(canvas, picture.labels[number], spot, photo)
+        if not side:
+            return
         room = _card(canvas, side, f"Saved from this picture: {len(objects)}")
         latest, gap = list(objects.items())[-_MOST_SAVED_SHOWN:], canvas.px(8)
         columns = 1 if len(latest) <= 2 else 2
@@ -162,6 +180,15 @@ def _card(canvas: Canvas, rect: Rect, caption: str) -> Rect:
     top = rect.top + canvas.px(_CAPTION)
     canvas.text(caption, 17, FAINT, bold=True, room=room.width, midleft=(room.left + 2, (rect.top + top) // 2 + 1))
     return Rect(room.left, top, room.width, max(rect.bottom - canvas.px(10) - top, 1))
+
+
+def _paint_label(canvas: Canvas, label: str, badge: Rect, photo: Rect) -> None:
+    size = min(width_of(printable(label), canvas.px(16), True), canvas.px(150)) + canvas.px(14), canvas.px(24)
+    plate = Rect(0, 0, *size).move_to(midleft=badge.midright)
+    if plate.right > photo.right:
+        plate.right = badge.left
+    canvas.panel(plate, GROUND, 8)
+    canvas.text(label, 16, bold=True, room=plate.width - canvas.px(8), center=plate.center)
 
 
 def _paint_so_far(canvas: Canvas, rect: Rect, cutout: Cutout | None) -> None:

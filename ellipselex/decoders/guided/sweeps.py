@@ -1,0 +1,42 @@
+"""A question about a line, asked at several places in turn, so that one press carries more than one bit."""
+
+import numpy as np
+
+from ellipselex.decoders.base import Decoder
+from ellipselex.decoders.guided.decoder import GuidedDecoder
+from ellipselex.decoders.guided.probes import Line, Reply, as_question, line_chances, stacked
+from ellipselex.error_model import Likelihoods
+from ellipselex.questions import Question
+
+# The chance of a yes by each step. Early steps take less waiting, so they are given more of it.
+_SHARES = (0.36, 0.64, 0.85)
+_LEAST_SHARE = 0.08  # of a step, or it is not worth the wait
+_CLOSE_CALL = 0.6  # against the chance that the person has to squint
+_PLACES = 96
+
+
+def sweep(decoder: Decoder, question: Question) -> tuple[Question, ...]:
+    """Questions in the same view whose marked areas grow, or none where the question is better left as it is.
+
+    Any one of them gives the same sweep again, so it survives undo and resuming.
+    """
+    if not isinstance(decoder, GuidedDecoder) or question.kind not in ("most", "any"):
+        return ()
+    asked, shape = Reply.to(question, Likelihoods(0, 0)).probe, decoder.setup.scene.shape
+    if not isinstance(asked, Line):
+        return ()
+    axis = asked.column % 2
+    places = np.unique(np.linspace(question.view[axis], question.view[axis + 2], _PLACES).round().astype(int))[1:-1]
+    lines = [Line(asked.column, at, asked.side) for at in places[:: -asked.side].tolist()]
+    if not lines:
+        return ()
+    chances = line_chances(decoder.sample.measurements, stacked(lines))
+    shares, closeness = chances.mean(axis=0), (np.abs(chances - 0.5) < 0.4).mean(axis=0)
+    steps, reached = [], 0.0
+    for share in _SHARES:
+        usable = (shares > reached + _LEAST_SHARE) & (shares < 1 - _LEAST_SHARE) & (closeness < 0.35)
+        if usable.any():
+            best = int(np.where(usable, np.abs(shares - share) + _CLOSE_CALL * closeness, np.inf).argmin())
+            steps.append(as_question(lines[best], question.view, shape))
+            reached = shares[best]
+    return tuple(steps) if len(steps) > 1 else ()

@@ -1,0 +1,34 @@
+"""What the detector would call a mask."""
+
+import json
+from functools import cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ellipselex.arrays import Mask
+from ellipselex.decoders.guided.outlines import box_f1
+from ellipselex.geometry import bounding_box
+from ellipselex.models.evidence import detections
+from ellipselex.models.hub import model_folder
+
+if TYPE_CHECKING:
+    from ellipselex.scene import Scene
+
+_SHARPNESS = 4  # a power of the boxes' F1
+_NONE_OF_THEM = 0.08  # the weight of the object being something that the detector has not found
+
+
+def guess_labels(scene: "Scene", mask: Mask) -> dict[str, float]:
+    """The chance of each of the detector's names for a mask of the working size. They add up to less than 1."""
+    if not scene.models.detector:
+        return {}
+    found, names = detections(scene, scene.models.detector), _names(scene.models.detector)
+    weights = found["scores"] * box_f1(np.array([bounding_box(mask)]), found["boxes"])[0] ** _SHARPNESS
+    by_class = np.bincount(found["classes"], weights) / (weights.sum() + _NONE_OF_THEM)
+    return {names[str(index)]: chance for index, chance in enumerate(by_class.tolist()) if chance > 0}
+
+
+@cache
+def _names(detector: str) -> dict[str, str]:
+    return json.loads((model_folder(detector) / "config.json").read_bytes())["id2label"]

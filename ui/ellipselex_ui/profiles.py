@@ -1,0 +1,185 @@
+"""One person's settings, in a TOML file that an assistant can edit."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import platformdirs
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from ellipselex.errors import EllipselexError, unknown
+from ellipselex.files import explained, shown, write_atomically
+from ellipselex_devices.listener import checked
+from ellipselex_devices.signals import ROLES
+from ellipselex_devices.spec import Spec
+from ellipselex_devices.tuning import Tuning
+
+DEFAULT_NAME, VERSION = "default", 1
+_MOST_BYTES = 100_000
+_RANGES = {"text_size": (1, 2), **dict.fromkeys(("yes_asked", "yes_wrong", "no_asked", "no_wrong"), (0, 50))}
+
+_NEW = f"""\
+# An EllipseLex profile. Edit it while the program is closed. Times are in seconds.
+version = {VERSION}
+
+# Any setting of --input goes here, such as scheme = "scan", scan = 1.8, hold = 0.2, wait = 10 or menu = ["tab"].
+[input]
+device = "keyboard"
+
+[display]
+text_size = 1.0  # from 1 to 2
+high_contrast = false
+reduced_motion = false
+full_screen = false
+
+[sound]
+tones = false
+speech = false
+
+# How the practice round went: the questions whose true answer was yes or no, and how many of each were missed.
+[practice]
+"""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Display:
+    text_size: float = 1.0
+    high_contrast: bool = False
+    reduced_motion: bool = False
+    full_screen: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sound:
+    tones: bool = False
+    speech: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Practice:
+    yes_asked: int = 0
+    yes_wrong: int = 0
+    no_asked: int = 0
+    no_wrong: int = 0
+
+    def __post_init__(self) -> None:
+        if self.yes_wrong > self.yes_asked or self.no_wrong > self.no_asked:
+            raise EllipselexError("yes_wrong and no_wrong cannot be more than yes_asked and no_asked")
+
+
+_TABLES = {"display": Display, "sound": Sound, "practice": Practice}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Profile:
+    path: Path | None = None  # where changes are kept
+    input: Spec = field(default_factory=lambda: Spec("keyboard"))
+    display: Display = Display()
+    sound: Sound = Sound()
+    practice: Practice = Practice()
+
+    @classmethod
+    def named(cls, name: str) -> Self:
+        """The profile of this name, which need not have a file yet."""
+        if not re.fullmatch(r"\w[\w -]{0,59}", name):
+            raise EllipselexError(f"a profile's name takes letters, digits, spaces, - and _, not {name!r}")
+        folder = os.environ.get("ELLIPSELEX_PROFILES") or platformdirs.user_config_path("ellipselex", False)
+        path = Path(folder) / f"{name}.toml"
+        tables = _document(path).unwrap()
+        try:
+            if (version := tables.pop("version", VERSION)) != VERSION:
+                raise EllipselexError(f"version {version!r} needs a newer EllipseLex")
+            return cls(path=path, **{name: _table(name, table) for name, table in tables.items()})
+        except EllipselexError as error:
+            raise EllipselexError(f"in {shown(path)}: {error}") from error
+
+    @property
+    def is_new(self) -> bool:
+        return not (self.path and self.path.exists())
+
+    @cached_property
+    def tuning(self) -> Tuning:
+        return Tuning.of(self.input.settings)
+
+    def given(self, source: str | None) -> Self:
+        """With `--input`, for this run. The profile's own settings hold only for its own device."""
+        if source is None:
+            return self
+        spec = Spec.parse(source)
+        return replace(self, input=self.input.changed(spec.settings) if spec.device == self.input.device else spec)
+
+    def save(self, before: "Profile") -> None:
+        """Write what differs from `before`. All else in the file stays, with its comments."""
+        if self.path is None:
+            return
+        document = _document(self.path)
+        for name, table in self._tables().items():
+            if table != (earlier := before._tables()[name]):
+                kept = document.setdefault(name, tomlkit.table())
+                if name == "input":  # its settings only make sense together
+                    for key in kept.keys() - table.keys():
+                        del kept[key]
+                    earlier = kept.unwrap()
+                kept.update(
+                    {key: value for key, value in table.items() if name == "practice" or value != earlier.get(key)}
+                )
+        write_atomically(self.path, tomlkit.dumps(document).encode())
+
+    def _tables(self) -> dict[str, dict[str, Any]]:
+        spec = self.input
+        settings = {
+            name: spec.listed(name) if name in ROLES else getattr(self.tuning, name, text)
+            for name, text in spec.settings.items()
+        }
+        return {"input": {"device": spec.device, **settings}} | {name: asdict(getattr(self, name)) for name in _TABLES}
+
+
+def _document(path: Path) -> tomlkit.TOMLDocument:
+    try:
+        with explained("read", path):
+            if not path.exists():
+                return tomlkit.parse(_NEW)
+            if path.stat().st_size > _MOST_BYTES:
+                raise EllipselexError(f"{shown(path)} is too large to be a profile")
+            return tomlkit.parse(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise EllipselexError(f"{shown(path)} must be saved as UTF-8") from error
+    except TOMLKitError as error:
+        raise EllipselexError(f"{shown(path)} is not valid TOML: {error}") from error
+
+
+def _table(name: str, table: Any) -> Any:
+    if name not in (known := ["input", *_TABLES]) or not isinstance(table, dict):
+        raise unknown("table", name, known)
+    if name == "input":
+        return _spec(table)
+    usual = asdict(_TABLES[name]())
+    for key, value in table.items():
+        if key not in usual:
+            raise unknown(f"setting of [{name}]", key, usual)
+        if key in _RANGES:
+            least, most = _RANGES[key]
+            if type(value) not in (int, type(usual[key])) or not least <= value <= most:
+                kind = "whole number" if type(usual[key]) is int else "number"
+                raise EllipselexError(f"{key} must be a {kind} from {least} to {most}, not {value!r}")
+        elif not isinstance(value, bool):
+            raise EllipselexError(f"{key} must be true or false, not {value!r}")
+    return _TABLES[name](**table)
+
+
+def _spec(table: Mapping[str, Any]) -> Spec:
+    settings = {name: _as_text(value) for name, value in table.items()}
+    spec = Spec.parse(settings.pop("device", "keyboard")).changed(settings)
+    checked(spec)
+    return spec
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "+".join(map(str, value)) if isinstance(value, list) else str(value)
