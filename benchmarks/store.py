@@ -1,4 +1,4 @@
-"""The output folder when it is small and when it is large: python benchmarks/store.py [adopted|saved|draft]... [--quick]
+"""A large output folder beside a small one: python benchmarks/store.py [adopted|saved|draft]... [--quick]
 
 The images (640 x 480) and their outlines (24 points each) are made up. Times are of the clock, then of the processor.
 `--quick` leaves out the formats other than COCO.

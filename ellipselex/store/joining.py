@@ -63,7 +63,7 @@ class Joining:
                 entry |= {"file_name": way, "original_file_name": entry.get("file_name")}
             if type(entry.get("license")) is int:
                 entry["license"] = self._id("licenses", entry["license"])
-            names = str(entry.get("file_name")), way, self._ledger.images.get(image.id, {}).get("file_name")
+            names = str(entry.get("file_name")), way, self._ledger.images.get(image.id, {}).get("file_name", way)
             alike = [other for name in names for other in present.get(name, [])]
             alike = [other for other in alike if declared_shape(entry) in (None, declared_shape(other))]
             twin = min(alike, key=lambda other: other["id"] != self._id("images", entry["id"]), default=None)

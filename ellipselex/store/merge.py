@@ -73,6 +73,8 @@ class Merge:
         match self.document["info"].get(TAG):
             case {"ledger": self.ledger.name, "export": int(number)}:
                 return number
+            case {"ledger": str()}:  # one that has been lost since, or another folder's
+                return 0
         if not self.images.entries:
             return 0
         # Some tools drop the fields that they do not know, so look for anything that we wrote.
@@ -106,7 +108,7 @@ class Merge:
         if annotation is None and not (saved.removed and not set_aside):
             annotation = self._add(saved, set_aside)
             since = since if set_aside else 1 if saved.adopted else saved.revision
-        notes = {"id": self._former_id(saved), "revision": saved.revision, "export": self.ledger.exports}
+        notes: Json = {"id": self._former_id(saved), "revision": saved.revision, "export": self.ledger.exports}
         if annotation is not None:
             changed = {what for step in past if step.revision > since for what in step.changed}
             if "geometry" in changed:

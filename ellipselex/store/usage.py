@@ -19,7 +19,8 @@ Usage: TypeAlias = dict[str, int]  # the latest label last; an adopted object co
 def current_usage(folder: Path, warn: Warn) -> Usage:
     if (usage := _load(folder)) is not None:
         return usage
-    usage, steps = {}, []
+    usage = {}
+    steps: list[tuple[str | None, SavedObject]] = []
     for past in read_histories(folder, all_records(folder), warn):
         before = [past[0].adopted["label"] if past[0].adopted else None, *map(_counted, past)]
         steps += zip(before, past, strict=False)

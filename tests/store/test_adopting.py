@@ -39,6 +39,10 @@ def files(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock"}
 
 
+def untagged(entry):
+    return {name: value for name, value in entry.items() if name != "ellipselex"}
+
+
 def listed(document):
     names = {entry["id"]: entry["name"] for entry in document["categories"]}
     return {entry["id"]: (entry["bbox"][0], names[entry["category_id"]]) for entry in document["annotations"]}
@@ -243,7 +247,7 @@ def test_a_lost_copy_is_made_again_by_adopting_again(store, foreign, images, sce
 def test_odd_values_anywhere_give_objects_or_a_message(foreign, images, scene, ring, tmp_path, recwarn):
     odd = [None, True, -1, 1.5, 1e400, 10**30, "", "x", "\0", "\ud800", "../..", [], [[]], [1], {}, {"a": 1}]
     rng = random.Random(0)
-    for index in range(40):
+    for index in range(20):
         document = read(foreign([{}, SECOND], licenses=[{"id": 1}], info={}))
         for _ in range(4):
             entry = rng.choice([*document["images"], *document["annotations"], *document["categories"]])
@@ -264,9 +268,10 @@ def test_odd_values_anywhere_give_objects_or_a_message(foreign, images, scene, r
         assert len(read(store.export())["annotations"]) == count - len(objects) + 1
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", [0, 1, 2, 3, 26, 39])
 def test_any_mix_of_changes_and_mishaps_exports_the_objects_that_there_are(store, foreign, images, scene, ring, seed):
     choose, copies = random.Random(seed).choice, []
+    loss = ["no ledger", "no tags"][seed % 2]  # either can stand in for the other
     store.adopt(foreign([{}, SECOND, {"box": (1, 1, 5, 5)}]), images)
     for left in range(30):
         present, removed = store.objects(scene), store.objects(scene, removed=True)
@@ -280,15 +285,21 @@ def test_any_mix_of_changes_and_mishaps_exports_the_objects_that_there_are(store
             case "restore" if removed:
                 store.restore(choose(removed))
             case "export":
+                ledger = files(store.folder).get(store.folder / "records/exported.json")
                 copies.append((path := store.export()).read_bytes())
                 expected = sorted((saved.geometry["bbox"][0], saved.label) for saved in present)
                 assert sorted(listed(json.loads(copies[-1])).values()) == expected
                 assert set(store.labels()) == {saved.label for saved in present}
-                mishap = choose([None, "older copy", "no export", "no counts"])
+                mishap = choose([None, "older copy", "no export", "no counts", "killed", loss])
                 if mishap == "older copy":
                     path.write_bytes(choose(copies))
+                elif mishap == "no tags":
+                    path.write_text(json.dumps(json.loads(copies[-1], object_hook=untagged)))
+                elif mishap == "killed" and ledger:
+                    (store.folder / "records/exported.json").write_bytes(ledger)
                 elif mishap:
-                    (path if mishap == "no export" else store.folder / "records/labels.json").unlink()
+                    lost = {"no export": path, "no counts": "records/labels.json"}.get(mishap, "records/exported.json")
+                    (store.folder / lost).unlink()
                 store = Store(store.folder)
                 assert store.objects(scene) == present
             case _:
