@@ -11,7 +11,7 @@ from ellipselex.segmenters._pixels import squared
 from ellipselex.segmenters._regions import sums
 
 _MANY = 2000  # regions, above which the order of merges matters little
-_EDGE_WEIGHT = 1.0
+_MOST_EDGE = 3  # times the difference of colours; any more is the halo of some other edge
 _USUAL_SHARE, _SIZE_POWER = 0.01, 0.35
 
 
@@ -48,7 +48,8 @@ class RegionGraph:
     def distinctness(self) -> Array:
         """The difference of colours and the edge between them, which count for less the smaller the regions are."""
         one, other = self.shares()
-        contrast = (self.differences() + _EDGE_WEIGHT * self.strengths()) / (1 + _EDGE_WEIGHT)
+        differences = self.differences()
+        contrast = (differences + np.minimum(self.strengths(), _MOST_EDGE * differences)) / 2
         return contrast * (one * other / (one + other) / _USUAL_SHARE) ** _SIZE_POWER
 
     def merge(self, cost: Callable[["RegionGraph"], Array], limit: float, *, regions: int | None = None) -> Self:

@@ -45,5 +45,7 @@ def _mean(levels: Array, side: int) -> Array:
 def _median(levels: Array, side: int) -> Array:
     """A very wide window takes the median of an even sample of its pixels."""
     step = -(-side // _WIDEST)
-    medians = cv2.medianBlur(levels[::step, ::step], side // step | 1)
+    half = side // step // 2
+    mirrored = np.pad(levels[::step, ::step], half, mode="symmetric")  # OpenCV would repeat the outermost pixels
+    medians = cv2.medianBlur(mirrored, 2 * half + 1)[half:-half, half:-half]
     return cv2.resize(medians, levels.shape[::-1]) if step > 1 else medians

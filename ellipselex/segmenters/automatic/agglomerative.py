@@ -20,7 +20,7 @@ def segment_agglomerative(
     scene: "Scene",
     prompt: Prompt,
     *,
-    clusters: Clusters = 12,
+    clusters: Clusters = 16,
     linkage: Literal["ward", "average", "complete", "single"] = "ward",
     cells: Annotated[int, Range(2, 20_000)] = 1000,
 ) -> Partition:

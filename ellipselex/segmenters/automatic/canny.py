@@ -25,10 +25,10 @@ def segment_canny(
     scene: "Scene",
     prompt: Prompt,
     *,
-    blur: Blur = 2,
-    low: Difference = 4,
-    high: Difference = 10,
-    gap: Annotated[float, Range(0, 1000)] = 16,
+    blur: Blur = 2.5,
+    low: Difference = 6,
+    high: Difference = 14,
+    gap: Annotated[float, Range(0, 1000)] = 20,
 ) -> Partition:
     """An edge starts at a step of `high` and goes on through steps of `low`. Breaks up to `gap` pixels are closed."""
     if low > high:

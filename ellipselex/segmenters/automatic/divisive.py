@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def segment_divisive(
-    scene: "Scene", prompt: Prompt, *, clusters: Clusters = 8, position: Position = 40, blur: Blur = 1, seed: Seed = 0
+    scene: "Scene", prompt: Prompt, *, clusters: Clusters = 8, position: Position = 60, blur: Blur = 1, seed: Seed = 0
 ) -> Partition:
     from sklearn.cluster import BisectingKMeans
 

@@ -17,4 +17,4 @@ def segment_k_means(
     from sklearn.cluster import KMeans
 
     points = features(blurred(lab(scene.image), blur), position)
-    return Partition(clustered(points, lambda count: KMeans(count, random_state=seed), clusters, seed))
+    return Partition(clustered(points, lambda count: KMeans(count, n_init=3, random_state=seed), clusters, seed))

@@ -24,8 +24,8 @@ def segment_mean_shift(
     prompt: Prompt,
     *,
     radius: Annotated[int, Range(1, 64)] = 6,
-    bandwidth: Annotated[float, Range(1, 255)] = 8,
-    min_size: Share = 0.002,
+    bandwidth: Annotated[float, Range(1, 255)] = 6,
+    min_size: Share = 0.004,
 ) -> Partition:
     """The kernel reaches `radius` pixels, and a difference of colour of `bandwidth`."""
     colours = cv2.convertScaleAbs(lab(scene.image) + _ORIGIN)

@@ -26,6 +26,6 @@ def segment_multi_scale_gradient(
     """The blurs are 1, 2, 4 ... pixels. A border stays if the gradient along it averages more than `strength`."""
     colours = lab(scene.image)
     gradients = [gradient(colours, 2**scale) for scale in range(scales)]
-    # Coarse scales say which borders matter, and the finest says where they lie.
-    graph = RegionGraph(basins(gradients[0]), colours, np.mean(gradients, axis=0))
+    # The finest scale places the borders. A plain mean would find more in the halo that blur gives a strong edge.
+    graph = RegionGraph(basins(gradients[0]), colours, np.prod(gradients, axis=0) ** (1 / scales))
     return Partition(graph.merge(RegionGraph.strengths, strength).absorb(min_size).labels())

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 Width: TypeAlias = Annotated[float, Range(0, 1000)]
 
 _FAINTEST = 1e-4  # the likeness of things that look wholly unlike, so that a stray superpixel still has ties
+_OWN_WEIGHT = 0.05  # a superpixel's tie to itself, by which one unlike all around it can stand alone
 _TEXTURE_BLURS, _TEXTURE_TURNS = (0.7, 2), 4
 
 
@@ -30,11 +31,11 @@ def segment_normalized_cuts(
     prompt: Prompt,
     *,
     regions: Annotated[int, Range(1, 1000)] = 20,
-    max_cut: Annotated[float, Range(0, 2)] = 0.1,
+    max_cut: Annotated[float, Range(0, 2)] = 0.04,
     distance: Width = 0.04,
     intensity: Width = 12,
-    colour: Width = 6,
-    texture: Width = 6,
+    colour: Width = 5,
+    texture: Width = 4,
     cells: Annotated[int, Range(2, 4000)] = 600,
 ) -> Partition:
     """The cheapest cut is made until there are so many `regions`, or it would cost more than `max_cut`.
@@ -49,7 +50,7 @@ def segment_normalized_cuts(
         likeness *= _affinity(means(labels, _textures(colours[..., 0])), texture)
     places = means(labels, np.dstack(np.indices(scene.shape))) / max(scene.shape)
     weights = np.maximum(likeness, _FAINTEST) * _affinity(places, distance)
-    np.fill_diagonal(weights, _FAINTEST)
+    np.fill_diagonal(weights, _OWN_WEIGHT)
     return Partition(_cut_up(weights, regions, max_cut)[labels])
 
 

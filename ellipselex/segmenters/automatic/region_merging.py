@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Annotated
 
 from ellipselex.prompt import Prompt
-from ellipselex.segmenters._pixels import Blur, Share, lab
+from ellipselex.segmenters._pixels import Share, denoised, lab
 from ellipselex.segmenters.base import Partition
 from ellipselex.segmenters.options import Range
 
@@ -15,12 +15,11 @@ def segment_region_merging(
     scene: "Scene",
     prompt: Prompt,
     *,
-    scale: Annotated[float, Range(0)] = 300,
-    blur: Blur = 0.8,
+    scale: Annotated[float, Range(0)] = 350,
     min_size: Share = 0.002,
 ) -> Partition:
     """Two regions merge unless their border is sharper than what lies within them. A larger `scale` merges more."""
     from skimage.segmentation import felzenszwalb
 
     least = round(min_size * scene.shape[0] * scene.shape[1])
-    return Partition(felzenszwalb(lab(scene.image) / 100, scale=scale, sigma=blur, min_size=least))
+    return Partition(felzenszwalb(denoised(lab(scene.image)) / 100, scale=scale, sigma=0, min_size=least))

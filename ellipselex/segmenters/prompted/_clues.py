@@ -11,18 +11,20 @@ from ellipselex.arrays import Array, Box, Mask, Shape
 from ellipselex.geometry import Ellipse, Patch, bounding_box, padded, window
 from ellipselex.masks import pieces, without_specks
 from ellipselex.prompt import Prompt
-from ellipselex.segmenters._pixels import lab
+from ellipselex.segmenters._pixels import denoised, lab
+from ellipselex.segmenters._regions import linked
 from ellipselex.segmenters.base import Region
 
 if TYPE_CHECKING:
     from ellipselex.scene import Scene
 
-_BAND = 0.5  # how far the object may reach beyond an ellipse or a mask, in units of its greatest depth
+_BAND = 0.4  # how far the object may reach beyond an ellipse or a mask, in units of its greatest depth
 _CORE = 0.4  # the depth from which a drawn shape is trusted
 _MARK_RADIUS = 3  # pixels around a mark whose colours count with it
-_BIN, _BIN_BLUR, _RARE = 5, 0.7, 1e-4  # of the colour histograms
+_BIN, _BIN_BLUR, _RARE = 3, 0.7, 1e-4  # of the colour histograms
 _ROUNDS = 2
-_UNLIKE = -3.0  # the log odds of a colour that the drawn shape is not believed about
+_SMOOTH_STEP = 3.0  # of colour between neighbours, up to which there is no edge
+_UNLIKE = -1.5  # the log odds of a colour that the drawn shape is not believed about
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +34,7 @@ class Clues:
     colours: Array
     inside: Mask  # marked as object
     outside: Mask  # marked as background, or too far from the drawn shape
-    depth: Array  # 1 in the middle of the object, 0 on its likely outline, and negative beyond
-    drawn: bool  # the prompt has a box, an ellipse or a mask
+    drawn_depth: Array | None = None  # the `depth` by a box, an ellipse or a mask
 
     @classmethod
     def of(cls, scene: "Scene", prompt: Prompt) -> Self | None:
@@ -41,19 +42,32 @@ class Clues:
         extent, (inside, outside) = prompt.extent(scene.shape), prompt.marks(scene.shape)
         outside &= ~inside
         if extent is None or not (extent & ~outside).any():
-            depth = _between(inside, outside | _frame(scene.shape))
             whole = 0, 0, *scene.shape
-            return cls(whole, scene.shape, lab(scene.image), inside, outside, depth, False) if inside.any() else None
+            return cls(whole, scene.shape, lab(scene.image), inside, outside) if inside.any() else None
         y0, x0, y1, x1 = reach = bounding_box(extent | inside)
         box = padded(reach, 3 + 0.4 * min(y1 - y0, x1 - x0), scene.shape)
         extent, inside, outside = (mask[window(box)] for mask in (extent, inside, outside))
-        if prompt.mask is None and prompt.ellipse is None:  # an object stays in its box, and seldom fills the corners
-            depth = _depth(_corrected(Ellipse.in_box(bounding_box(extent)).mask(extent.shape), inside, outside))
-            beyond = ~extent & (depth < 0)
-        else:
-            depth = _depth(_corrected(extent, inside, outside))
-            beyond = depth < -_BAND
-        return cls(box, scene.shape, lab(scene.image[window(box)]), inside, (outside | beyond) & ~inside, depth, True)
+        colours, boxed = lab(scene.image[window(box)]), prompt.mask is None and prompt.ellipse is None
+        # An object stays in its box, and seldom fills the corners.
+        drawn = Ellipse.in_box(bounding_box(extent)).mask(extent.shape) if boxed else extent
+        corrected = _corrected(drawn, inside, outside)
+        depth = _depth(corrected)
+        if (cut := drawn & ~corrected).any():  # or a mark on a wrong part would only prick a hole in it
+            outside = outside | (cut & reachable(denoised(colours), outside, _SMOOTH_STEP))
+        beyond = ~extent & (depth < 0) if boxed else depth < -_BAND
+        return cls(box, scene.shape, colours, inside, (outside | beyond) & ~inside, depth)
+
+    @property
+    def drawn(self) -> bool:
+        return self.drawn_depth is not None
+
+    @cached_property
+    def depth(self) -> Array:
+        """1 in the middle of the object, 0 on its likely outline, and negative beyond."""
+        if self.drawn_depth is not None:
+            return self.drawn_depth
+        near, far = distance_to(self.inside), distance_to(self.background)
+        return (far - near) / (far + near)
 
     @cached_property
     def background(self) -> Mask:
@@ -111,6 +125,12 @@ def touching(mask: Mask, seeds: Mask) -> Mask:
     return kept[labels]
 
 
+def reachable(colours: Array, seeds: Mask, tolerance: float) -> Mask:
+    """From the seeds, by steps of colour no larger than the tolerance."""
+    labels = linked(colours, tolerance)
+    return np.isin(labels, labels[seeds])
+
+
 def distance_to(mask: Mask) -> Array:
     """In pixels. With an empty mask, it is as far as the image allows."""
     return np.minimum(cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 5), sum(mask.shape))
@@ -124,11 +144,6 @@ def _frame(shape: tuple[int, ...]) -> Mask:
 
 def _around(marks: Mask) -> Mask:
     return distance_to(marks) <= _MARK_RADIUS
-
-
-def _between(inside: Mask, outside: Mask) -> Array:
-    near, far = distance_to(inside), distance_to(outside & ~inside)
-    return (far - near) / (far + near)
 
 
 def _depth(extent: Mask) -> Array:

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from ellipselex.scene import Scene
 
 _MOST_FREE = 4000  # pixels that are cut at once; with more, a cut at half the size says which are in doubt
-_SURE_ODDS = 4.0
-_PULL, _MARKS_PULL = 3.0, 2.0  # log odds for each unit of depth
+_SURE_ODDS = 6.0
+_PULL, _MARKS_PULL = 4.0, 6.0  # log odds for each unit of depth
 
 
 def segment_graph_cut(
@@ -31,7 +31,7 @@ def segment_graph_cut(
     pull = (_PULL if clues.drawn else _MARKS_PULL) * np.clip(clues.depth, -1, 1)
     odds = np.clip(clues.colour_odds, -_SURE_ODDS, _SURE_ODDS) + pull
     # An outline grows as the root of the area, so this weighs the two alike for an object of any size.
-    weight = smoothness * 0.05 * math.sqrt(np.count_nonzero(clues.depth > 0))
+    weight = smoothness * 0.07 * math.sqrt(np.count_nonzero(clues.depth > 0))
     mask = _cut(clues.colours, odds, clues.inside, clues.outside, weight)
     return clues.regions(mask if mask.any() else clues.depth > 0)
 

@@ -7,14 +7,13 @@ import numpy as np
 from ellipselex.arrays import Array, Mask
 from ellipselex.prompt import Prompt
 from ellipselex.segmenters._pixels import Difference, denoised, squared
-from ellipselex.segmenters._regions import linked
 from ellipselex.segmenters.base import Region
-from ellipselex.segmenters.prompted._clues import Clues, distance_to, touching
+from ellipselex.segmenters.prompted._clues import Clues, distance_to, reachable, touching
 
 if TYPE_CHECKING:
     from ellipselex.scene import Scene
 
-_TOLERANCES = {"seed": 12.0, "neighbour": 2.5, "region": 12.0}
+_TOLERANCES = {"seed": 12.0, "neighbour": 3.0, "region": 16.0}
 _MOST_SEEDS = 64  # whose colours are compared
 _DEVIATIONS = 1.5  # from the square root of 3 on, a region would follow a slope of colour for ever
 
@@ -26,14 +25,16 @@ def segment_region_growing(
     compare: Literal["seed", "neighbour", "region"] = "region",
     tolerance: Difference | None = None,
 ) -> list[Region]:
-    """The background grows too, and a pixel that both reach goes to the side that the prompt puts it on."""
+    """The background grows too. The prompt decides what both reach and, if it has a shape, what neither does."""
     if (clues := Clues.of(scene, prompt)) is None:
         return []
-    grow = {"seed": _like_seed, "neighbour": _like_neighbour, "region": _like_region}[compare]
+    grow = {"seed": _like_seed, "neighbour": reachable, "region": _like_region}[compare]
     colours, tolerance = denoised(clues.colours), _TOLERANCES[compare] if tolerance is None else tolerance
     grown = grow(colours, clues.core, tolerance) & ~clues.outside
     if clues.outside.any():
-        grown &= ~grow(colours, clues.outside, tolerance) | (clues.depth > 0)
+        ground = grow(colours, clues.outside, tolerance)
+        in_doubt = grown == ground if clues.drawn else grown & ground
+        grown = np.where(in_doubt, clues.depth > 0, grown)
     return clues.regions(grown)
 
 
@@ -43,11 +44,6 @@ def _like_seed(colours: Array, seeds: Mask, tolerance: float) -> Mask:
     known = colours[seeds]
     tree = KDTree(known[:: -(-len(known) // _MOST_SEEDS)])
     return touching(seeds | (tree.query(colours, distance_upper_bound=tolerance + 1)[0] <= tolerance), seeds)
-
-
-def _like_neighbour(colours: Array, seeds: Mask, tolerance: float) -> Mask:
-    labels = linked(colours, tolerance)
-    return np.isin(labels, labels[seeds])
 
 
 def _like_region(colours: Array, seeds: Mask, tolerance: float) -> Mask:
