@@ -51,7 +51,8 @@ class Tally:
     def __str__(self) -> str:
         mean = np.mean([self.shared[name] / either for name, either in self.either.items() if either])
         seconds = f", {np.median(self.seconds) * 1e3:.0f} ms" if self.seconds else ""
-        return f"foreground IoU {np.mean(self.foreground):.3f}, mean IoU {mean:.3f}, found {np.mean(self.found):.2f}{seconds}"
+        foreground, found = np.mean(self.foreground), np.mean(self.found)
+        return f"foreground IoU {foreground:.3f}, mean IoU {mean:.3f}, objects found {found:.2f}{seconds}"
 
 
 if __name__ == "__main__":

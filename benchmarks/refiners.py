@@ -89,10 +89,9 @@ def speed(dataset: lab.Dataset, names: list[str]) -> None:
             scene, began = ellipselex.Scene(image.source), time.perf_counter()
             ellipselex.segment(scene, name, prompt=prompt)
             seconds[name].append(time.perf_counter() - began)
-    for name, times in seconds.items():
-        print(
-            f"{name}: {np.mean(times[1:]) * 1e3:.0f} ms, {sum(seconds['sam'][1:]) / sum(times[1:]):.0f} times SAM's speed"
-        )
+    means = {name: np.mean(times[1:]) for name, times in seconds.items()}
+    for name, mean in means.items():
+        print(f"{name}: {mean * 1e3:.0f} ms, {means['sam'] / mean:.0f} times SAM's speed")
 
 
 if __name__ == "__main__":

@@ -60,7 +60,7 @@ class PixelModel:
     method: ClassVar[str]
     classify: Classifier
 
-    def __init__(self, path: Path, device: str | None) -> None:
+    def __init__(self, path: Path) -> None:
         weights = read_weights(path, self.method)
         self.categories, self._size = tuple(weights.settings["categories"]), int(weights.settings["size"])
         self._arrays = weights.arrays

@@ -32,10 +32,10 @@ class Odds:
 
 
 class Refiner:
-    def __init__(self, path: Path, device: str | None) -> None:
+    def __init__(self, path: Path, device: str | None, backbone: str | None) -> None:
         weights = read_weights(path, "cnn")
         self._device = device_named(device)
-        self._backbone = placed(Backbone.pretrained(weights.settings["backbone"], STAGES), self._device)
+        self._backbone = placed(Backbone.pretrained(backbone or weights.settings["backbone"], STAGES), self._device)
         self._head = placed(Head(self._backbone.widths), self._device).eval()
         fill(self._head, weights.arrays)
 

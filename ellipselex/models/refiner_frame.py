@@ -14,6 +14,7 @@ from ellipselex.models.sam_prompts import FloatBox as FloatBox
 SIDE = 96  # of the picture
 CELLS = SIDE // 2  # of the prompt's maps and of the answer
 MAPS = 11
+_MARK_REACHES = np.array([3, 20], np.float32)[:, None, None]  # cells
 
 Kind = Literal["ellipse", "box", "mask"]
 
@@ -47,11 +48,11 @@ class Frame:
             crop, (SIDE, SIDE), interpolation=cv2.INTER_AREA if max(self.sides) > SIDE else cv2.INTER_CUBIC
         )
 
-    def cover(self, patch: Patch) -> Array:
+    def cover(self, patch: Patch, *, cells: int = CELLS) -> Array:
         """The share of each cell that a mask covers."""
         pixels = patch.within(self.box).view(np.uint8) * np.uint8(255)
-        how = cv2.INTER_AREA if max(self.sides) > CELLS else cv2.INTER_LINEAR
-        return cv2.resize(pixels, (CELLS, CELLS), interpolation=how).astype(np.float32) / 255
+        how = cv2.INTER_AREA if max(self.sides) > cells else cv2.INTER_LINEAR
+        return cv2.resize(pixels, (cells, cells), interpolation=how).astype(np.float32) / 255
 
     def box_cover(self, box: FloatBox) -> Array:
         corners = (np.reshape(box, (2, 2)) - self.box[:2]) * CELLS / self.sides
@@ -90,7 +91,7 @@ class Frame:
             maps[3 + get_args(Kind).index(kind)] = 2 * cover - 1
         for index, marked in ((6, inside), (8, outside)):
             if marked.any():
-                maps[index : index + 2] = np.maximum(1 - distances(marked) / np.float32([[[3]], [[20]]]), 0)
+                maps[index : index + 2] = np.maximum(1 - distances(marked) / _MARK_REACHES, 0)
         maps[10] = math.log(4 * max(self.sides) / max(self.shape)) / 2  # small prompts are the least exact
         return maps
 

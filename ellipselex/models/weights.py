@@ -1,7 +1,7 @@
 """Files of trained models: safetensors, so plain arrays and one JSON note. Opening one runs no code."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -48,17 +48,17 @@ def read_weights(path: Path, method: str) -> Weights:
         raise EllipselexError(f"{shown(path)} is damaged, or is no model file from `ellipselex train`") from error
 
 
-def loaded(build: Callable[[Path, str | None], Built], path: Path, device: str | None = None) -> Built:
+def loaded(build: Callable[..., Built], path: Path, *settings: Hashable) -> Built:
     """The model in a file. It is built once, and again when the file changes."""
     path = Path(path).expanduser()  # a shell leaves the ~ in "weights=~/cells.safetensors"
     with explained("read", path):
         status = path.stat()
-    return _loaded(build, path.absolute(), device, (status.st_mtime_ns, status.st_size))
+    return _loaded(build, path.absolute(), settings, (status.st_mtime_ns, status.st_size))
 
 
 @lru_cache(maxsize=8)
-def _loaded(build: Callable[[Path, str | None], Any], path: Path, device: str | None, _stamp: object) -> Any:
+def _loaded(build: Callable[..., Any], path: Path, settings: tuple[Hashable, ...], _stamp: object) -> Any:
     try:
-        return build(path, device)
+        return build(path, *settings)
     except (LookupError, TypeError, ValueError, RuntimeError) as error:
         raise EllipselexError(f"the model in {shown(path)} is incomplete or damaged") from error

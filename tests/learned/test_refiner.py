@@ -54,6 +54,13 @@ def test_extreme_prompts_and_images(name, toys):
         segment(image, name)
 
 
+def test_the_backbone_may_be_a_folder(toys, backbone, tmp_path):
+    prompt = Prompt(box=(17, 22, 73, 78))
+    assert np.array_equal(*(segment(toys[0], name, prompt=prompt) for name in ("cnn", f"cnn:backbone={backbone}")))
+    with pytest.raises(EllipselexError, match="has no config"):
+        segment(toys[0], "cnn", prompt=prompt, backbone=str(tmp_path))
+
+
 def test_a_frame_draws_an_ellipse_where_its_pixels_are():
     ellipse, shape = Ellipse(200.3, 310.8, 0.6, 150, 0.4), (400, 600)
     frame, truth = Frame.around(ellipse_box(ellipse), shape), ellipse.mask(shape)
@@ -66,7 +73,7 @@ def test_it_refines_a_selection(toys):
     truth, scores = toys[1]["tee"], []
     for refine in (None, "cnn"):
         selection = Scene(toys[0]).select("ellipse-high", refine=refine, error_rate=0)
-        person = ExactPerson(Patch.of(truth), np.random.default_rng(0))
+        person = ExactPerson(Patch.of(truth), np.random.default_rng(0), lexicon=selection.lexicon)
         for _ in range(30):
             selection.answer(person.answer(selection.question))
         scores.append(f1(selection.mask(), truth))

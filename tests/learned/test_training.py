@@ -69,7 +69,7 @@ def test_a_run_that_was_stopped_ends_exactly_as_one_that_was_not(method, cells, 
     train(method, cells, tmp_path / "stopped", options=options, progress=seen.append)
     assert {progress.done for progress in seen if progress.stage == "training"} == {2}
     assert (tmp_path / "stopped").read_bytes() == (tmp_path / "straight").read_bytes()
-    assert not list(tmp_path.glob("*.checkpoint"))
+    assert {path.name for path in tmp_path.iterdir()} == {"stopped", "straight"}
 
 
 def test_no_model_or_checkpoint_is_lost_unasked(cells, tmp_path):

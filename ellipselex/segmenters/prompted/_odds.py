@@ -20,10 +20,10 @@ if TYPE_CHECKING:
 SHIPPED = Path(__file__).parents[2] / "models" / "refiner.safetensors"
 
 
-def network_odds(scene: "Scene", prompt: Prompt, weights: Path | None) -> "Odds | None":
+def network_odds(scene: "Scene", prompt: Prompt, weights: Path | None, backbone: str | None) -> "Odds | None":
     from ellipselex.models.refiner import Refiner
 
-    return loaded(Refiner, weights or SHIPPED, scene.models.device).odds(scene.image, prompt)
+    return loaded(Refiner, weights or SHIPPED, scene.models.device, backbone).odds(scene.image, prompt)
 
 
 def as_regions(mask: Mask, odds: "Odds", scene: "Scene") -> list[Region]:

@@ -11,7 +11,12 @@ if TYPE_CHECKING:
     from ellipselex.scene import Scene
 
 
-def segment_cnn(scene: "Scene", prompt: Prompt, *, weights: Path | None = None) -> list[Region]:
-    """`weights` is a file from `ellipselex train cnn`, in place of the one that comes with the package."""
-    odds = network_odds(scene, prompt, weights)
+def segment_cnn(
+    scene: "Scene", prompt: Prompt, *, weights: Path | None = None, backbone: str | None = None
+) -> list[Region]:
+    """`weights` is a file from `ellipselex train cnn`, in place of the one that comes with the package.
+
+    `backbone` is a folder with a copy of its backbone, for a machine that is offline.
+    """
+    odds = network_odds(scene, prompt, weights, backbone)
     return as_regions(odds.logits > 0, odds, scene) if odds else []

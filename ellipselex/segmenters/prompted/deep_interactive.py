@@ -22,10 +22,15 @@ if TYPE_CHECKING:
 
 
 def segment_deep_interactive(
-    scene: "Scene", prompt: Prompt, *, smoothness: Annotated[float, Range(0, 100)] = 1, weights: Path | None = None
+    scene: "Scene",
+    prompt: Prompt,
+    *,
+    smoothness: Annotated[float, Range(0, 100)] = 1,
+    weights: Path | None = None,
+    backbone: str | None = None,
 ) -> list[Region]:
-    """A larger `smoothness` favours a short outline along edges over the network's odds."""
-    if (odds := network_odds(scene, prompt, weights)) is None:
+    """A larger `smoothness` favours a short outline along edges over the network's odds. The rest is as in `cnn`."""
+    if (odds := network_odds(scene, prompt, weights, backbone)) is None:
         return []
     likely = odds.logits > 0
     weight = smoothness * 0.05 * math.sqrt(np.count_nonzero(likely))

@@ -67,4 +67,4 @@ def recoloured(image: Image, rng: np.random.Generator) -> Image:
     """Under another exposure and white balance."""
     gains = np.exp(rng.normal(0, 0.15) + rng.normal(0, 0.04, 3))
     curves: Array = 255 * np.linspace(0, 1, 256)[:, None] ** np.exp(rng.normal(0, 0.15)) * gains
-    return cv2.LUT(image, curves.round().clip(0, 255).astype(np.uint8)[None])
+    return np.asarray(cv2.LUT(image, curves.round().clip(0, 255).astype(np.uint8)[None]), np.uint8)

@@ -18,7 +18,9 @@ def spelled_ellipses(truth: Patch, rng: np.random.Generator) -> list[Ellipse]:
     y, x, angle, semi_major, ratio = high.alphabets
     shifted = [
         Lexicon(
-            *(letters + rng.uniform(-0.5, 0.5) * (letters[1] - letters[0]) for letters in (y, x, angle)),
+            _shifted(y, rng),
+            _shifted(x, rng),
+            _shifted(angle, rng),
             semi_major * rng.uniform(0.85, 1.15),
             ratio,
         )
@@ -26,6 +28,10 @@ def spelled_ellipses(truth: Patch, rng: np.random.Generator) -> list[Ellipse]:
     ]
     fit = EllipseFit(truth)
     return [lexicon.ellipse(fit.best(lexicon)) for lexicon in (high, *shifted, Lexicon.even(truth.shape, LOW))]
+
+
+def _shifted(alphabet: Array, rng: np.random.Generator) -> Array:
+    return alphabet + rng.uniform(-0.5, 0.5) * (alphabet[1] - alphabet[0])
 
 
 def shaken_ellipse(ellipse: Ellipse, amount: float, rng: np.random.Generator) -> Ellipse:

@@ -13,7 +13,7 @@ from torch.nn import functional
 from ellipselex.arrays import Array, Image
 from ellipselex.geometry import Ellipse
 from ellipselex.models.backbone import Backbone, as_batch, placed
-from ellipselex.models.refiner_frame import CELLS, FloatBox, Frame, Kind, ellipse_box
+from ellipselex.models.refiner_frame import CELLS, SIDE, FloatBox, Frame, Kind, ellipse_box
 from ellipselex.models.refiner_network import STAGES, Head, Sight, look
 from ellipselex_simulate.seeds import generator
 from ellipselex_simulate.training import prompts
@@ -25,6 +25,7 @@ _PROMPTS_PER_PICTURE = 4
 _WIDE_SHARE = 0.1  # of pictures: clicks tell no size, so the first look at them is from afar
 _SHARES = {"spelled": 0.48, "sloppy": 0.1, "in box": 0.1, "box": 0.1, "mask": 0.1, "clicks": 0.12}
 _CORRECTED_SHARE = 0.2  # of exact ellipses, and twice that of the other outlines
+_PAINTED_SHARE = 0.12
 _MOST_VALIDATED = 512
 
 
@@ -57,7 +58,7 @@ class RefinerLearner(Descent):
     def losses(self, steps: int, rng: np.random.Generator) -> Iterator[Tensor]:
         count = -(-steps // _PROMPTS_PER_PICTURE) * self.batch_size
         chosen = rng.choice(len(self._training), count, replace=count > len(self._training))
-        pictures = [_picture(*self._training[index], rng) for index in chosen]
+        pictures = [_picture(example, index, rng) for example, index in map(self._training.__getitem__, chosen)]
         sight = self._look(pictures)
         order = np.concatenate([rng.permutation(count) for _ in range(_PROMPTS_PER_PICTURE)])
         for batch in order.reshape(-1, self.batch_size)[:steps]:
@@ -113,8 +114,18 @@ def _picture(example: Example, index: int, rng: np.random.Generator | None) -> _
     pixels, scored = frame.picture(example.pixels()), frame.box_cover((0, 0, *truth.shape))
     if rng is not None:
         pixels = recoloured(pixels, rng)
+        if rng.random() < _PAINTED_SHARE:
+            pixels = _painted(pixels, frame.cover(truth, cells=SIDE), rng)
     mirrored = rng is not None and rng.random() < 0.5
     return _Picture(frame, pixels, frame.cover(truth), scored, truth.box, ellipses, wide, mirrored)
+
+
+def _painted(pixels: Image, cover: Array, rng: np.random.Generator) -> Image:
+    """Object and ground each washed toward a flat colour, as in drawings and slides. Photographs seldom show that."""
+    colours = rng.uniform(0, 255, (2, rng.choice([1, 3], p=[0.3, 0.7])))
+    flat = colours[0] + cover[..., None] * (colours[1] - colours[0])
+    washed = flat + (pixels - flat) * 0.6 * rng.random() ** 2 + rng.normal(0, rng.uniform(0, 6), (SIDE, SIDE, 1))
+    return washed.clip(0, 255).astype(np.uint8)
 
 
 def _maps(picture: _Picture, rng: np.random.Generator) -> Array:

@@ -3,7 +3,7 @@
 import pkgutil
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from functools import partial
 from hashlib import sha256
@@ -114,6 +114,8 @@ def _alone(path: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+        with suppress(OSError):
+            Path(lock.lock_file).unlink()
 
 
 def _without(examples: list[Example], held: list[Example]) -> list[Example]:

@@ -69,8 +69,8 @@ class Sheets:
         if len(self.training) < _FEW_IMAGES:
             turn = np.linalg.matrix_power([[0, -1], [1, 0]], int(rng.integers(4))) @ turn
         matrix = np.column_stack([turn, (side - 1) / 2 - turn @ centre])
-        pixels = cv2.warpAffine(sheet.pixels, matrix, (side, side), borderMode=cv2.BORDER_REPLICATE)
-        labels = sheet.objects.astype(np.float32)
+        pixels: Array = cv2.warpAffine(sheet.pixels, matrix, (side, side), borderMode=cv2.BORDER_REPLICATE)
+        labels: Array = sheet.objects.astype(np.float32)
         labels = cv2.warpAffine(labels, matrix, (side, side), flags=cv2.INTER_NEAREST, borderValue=(IGNORED,))
         return Sheet(recoloured(pixels, rng), labels.astype(np.int32), sheet.categories)
 
