@@ -11,8 +11,7 @@ import ellipselex
 from ellipselex import Prompt
 from ellipselex.segmenters.overlay import overlay
 
-COINS, COFFEE = data.coins()[20:276], data.coffee()
-PAGE = data.page()[:, :287].repeat(2, axis=0).repeat(2, axis=1)
+COINS, COFFEE, TEXT = data.coins()[20:276], data.coffee(), data.text()[:, 100:358]
 CUP = Prompt(
     points=((145, 290), (45, 290), (230, 300), (120, 190)),
     background_points=((350, 300), (200, 120), (200, 450), (100, 450), (8, 290), (80, 140)),
@@ -27,8 +26,8 @@ WHOLE = (
 TILES = [
     ("threshold", COINS, None),
     ("otsu", COINS, None),
-    ("otsu:dark=true", PAGE, None),
-    ("adaptive-threshold:dark=true", PAGE, None),
+    ("adaptive-threshold:offset=-10", COINS, None),
+    ("adaptive-threshold:dark=true", TEXT, None),
     *((name, COFFEE, None) for name in WHOLE.split()),
     ("region-growing:compare=seed", COFFEE, Prompt(points=((145, 290),))),
     ("region-growing:compare=neighbour", COFFEE, RIM),

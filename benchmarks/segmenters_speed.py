@@ -97,9 +97,11 @@ def usual_normalized_cuts(image: np.ndarray) -> np.ndarray:
 
 
 def usual_mean_shift(image: np.ndarray) -> np.ndarray:
-    points = image.reshape(-1, 3).astype(float)
+    """Fitted on a ninth of the pixels, which favours it: on all of them it takes many times longer."""
+    points = image[::3, ::3].reshape(-1, 3).astype(float)
     bandwidth = cluster.estimate_bandwidth(points, quantile=0.1, n_samples=500, random_state=0)
-    return cluster.MeanShift(bandwidth=bandwidth, bin_seeding=True).fit(points).labels_.reshape(image.shape[:2])
+    model = cluster.MeanShift(bandwidth=bandwidth, bin_seeding=True).fit(points)
+    return model.predict(image.reshape(-1, 3).astype(float)).reshape(image.shape[:2])
 
 
 def wrapping(paths: list[Path]) -> None:
@@ -113,41 +115,46 @@ def wrapping(paths: list[Path]) -> None:
 
 
 def growth(paths: list[Path]) -> None:
-    """The large image is ten photographs side by side, so it has ten times the detail too. Nothing is reduced."""
+    """The large image is ten photographs side by side, so it has ten times the detail too."""
     images = [read_picture(path).pixels for path in paths[:10]]
     images = [image if image.shape[0] < image.shape[1] else image.swapaxes(0, 1) for image in images]
     large = np.vstack([np.hstack(images[start : start + 2]) for start in range(0, 10, 2)])
 
-    def run(spec: str, image: np.ndarray) -> None:
+    def run(spec: str, image: np.ndarray, unreduced: bool = False) -> None:
         height, width = image.shape[:2]
         prompt = ellipselex.Prompt(box=(height // 6, width // 6, 5 * height // 6, 5 * width // 6))
-        ellipselex.segment(ellipselex.Scene(image, max_side=2000), spec, prompt=prompt)
+        ellipselex.segment(ellipselex.Scene(image, max_side=2000) if unreduced else image, spec, prompt=prompt)
 
     for spec in [*(name for name in segmenter_names("automatic") if "fusion" not in name), *PROMPTED]:
         run(spec, images[0][:60, :60])  # its imports
         small = [timed(partial(run, spec, image)) for image in images]
-        ratio = timed(partial(run, spec, large)) / np.mean(small)
-        print(f"{spec}: {np.mean(small):.4f} s, at worst {max(small):.4f} (2); {ratio:.1f} x for 10 x (15)", flush=True)
+        usual, unreduced = (timed(partial(run, spec, large, whole)) / np.mean(small) for whole in (False, True))
+        print(f"{spec}: {np.mean(small):.4f} s, at worst {max(small):.4f} (target 2);", end=" ")
+        print(f"{usual:.1f} x for 10 x the pixels (target 15), and {unreduced:.1f} x unreduced", flush=True)
 
 
-def recipes(paths: list[Path]) -> None:
-    for name, usual in ("normalized-cuts", usual_normalized_cuts), ("mean-shift", usual_mean_shift):
-        ellipselex.segment(np.eye(50), name)
-        rows = []
-        for path in paths:
-            image = read_picture(path).pixels
-            truths = read_label_maps(path.parents[2] / "groundTruth" / "val" / f"{path.stem}.mat")
-            for call in partial(ellipselex.segment, name=name), usual:
-                began = time.process_time()
-                labels = call(image)
-                rows.append((time.process_time() - began, region_scores(labels, truths).pri))
-        (ours, our_pri), (theirs, their_pri) = np.reshape(rows, (-1, 2, 2)).mean(axis=0)
-        print(f"{name}: {ours:.2f} s against {theirs:.2f}, {theirs / ours:.1f} times faster (target 2);", end=" ")
-        print(f"PRI {our_pri:.3f} against {their_pri:.3f}, on {len(paths)} images", flush=True)
+def against(name: str, usual: Callable[[np.ndarray], np.ndarray], paths: list[Path]) -> None:
+    ellipselex.segment(np.eye(50), name)
+    rows = []
+    for path in paths:
+        image = read_picture(path).pixels
+        truths = read_label_maps(path.parents[2] / "groundTruth" / "val" / f"{path.stem}.mat")
+        for call in partial(ellipselex.segment, name=name), usual:
+            began = time.process_time()
+            labels = call(image)
+            rows.append((time.process_time() - began, region_scores(labels, truths).pri))
+    (ours, our_pri), (theirs, their_pri) = np.reshape(rows, (-1, 2, 2)).mean(axis=0)
+    print(f"{name}: {ours:.2f} s against {theirs:.2f}, {theirs / ours:.1f} times faster (target 2);", end=" ")
+    print(f"PRI {our_pri:.3f} against {their_pri:.3f}, on {len(paths)} images", flush=True)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (wrapping, growth, recipes)}
+    parts = {
+        "wrapping": wrapping,
+        "growth": growth,
+        "normalized-cuts": partial(against, "normalized-cuts", usual_normalized_cuts),
+        "mean-shift": partial(against, "mean-shift", usual_mean_shift),
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; left out, all")

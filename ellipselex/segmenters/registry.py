@@ -89,6 +89,12 @@ def check_refiner(spec: str) -> None:
     check_segmenter(spec)
 
 
+def check_proposer(spec: str) -> None:
+    if is_prompted(spec):
+        raise EllipselexError(f"{segmenter_name(spec)} needs a prompt, so it cannot propose objects; it can refine")
+    check_segmenter(spec)
+
+
 def segmenter(spec: str, /, **options: Any) -> Segmenter:
     """A function of a scene and a prompt, with the options set."""
     return partial(describe_segmenter(spec).function, **segmenter_options(spec, **options))

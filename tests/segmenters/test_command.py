@@ -109,7 +109,7 @@ def test_a_bad_file_is_skipped_with_its_reason(run, tmp_path):
         ("toys.png --method graph-cut --box 1,2,3", "--box takes TOP,LEFT,BOTTOM,RIGHT"),
         ("toys.png --method graph-cut --ellipse 1,2,3,0,0", "semi-axes"),
         ("toys.png --method u-net", "needs weights"),
-        ("toys.png --method u-net --weights gone.safetensors", "gone.safetensors"),
+        ("toys.png --method otsu --weights cells.safetensors", "unknown option of otsu 'weights'"),
         ("toys.png --method otsu --out toys.png", "cannot write"),
     ],
 )

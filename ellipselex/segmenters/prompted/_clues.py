@@ -22,9 +22,8 @@ _BAND = 0.4  # how far the object may reach beyond an ellipse or a mask, in unit
 _CORE = 0.4  # the depth from which a drawn shape is trusted
 _MARK_RADIUS = 3  # pixels around a mark whose colours count with it
 _BIN, _BIN_BLUR, _RARE = 3, 0.7, 1e-4  # of the colour histograms
-_ROUNDS = 2
 _SMOOTH_STEP = 3.0  # of colour between neighbours, up to which there is no edge
-_UNLIKE = -1.5  # the log odds of a colour that the drawn shape is not believed about
+_UNLIKE, _CORE_ROUNDS = -2.0, 4  # the log odds of a colour that the drawn shape is not believed about
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,14 +77,16 @@ class Clues:
         like = _density(bins, self._object_weights, size) > 10 * _RARE
         return self.outside | (_frame(self.inside.shape) & ~like[bins] & ~self.inside)
 
-    @cached_property
-    def colour_odds(self) -> Array:
-        """The log odds that each pixel's colour is the object's, from histograms of the two."""
+    def colour_odds(self, *, rounds: int) -> Array:
+        """The log odds that each pixel's colour is the object's, from histograms of the two.
+
+        A drawn shape holds background too, and each round lets go of more of the colours that they share.
+        """
         bins, size = self._bins
         known = self.background if self.drawn else _around(self.background)
         ground = _density(bins, known, size) + _RARE
         own = _density(bins, self._object_weights, size)
-        for _ in range(_ROUNDS * self.drawn):  # a drawn shape holds background too, whose colours are let go
+        for _ in range(rounds if self.drawn else 0):
             own *= own / (own + ground)
             own /= own.sum()
         return np.log((own + _RARE) / ground).astype(np.float32)[bins]
@@ -97,7 +98,9 @@ class Clues:
             return self.inside
         middle = (self.depth > _CORE) | (_ridge(self.depth) & (self.depth > 0))
         middle &= ~self.outside
-        believed = middle & (self.colour_odds > _UNLIKE)
+        # The worst odds around each pixel, since one noisy pixel of background would be a seed for all of it.
+        odds = cv2.erode(self.colour_odds(rounds=_CORE_ROUNDS), np.ones((3, 3), np.uint8))
+        believed = middle & (odds > _UNLIKE)
         return self.inside | (believed if believed.any() else middle)
 
     def regions(self, mask: Mask) -> list[Region]:

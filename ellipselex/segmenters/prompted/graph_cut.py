@@ -29,7 +29,7 @@ def segment_graph_cut(
     if (clues := Clues.of(scene, prompt)) is None:
         return []
     pull = (_PULL if clues.drawn else _MARKS_PULL) * np.clip(clues.depth, -1, 1)
-    odds = np.clip(clues.colour_odds, -_SURE_ODDS, _SURE_ODDS) + pull
+    odds = np.clip(clues.colour_odds(rounds=1), -_SURE_ODDS, _SURE_ODDS) + pull
     # An outline grows as the root of the area, so this weighs the two alike for an object of any size.
     weight = smoothness * 0.07 * math.sqrt(np.count_nonzero(clues.depth > 0))
     mask = _cut(clues.colours, odds, clues.inside, clues.outside, weight)
