@@ -128,7 +128,7 @@ def obey_stdin(folder: Path, profile: Profile) -> None:
 
 
 def kills(folder: Path, count: int = 200) -> Counter:
-    """A twin in another folder gets the same presses. After the kill, the job is as the twin was just before or after."""
+    """A twin in another folder gets the same presses. A killed job must come back as the twin was, or is."""
     names, chance, hand, counts = write_pictures(folder, 3), random.Random(0), Hand(0.1), Counter()
     wishes = {name: [Wish(Patch.of(disc), chance.choice(COCO_LABELS[:3])) for disc in DISCS[:2]] for name in names}
     labeller = Labeller(wishes)
@@ -168,7 +168,7 @@ def kills(folder: Path, count: int = 200) -> Counter:
 
 
 def presses(folder: Path, count: int = 10_000) -> Counter:
-    """Every screen must take a press and be painted, and from every tenth, an accurate person must get to a question."""
+    """Every screen must take a press and be painted, and now and then an accurate person finds the way back."""
     import pygame
 
     from ellipselex_ui.window.painter import Painter

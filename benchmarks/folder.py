@@ -18,6 +18,8 @@ from simulated_user import REACTION, Hand, Labeller, Wish, play
 
 import ellipselex
 import ellipselex_simulate as lab
+from ellipselex.error_model import Answer
+from ellipselex.log import Log
 from ellipselex.metrics import f1
 from ellipselex.segmenters.registry import segmenter
 from ellipselex_devices import Spec
@@ -73,7 +75,7 @@ def baseline(scenes: dict, wishes: dict, wrong: float) -> float:
 
 def label(folder: Path, wishes: dict, models: ellipselex.Models, spec: str, wrong: float, goal: float) -> None:
     hand, labeller = Hand(wrong, step_seconds=STEP), Labeller(wishes, lab.ImprecisePerson)
-    traces, began, answers = defaultdict(list), {}, [0]
+    traces, began = defaultdict(list), {}
 
     def watch(job: Job) -> None:
         """Only to measure: the mask that the answers so far would give."""
@@ -81,12 +83,13 @@ def label(folder: Path, wishes: dict, models: ellipselex.Models, spec: str, wron
             spent = hand.seconds.total() - began.setdefault(id(wish), hand.seconds.total())
             if spent <= TRACED and job.stage in (Stage.ASKING, Stage.REVIEW):
                 traces[id(wish)].append((spent, f1(job.selecting.attempt.selection.mask(), wish.truth.mask())))
-            answers[0] += job.stage is Stage.ASKING and bool(job.screen.items)
 
     with tempfile.TemporaryDirectory() as out, Album([folder], Path(out), Plan(models=models), report=print) as album:
         album.ahead.prepare = lambda _: None  # there is no thinking time here to work ahead in
         play(Job(album, Profile(input=Spec.parse(spec))), labeller, hand, watch=watch)
         saved = {path.name: album.store.objects(ellipselex.Scene(path)) for path in album.paths}
+        logs = [Log.load(each.log_path) for objects in saved.values() for each in objects]
+    answers = [sum(isinstance(event, Answer) for event in log.events) for log in logs]
     best = [
         max(((f1(each.mask(), wish.truth.mask()), each.label == wish.label) for each in saved[name]), default=(0, 0))
         for name in wishes
@@ -94,13 +97,11 @@ def label(folder: Path, wishes: dict, models: ellipselex.Models, spec: str, wron
     ]
     count, found = sum(map(len, saved.values())), np.array([row for row in best if row[0] >= 0.5])
     presses, seconds = hand.presses.total() / count, hand.seconds.total() / count
-    print(
-        f"{spec}: {count} saved of {len(best)} wanted, F1 {found[:, 0].mean():.3f}, {found[:, 1].sum():.0f} rightly labelled"
-    )
+    print(f"{spec}: {count} saved of {len(best)} wanted, {found[:, 1].sum():.0f} with the right label")
+    print(f"   F1 {found[:, 0].mean():.3f}, or {found[:, 0].sum() / len(best):.3f} with 0 for those given up")
     print(f"   for each saved: {presses:.1f} presses, {seconds:.1f} s; of those, the questions took", end=" ")
-    print(
-        f"{hand.presses[Stage.ASKING] / count:.1f} presses, {hand.seconds[Stage.ASKING] / count:.1f} s; {answers[0] / count:.1f} were sweeps"
-    )
+    print(f"{hand.presses[Stage.ASKING] / count:.1f} presses, {hand.seconds[Stage.ASKING] / count:.1f} s")
+    print(f"   the saved masks rest on {np.mean(answers):.1f} answers each")
     print("  ", ", ".join(f"{stage.name.lower()} {spent / count:.1f} s" for stage, spent in hand.seconds.items()))
     times = np.arange(0, TRACED, 0.25)
     curve = np.mean(

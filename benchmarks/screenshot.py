@@ -60,7 +60,7 @@ def questions(job: Job, truth: Patch) -> Iterator[Screen]:
     person = ExactPerson(truth, np.random.default_rng(0), lexicon=job.screen.picture.lexicon)
     while job.stage is Stage.ASKING:
         yield job.screen
-        Hand(0).press(job, choice_in_questions(job.screen, person.answer))
+        Hand(0, at_once=False).press(job, choice_in_questions(job.screen, person.answer))
 
 
 def save(screen: Screen, path: Path, status: Status | None = None) -> None:

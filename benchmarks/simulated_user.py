@@ -22,9 +22,11 @@ GOOD, PASSABLE = 0.75, 0.5  # the F1 of a cut-out that is accepted at once, and 
 MOST_OFFERS = 3
 
 
-def settle(job: Job) -> Screen:
-    """Let the job and its models finish all that they are doing."""
-    while job.has_work or (job.screen.status and job.stage is not Stage.CLOSED):
+def settle(job: Job, *, at_once: bool = False) -> Screen:
+    """Let the job and its models finish all that they are doing, or `at_once`, all but working ahead of a question."""
+    while job.stage is not Stage.CLOSED and (
+        job.screen.status or (job.has_work and not (at_once and job.stage is Stage.ASKING))
+    ):
         job.work() if job.has_work else time.sleep(0.01)
     return job.screen
 
@@ -53,7 +55,8 @@ def choice_in_questions(screen: Screen, is_true: Callable) -> str:
 class Hand:
     """Gets a share of its presses wrong. In a scan, half of those are late, and the others fall on any other item."""
 
-    def __init__(self, wrong: float, seed: int = 0, *, step_seconds: float = 1.5) -> None:
+    def __init__(self, wrong: float, seed: int = 0, *, step_seconds: float = 1.5, at_once: bool = True) -> None:
+        self._at_once = at_once
         self.wrong, self.chance, self.step_seconds = wrong, np.random.default_rng(seed), step_seconds
         self.presses, self.seconds = Counter[Stage](), Counter[Stage]()
 
@@ -78,7 +81,7 @@ class Hand:
     def press(self, job: Job, meant: str) -> Screen:
         decision = self.decision(job.screen, meant)
         job.receive(job.screen.input_of(decision), decision)
-        return settle(job)
+        return settle(job, at_once=self._at_once)
 
     def choose(self, job: Job, *path: str) -> Screen:
         """Work through menus to one option after another, each until the menu has gone."""
@@ -114,10 +117,11 @@ class Labeller:
         if stage is Stage.REVIEW:
             return self._of_cutout(screen, wish)
         target = self._saved.get(self._mending) if screen.progress is None else wish
+        liked = stage is Stage.LABELS and target and self._likes(screen, target)
         wanted = {
             Stage.MENU: ["Go back" if wish else "Leave this object"],
             Stage.KEEP_ON: ["More" if wish else "Set it aside"],
-            Stage.LABELS: [target.label, "Go back"] if target and self._likes(screen, target) else ["Go back"],
+            Stage.LABELS: [target.label, "Go back"] if liked else ["Go back"],
             Stage.OBJECTS: [f"{self._mending}. ", "Go back"],
             Stage.OBJECT: ["Change its label" if target else "Remove" if self._mending else "Go back", "Go back"],
             Stage.REMOVE: ["Remove" if self._mending and not target else "Keep"],

@@ -181,3 +181,38 @@ def test_whatever_happens_a_question_gets_at_most_one_answer_and_from_its_own_ti
             if chance.random() < 0.1:
                 made.ask(asked := time)
     assert answered > 300
+
+
+WITH_MENU = "yes", "no", "menu"
+
+
+@pytest.mark.parametrize(("tuning", "at"), [({"wait": 4}, 4), ({"scheme": "tap"}, 10), ({"respond": 1, "rest": 1}, 5)])
+def test_no_answer_leads_to_the_menu_once_where_there_is_one(tuning, at):
+    made = opened(endless=False, **tuning)
+    made.ask(0, WITH_MENU)
+    assert [(decision.choice, decision.time) for decision in decisions(made, until=100)] == [("menu", at)]
+    made.ask(100)
+    assert choices(made, until=1000) == []
+
+
+def test_the_menu_is_announced_and_waiting_can_be_turned_off():
+    made, never = opened(wait=5, endless=False), opened(wait=0, endless=False)
+    for each in made, never:
+        each.ask(0, WITH_MENU)
+    assert [made.cue(time).menu_in for time in (1, 2.5, 4.5)] == [None, 3, 1]
+    assert choices(never, until=1e6) == [] and never.phase == "respond"
+
+
+def test_a_scan_has_the_menu_as_an_item_and_a_slow_person_more_time_to_be_late():
+    for start, choice, delay in (1.4, "yes", 1.4), (1.6, "no", 0.6), (2.9, "menu", 0.9):
+        made = opened(scheme="scan", scan=1, late=0.5, endless=False)
+        made.ask(0, WITH_MENU)
+        (decision,) = decisions(made, press("a", start))
+        assert (decision.choice, decision.delay) == (choice, pytest.approx(delay))
+
+
+def test_any_control_can_be_asked_for_and_is_then_not_left_held():
+    made = opened(scheme="scan", endless=False)
+    for start in 0, 10:
+        made.ask(start, ["any"])
+        assert [decision.control for decision in decisions(made, press("z", start + 1))] == ["z"]

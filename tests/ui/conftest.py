@@ -9,6 +9,7 @@ import pytest
 
 sys.path.insert(0, str(Path(__file__).parent))
 sys.path.insert(0, str(Path(__file__).parents[1] / "devices"))
+sys.path.insert(0, str(Path(__file__).parents[2] / "benchmarks"))
 
 from ui_support import METHOD, App, settle, write_picture
 
@@ -25,6 +26,13 @@ def _bytecode_for_children(tmp_path_factory):
             patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
             patch.setenv("PYTHONPYCACHEPREFIX", str(tmp_path_factory.mktemp("bytecode")))
         yield
+
+
+@pytest.fixture(autouse=True)
+def profiles(tmp_path_factory, monkeypatch):
+    """No test may read or write the profiles of whoever runs it."""
+    monkeypatch.setenv("ELLIPSELEX_PROFILES", str(folder := tmp_path_factory.mktemp("profiles")))
+    return folder
 
 
 @pytest.fixture
@@ -44,12 +52,13 @@ def reports():
 
 @pytest.fixture
 def start(picture, out, reports):
-    """Starts a job on the pictures' folder."""
+    """Starts a job on the pictures' folder. Unless the label is None, it asks for none."""
     with ExitStack() as albums:
 
-        def start(out=out, **settings):
-            plan = Plan(**{"method": METHOD, "refine": None} | settings)
-            job = Job(albums.enter_context(Album([picture.parent], out, plan, report=reports.append)))
+        def start(out=out, *, profile=None, first_start=False, **settings):
+            plan = Plan(**{"method": METHOD, "refine": None, "label": "disc"} | settings)
+            album = albums.enter_context(Album([picture.parent], out, plan, report=reports.append))
+            job = Job(album, profile, first_start=first_start)
             settle(job)
             return job
 

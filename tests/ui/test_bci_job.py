@@ -1,11 +1,11 @@
 """The job and the copy task under a classifier's answers."""
 
 import csv
-import random
 import threading
 
 import numpy as np
 import pytest
+from simulated_user import Hand
 from ui_support import answer_for, give, settle
 
 import ellipselex_simulate as lab
@@ -15,7 +15,8 @@ from ellipselex.error_model import Answer
 from ellipselex_devices import Decision
 from ellipselex_devices.signals import now
 from ellipselex_ui.job.plan import Plan
-from ellipselex_ui.job.screen import Command, Stage
+from ellipselex_ui.job.screen import Stage
+from ellipselex_ui.job.selecting import ANSWERS_BETWEEN_MENUS
 from ellipselex_ui.study.copy_task import CopyTask
 from ellipselex_ui.study.sheets import Sheets, Trial, figures_of
 
@@ -29,31 +30,25 @@ def classify(job, yes, confidence=1.0, score=None):
 def test_weak_answers_to_a_prompt_add_up(start):
     job = start()
     answer_for(job, 1)
-    assert "sounds like no" in classify(job, False, 0.6).words.hint
-    assert [classify(job, True, 0.75).stage for _ in range(3)] == [Stage.REVIEW, Stage.REVIEW, Stage.ANOTHER]
+    assert classify(job, False, 0.6).stage is Stage.REVIEW
+    assert "sounds like “Save it”" in classify(job, True, 0.6).words.hint
+    assert [classify(job, True, 0.75).stage for _ in range(3)] == [Stage.REVIEW, Stage.REVIEW, Stage.READY]
 
 
-def test_only_four_sure_answers_drop_unsaved_work_but_an_assistants_one_does(start):
-    for by_assistant in False, True:
-        job = start()
-        give(job, True, Command.QUIT)
-        assert [classify(job, True).stage for _ in range(3 * (not by_assistant))] == [Stage.LEAVE] * 3 * (
-            not by_assistant
-        )
-        assert (give(job, True) if by_assistant else classify(job, True)).stage is Stage.CLOSED
+def test_an_assistants_key_is_believed_where_a_poor_classifier_is_asked_again(start):
+    job = start(error_rate=0.25)
+    answer_for(job, 1)
+    assert [classify(job, True).stage for _ in range(3)] == [Stage.REVIEW] * 3
+    assert give(job, True).stage is Stage.READY
 
 
-def test_with_a_quarter_of_the_answers_wrong_an_object_set_aside_by_mistake_is_got_back(start, tmp_path):
-    chance = random.Random(0)
-    for run in range(30):
-        job = start(out=tmp_path / str(run))
-        for _ in range(2):
-            answer_for(job, run % 6)
-            give(job, False)
-        assert give(job, False).stage is Stage.ANOTHER
-        while job.stage not in (Stage.ASKING, Stage.CLOSED):
-            classify(job, (job.stage is Stage.GO_BACK) != (chance.random() < 0.25))
-        assert job.screen.answers, "the work is gone"
+def test_an_input_that_never_rests_is_offered_the_menu_and_a_finger_is_not(start, tmp_path):
+    job = start(method="ellipse-high")
+    stages = [classify(job, bool(count % 2)).stage for count in range(ANSWERS_BETWEEN_MENUS)]
+    assert stages == [Stage.ASKING] * (ANSWERS_BETWEEN_MENUS - 1) + [Stage.MENU]
+    assert len(classify(job, True).answers) == ANSWERS_BETWEEN_MENUS and job.stage is Stage.ASKING
+    job = start(tmp_path / "other", method="ellipse-high")
+    assert {Hand(0).press(job, choice).stage for choice in ["yes", "no"] * 9} == {Stage.ASKING}
 
 
 def test_a_copy_task_measures_a_classifier_and_calibrates_it(tmp_path):

@@ -92,6 +92,10 @@ def test_a_bad_file_in_a_folder_is_skipped(run, picture):
         (["select", "PICTURE", "--label", " "], "label"),
         (["select", "PICTURE", "--mend", "2"], "no object 2"),
         (["select", "PICTURE", "--out", "PICTURE"], "not a folder"),
+        (["select", "PICTURE", "--export", "pdf"], "pdf"),
+        (["select", "PICTURE", "--labels", "missing.txt"], "missing.txt"),
+        (["select", "PICTURE", "--profile", "../up"], "../up"),
+        (["study", "--profile", "nobody"], "nobody"),
         (["fetch", "--sam", "."], "config.json"),
     ],
 )

@@ -15,7 +15,7 @@ from ellipselex import Scene
 from ellipselex.store import Store
 from ellipselex_ui import cli
 
-SMALL = ["--method", METHOD, "--refine", "none"]
+SMALL = ["--method", METHOD, "--refine", "none", "--label", "disc"]
 
 
 def answer_by(app, send, yes, *, after=0.25):
@@ -118,7 +118,7 @@ def test_mouse_buttons_answer_and_lost_focus_pauses(launch, picture):
     app = launch("select", picture, "--input", "mouse", *SMALL)
     app.xdotool("mousemove", "--window", app.window, "200", "200")
     answer_by(app, lambda _: app.xdotool("click", "3"), False)
-    other = launch("select", picture, *SMALL)
+    other = launch("select", picture, "--out", "other", *SMALL)
     app.shows("Paused")
     other.process.kill()
     app.xdotool("windowfocus", "--sync", app.window)

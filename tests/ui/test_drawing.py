@@ -5,6 +5,7 @@ import cv2
 import numpy as np
 import pygame
 import pytest
+from simulated_user import Hand
 from ui_support import answer_for, give
 
 from ellipselex import Ellipse, Question, Scene
@@ -12,10 +13,12 @@ from ellipselex.error_model import Answer
 from ellipselex.geometry import Patch
 from ellipselex_devices import Listener
 from ellipselex_ui.job.screen import Command, QuestionPicture
+from ellipselex_ui.profiles import Display, Profile
 from ellipselex_ui.window import app, controls, lettering, marks
 from ellipselex_ui.window.controls import Controls
 from ellipselex_ui.window.display import SMALLEST
 from ellipselex_ui.window.painter import Painter
+from ellipselex_ui.window.speech import Speech
 
 SHAPE = (200, 300)
 PHOTOS = {
@@ -103,10 +106,13 @@ def test_the_answer_just_received_shows(start):
 
 
 @pytest.mark.parametrize("size", [SMALLEST, (500, 1100), (1920, 1080), (40, 30)])
-def test_every_screen_paints_at_any_size_with_any_file_name(start, size):
-    job, ordered = start(), start(method="ellipse-low")
+def test_every_screen_paints_at_any_size_with_any_file_name(start, size, out):
+    job, ordered = start(label=None), start(out.with_name("other"), method="ellipse-low")
     screens = [job.screen, *(give(job, yes) for yes in (True, False, True)), answer_for(job, 1)]
-    screens += [give(job, True), give(job, Command.NEXT)]
+    screens += [Hand(0).choose(job, name) for name in ("Another label", "New label", "a", "Done", "Settings")]
+    screens += [
+        replace(screen, profile=Profile(display=Display(text_size=2, high_contrast=True))) for screen in screens[-6::2]
+    ]
     screens += [ordered.screen, give(ordered, *[True] * 16)]
     name = "写真 صورة фото 🐈\udcff\0\n" * 20
     assert len({painted(replace(screen, place=name, notice=name), size).tobytes() for screen in screens}) > 4
@@ -133,7 +139,7 @@ def test_the_picture_changes_no_more_than_six_times_a_second_however_fast_the_jo
 
     monkeypatch.setattr(app, "now", lambda: clock[0])
     monkeypatch.setattr(controls, "now", lambda: clock[0])
-    view = app.View(Window(), job, Controls(Listener("keyboard")))  # a job has a worker's `screen`
+    view = app.View(Window(), job, Controls(Listener("keyboard")), Speech())  # a job has a worker's `screen`
     for tick in range(100):
         clock[0] = tick / 100
         give(job, Command.UNDO if tick % 2 else True)

@@ -1,17 +1,20 @@
 import itertools
-import random
 import threading
 import time
 
 import numpy as np
 import pytest
+from endurance import ONE, TWO
 from PIL import Image
+from simulated_user import Hand, Labeller, Wish, play
 from ui_support import DISCS, Discs, answer_for, disc_of, give, settle, truth, write_picture
 
 from ellipselex import EllipselexError, Scene
 from ellipselex.error_model import Answer
+from ellipselex.geometry import Patch
 from ellipselex.store import Store
-from ellipselex_ui.job import machine
+from ellipselex_devices.signals import MENU
+from ellipselex_ui.job import attempt
 from ellipselex_ui.job.gate import Gate
 from ellipselex_ui.job.screen import CANNOT_TELL, Command, Stage
 from ellipselex_ui.job.worker import Worker
@@ -21,67 +24,55 @@ def saved_discs(out, picture):
     return [disc_of(saved.mask()) for saved in Store(out).objects(Scene(picture))]
 
 
-def play(job, wanted, wrong_presses):
-    """A simulated person who sees only the screen and saves these discs of each picture. Gives the presses made."""
-    in_mind, place = None, None
-    for press in range(400):
-        screen = job.screen
-        if screen.stage is Stage.CLOSED:
-            return press
-        discs = wanted[screen.place.split()[-1]]
-        if screen.place != place:
-            in_mind, place = discs[0], screen.place
-        if screen.stage is Stage.ASKING:
-            meant = truth(screen.picture.question, DISCS[in_mind])
-        elif screen.stage is Stage.REVIEW:
-            meant = disc_of(screen.picture.cutout.place.mask()) == in_mind
-        elif screen.stage is Stage.KEEP_ON:
-            meant = True
-        else:
-            saved = [disc_of(cutout.place.mask()) for cutout in screen.picture.objects.values()]
-            missing = [disc for disc in discs if disc not in saved]
-            unfinished = in_mind in missing
-            if screen.stage is Stage.GO_BACK:
-                meant = unfinished
-            elif screen.stage in (Stage.ANOTHER, Stage.READY):
-                meant = bool(missing) and not unfinished
-            else:
-                meant = not missing
-        yes = meant != (press in wrong_presses)
-        if screen.stage is Stage.READY and yes:
-            in_mind = missing[0]
-        give(job, yes)
-    pytest.fail("the job never ended")
+def wishes_for(wanted):
+    return {name: [Wish(Patch.of(DISCS[disc]), "disc") for disc in discs] for name, discs in wanted.items()}
 
 
-def test_two_keys_do_a_folder_whichever_one_press_is_wrong(start, picture, tmp_path):
-    other = write_picture(picture.with_name("b.png"), seed=1)
-    wanted = {"a.png": [4, 1], "b.png": [2]}
-    presses = play(start(), wanted, wrong_presses=())
-    for wrong in range(presses):
+class Slipping(Hand):
+    """Gets just one press wrong."""
+
+    def __init__(self, at):
+        super().__init__(0)
+        self.at = at
+
+    def landing(self, place, count):
+        return (place + (self.presses.total() == self.at)) % count
+
+
+@pytest.mark.parametrize("profile", [TWO, ONE])
+def test_switches_alone_do_a_folder_whichever_one_press_is_wrong(start, picture, tmp_path, profile):
+    other, wanted = write_picture(picture.with_name("b.png"), seed=1), {"a.png": [4], "b.png": [2]}
+    play(start(profile=profile), Labeller(wishes_for(wanted)), flawless := Hand(0))
+    for wrong in range(flawless.presses.total()):
         out = tmp_path / str(wrong)
-        play(start(out), wanted, wrong_presses={wrong})
+        play(start(out, profile=profile), Labeller(wishes_for(wanted)), Slipping(wrong))
         assert [saved_discs(out, picture), saved_discs(out, other)] == list(wanted.values()), f"press {wrong}"
 
 
 def test_a_cutout_saved_by_mistake_can_be_reopened_and_replaced(start, picture, out):
     job = start()
     answer_for(job, 0)
-    assert give(job, True, False, False).stage is Stage.GO_BACK
     give(job, True)
-    while disc_of(answer_for(job, 3).picture.cutout.place.mask()) != 3:
-        if give(job, False).stage is Stage.KEEP_ON:
-            give(job, True)
+    Hand(0).choose(job, "Change an object", "Improve it")
+    answer_for(job, 3)
     give(job, True)
     assert saved_discs(out, picture) == [3]
+
+
+def test_a_method_that_cannot_mend_goes_on_from_its_answers(start, picture, out):
+    job = start(method="ellipse-low")
+    give(job, True, False, True, Command.SAVE, True)
+    assert len(give(job, Command.UNDO).answers) == 3
+    give(job, False, Command.SAVE, True)
+    assert [saved.revision for saved in Store(out).objects(Scene(picture))] == [2]
 
 
 def test_a_cutout_turned_down_is_not_offered_again_at_once_and_then_can_be_set_aside(start, picture, out):
     job = start()
     before = len(answer_for(job, 2).answers)
     assert give(job, False).stage is Stage.ASKING
-    assert len(answer_for(job, 2).answers) == before + machine.ANSWERS_BEFORE_OFFERING_AGAIN
-    assert give(job, False, False).stage is Stage.ANOTHER
+    assert len(answer_for(job, 2).answers) == before + attempt.ANSWERS_BEFORE_OFFERING_AGAIN
+    assert give(job, False, False).stage is Stage.READY
     assert give(job, False, True, True).stage is Stage.CLOSED
     assert saved_discs(out, picture) == []
 
@@ -90,26 +81,27 @@ def test_a_cutout_turned_down_is_not_offered_again_at_once_and_then_can_be_set_a
 def test_noes_alone_lead_past_a_picture_with_nothing_to_select(start, picture, out, method):
     write_picture(picture.with_name("b.png"), seed=1)
     job, presses = start(method=method), 0
-    while job.stage is not Stage.NEXT:
+    give(job, True)
+    while "next picture" not in job.screen.words.heading:
         give(job, False)
         presses += 1
     assert presses <= 16 and give(job, True).place.endswith("b.png")
     assert saved_discs(out, picture) == []
 
 
-def test_a_true_run_of_noes_costs_one_press_in_a_folder_and_none_in_a_single_picture(start, picture):
-    noes = [False] * machine.NOES_BEFORE_OFFERING_TO_STOP
+def test_a_true_run_of_noes_costs_one_press_in_a_folder_and_none_in_a_single_picture(start, picture, out):
+    noes = [False] * attempt.NOES_BEFORE_OFFERING_TO_STOP
     assert give(start(method="ellipse-high"), *noes).stage is Stage.ASKING
     write_picture(picture.with_name("b.png"), seed=1)
-    job = start(method="ellipse-high")
-    assert give(job, *noes).stage is Stage.KEEP_ON
+    job = start(out.with_name("other"), method="ellipse-high")
+    assert give(job, True, *noes).stage is Stage.KEEP_ON
     screen = give(job, True, False)
     assert (screen.stage, len(screen.answers)) == (Stage.ASKING, len(noes) + 1)
 
 
 def test_a_selection_that_is_never_done_still_comes_to_a_cutout(start):
     job = start()
-    assert give(job, *[CANNOT_TELL] * machine.ANSWERS_BEFORE_OFFERING_ANYWAY).stage is Stage.REVIEW
+    assert give(job, *[CANNOT_TELL] * attempt.ANSWERS_BEFORE_OFFERING_ANYWAY).stage is Stage.REVIEW
     assert give(job, CANNOT_TELL).stage is Stage.REVIEW
 
 
@@ -135,16 +127,16 @@ def test_the_next_object_is_told_of_saved_ones_and_of_the_persons_errors(start):
     setups = []
     job = start(method=lambda setup: setups.append(setup) or Discs.begin(setup))
     answer_for(job, 4)
-    learned = job._attempt.selection.error_model
-    assert learned != job._attempt.selection.settings.errors
-    give(job, True, True, True)
+    learned = job.selecting.attempt.selection.error_model
+    assert learned != job.selecting.attempt.selection.settings.errors
+    give(job, True, True)
     assert [disc_of(mask) for mask in setups[-1].taken] == [4]
-    assert job._attempt.selection.error_model == learned
+    assert job.selecting.attempt.selection.error_model == learned
 
 
 @pytest.mark.parametrize(("mend", "start_disc", "taken", "after"), [(0, 1, 4, [4, 2]), (1, 4, 1, [2, 1])])
 def test_mending_starts_from_the_saved_mask_and_replaces_it(start, picture, out, mend, start_disc, taken, after):
-    play(start(), {"a.png": [4, 1]}, wrong_presses=())
+    play(start(), Labeller(wishes_for({"a.png": [4, 1]})), Hand(0))
     setups = []
     job = start(method=lambda setup: setups.append(setup) or Discs.begin(setup), mend=mend)
     assert (disc_of(setups[0].start), [disc_of(mask) for mask in setups[0].taken]) == (start_disc, [taken])
@@ -172,8 +164,9 @@ def test_closing_keeps_a_finished_mask(start, picture, out, inputs):
 def test_closing_saves_neither_a_mask_that_was_refused_nor_one_twice(start, picture, out):
     job = start()
     answer_for(job, 3)
-    assert give(job, Command.QUIT, False, True).stage is Stage.CLOSED
+    assert give(job, False, Command.QUIT, True).stage is Stage.CLOSED
     job = start()
+    Hand(0).choose(job, MENU, "Start again")
     answer_for(job, 1)
     assert give(job, True, Command.CLOSE).stage is Stage.CLOSED
     assert saved_discs(out, picture) == [1]
@@ -196,21 +189,6 @@ def test_a_bad_file_in_a_folder_is_skipped_with_its_reason(start, picture, repor
     screen = give(start(), Command.NEXT)
     assert screen.place == "3 of 3 · c.png" and "b.png" in screen.notice
     assert len(reports) == 1 and "b.png" in reports[0]
-
-
-def test_random_inputs_meet_no_crash_and_no_dead_end(start, picture):
-    write_picture(picture.with_name("b.png"), seed=1)
-    chance, job, seen = random.Random(0), start(), set()
-    inputs = [True, False, CANNOT_TELL, Command.UNDO, Command.SAVE, Command.NEXT, Command.QUIT]
-    for run in range(1500):
-        screen = give(job, *chance.choices(inputs, [20, 30, 2, 2, 2, 1, 1]))
-        seen.add(screen.stage)
-        if screen.stage is Stage.CLOSED:
-            job = start(picture.parent.with_name(str(run)))
-        else:
-            assert screen.words.yes and screen.words.no
-    slow = {Stage.WAITING, Stage.DOWNLOADING, Stage.CUTTING, Stage.SAVING, Stage.OPENING}
-    assert seen == set(Stage) - slow
 
 
 class SlowModels:
@@ -294,7 +272,7 @@ def test_the_worker_drops_an_answer_to_a_screen_that_has_gone(start):
         worker.give(Answer(yes), turn)
     worker.start()
     worker.stop()
-    assert worker._job._attempt.selection.answers == (Answer(True),)
+    assert worker._job.selecting.attempt.selection.answers == (Answer(True),)
 
 
 def test_the_gate_admits_one_press_made_after_the_turn_was_seen():

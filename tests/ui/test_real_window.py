@@ -4,11 +4,14 @@ import json
 import signal
 import socket
 import time
+import tomllib
 
+import pytest
 from ui_support import DISCS, METHOD, disc_of, truth, write_picture
 
 from ellipselex import Scene
 from ellipselex.store import Store
+from ellipselex_ui import cli
 
 SMALL = ["--method", METHOD, "--refine", "none"]
 
@@ -28,10 +31,13 @@ def test_space_and_enter_do_the_whole_job_with_a_wrong_answer(launch, tmp_path, 
     app = launch("select", picture, "--out", out, *SMALL)
     app.xdotool("windowsize", app.window, "700", "500")
     find(app, picture, 4, wrong={1})
-    for asked, key in ("Save this", "space"), ("another", "Return"), ("finished", "space"):
+    for asked, key in ("Save this", "space"), ("another", "Return"), ("finished", "space"), ("Close", "space"):
         assert asked in app.title
-        app.press(key)
-    app.key("space")
+        while app.process.poll() is None and asked in app.title:  # after a wrong answer, it may want two
+            app.key(key)
+            time.sleep(0.3)
+        if asked != "Close":
+            app.shows("?")
     assert app.ended() == (0, [])
     assert [disc_of(saved.mask()) for saved in Store(out).objects(Scene(picture))] == [4]
     assert len(json.loads((out / "annotations.json").read_bytes())["annotations"]) == 1
@@ -51,19 +57,49 @@ def test_a_held_key_a_bouncing_one_and_one_with_an_echo_are_one_answer_each(laun
     assert app.title.startswith("Question 3:")
 
 
-def test_being_terminated_saves_a_finished_mask(launch, picture, out):
+@pytest.mark.parametrize("ending", ["SIGTERM", "SIGHUP"])
+def test_being_terminated_saves_a_finished_mask(launch, picture, out, ending):
     app = launch("select", picture, "--out", out, *SMALL)
     find(app, picture, 1, keys=("Left", "Right"))
-    app.process.send_signal(signal.SIGTERM)
+    app.process.send_signal(getattr(signal, ending))
     _, lines = app.ended()
     assert len(lines) == 1 and "saved" in lines[0]
     assert len(json.loads((out / "annotations.json").read_bytes())["annotations"]) == 1
 
 
-def test_offline_the_bare_command_opens_a_sample_and_saves_with_grabcut(launch, tmp_path):
-    app = launch(HF_HUB_OFFLINE="1", HF_HOME=str(tmp_path / "empty"))
+def test_waiting_or_a_third_switch_brings_up_the_menu_and_a_kill_loses_no_answer(launch, picture, out):
+    app = launch("select", picture, "--out", out, "--input", "keyboard,menu=tab,wait=0", *SMALL)
+    for key in "y", "n", "y", "Tab", "n", "y":
+        app.press(key)
+    assert app.title.startswith("Question 3:"), "the third was undone"
+    assert cli.run(["select", str(picture), "--out", str(out), *SMALL]) == 1, "a second one is refused"
+    app.process.kill()
+    app.process.wait()
+    app = launch("select", picture, "--out", out, "--input", "keyboard,wait=2", *SMALL, first="Question 3:")
+    app.shows("Go back to the question?")
+
+
+def test_a_mouse_button_is_bound_as_the_only_switch_and_then_works_a_scan(launch, picture, profiles):
+    app = launch("select", picture, "--profile", "Zoë", *SMALL, first="YES switch")
+    app.xdotool("mousemove", "--window", app.window, "200", "200")
+    for then in "once more", "NO switch", "Only one", "Practise first":
+        time.sleep(0.25)
+        app.xdotool("click", "3")
+        app.shows(then)
+    kept = tomllib.loads((profiles / "Zoë.toml").read_text("utf-8"))["input"]
+    assert kept == {"device": "mouse", "yes": ["right"], "scheme": "scan", "scan": 2.5}
+    time.sleep(0.25)
+    app.xdotool("click", "3")
+    app.shows("most of your object")
+
+
+def test_offline_the_bare_command_binds_keys_opens_a_sample_and_saves_with_grabcut(launch, tmp_path):
+    app = launch(HF_HUB_OFFLINE="1", HF_HOME=str(tmp_path / "empty"), first="YES switch")
     assert "coffee" in app.title
-    for key in "y", "n", "s", "y":
+    for key, then in zip("aabbb", ("once more", "NO switch", "once more", "third", "Practise first"), strict=True):
+        app.key(key)
+        app.shows(then)
+    for key in "b", "a", "a", "b", "s", "s":
         app.press(key)
     app.key("Escape")
     status, lines = app.ended()

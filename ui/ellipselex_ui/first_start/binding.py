@@ -42,6 +42,7 @@ class Binding(Step):
             return
         control, bound = press.control, self._bound
         if not control:  # a classifier's score says by itself what it means
+            self._job.change_profile(self._job.profile, with_device=True)
             self._job.show(practice.offer(self._job))
         elif "+" in control or (bound and self._kind(control) != self._kind(bound[0])):
             self._job.trouble = f"{_name(control)} cannot be used here. All switches must be on one device."
@@ -75,7 +76,7 @@ class Binding(Step):
             spec = spec.changed({"scheme": "two"})
         elif job.profile.tuning.scheme == "two":
             spec = spec.changed({"scheme": "scan", "scan": _FIRST_SCAN})
-        job.change_profile(replace(job.profile, input=spec))
+        job.change_profile(replace(job.profile, input=spec), with_device=True)
         job.show(practice.offer(job))
 
     def _kind(self, control: str) -> str:

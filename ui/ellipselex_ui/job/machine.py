@@ -7,6 +7,7 @@ Everything is reached by yes and no alone, or by one switch.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -212,8 +213,10 @@ class Job:
         self.trouble = f"{what}: {error}"
         self.album.report(str(error))
 
-    def change_profile(self, profile: Profile) -> None:
-        before, self.profile = self.profile, profile
+    def change_profile(self, profile: Profile, *, with_device: bool = False) -> None:
+        """Only what changes is kept. `with_device` keeps the input also if it was only named for this run."""
+        before = replace(self.profile, input=Profile().input) if with_device else self.profile
+        self.profile = profile
         if profile.practice != before.practice:
             self.trust = Trust.of(self.album.plan.error_rate, profile.practice)
             self._upcoming = None

@@ -1,0 +1,134 @@
+"""Nothing is lost. A job that is left as it is and started again stands for one that was killed."""
+
+import shutil
+import time
+
+import endurance
+import pytest
+from endurance import ONE, state_of
+from simulated_user import Hand
+from ui_support import answer_for, give, settle, write_picture
+
+from ellipselex import EllipselexError, Models, Scene
+from ellipselex.error_model import Answer
+from ellipselex.store import Draft, Store
+from ellipselex_devices.signals import MENU
+from ellipselex_ui.job.ahead import Ahead
+from ellipselex_ui.job.screen import Command, Stage
+
+
+def test_real_kills_lose_nothing(tmp_path):
+    counts = endurance.kills(tmp_path, 4)
+    assert (counts["kills"], counts["work lost"]) == (4, 0)
+
+
+def test_it_resumes_at_the_same_screen_after_answers_undo_and_in_the_middle_of_a_word(start, picture):
+    write_picture(picture.with_name("b.png"), seed=1)
+    job, hand = start(label=None), Hand(0)
+    for move in [
+        lambda: hand.choose(job, "Next picture"),
+        lambda: give(job, True, True, False),
+        lambda: give(job, Command.UNDO),
+        lambda: hand.choose(job, MENU),
+        lambda: hand.press(job, "no"),
+        lambda: hand.choose(job, "Go back"),
+        lambda: answer_for(job, 2),
+        lambda: hand.choose(job, "Another label", "New label", "o", "x"),
+        lambda: hand.press(job, "no"),
+        lambda: hand.choose(job, "Done"),
+    ]:
+        move()
+        before, job = state_of(job), start(label=None)
+        assert state_of(job) == before
+    assert job.screen.picture.labels == {1: "ox"}
+
+
+def test_a_sweep_comes_back_the_same(start):
+    job = start(method="guided", profile=ONE)
+    give(job, True)
+    while not (Hand(0).press(job, job.screen.choices[1]).items and job.stage is Stage.ASKING):
+        pass
+    before, after = (each.screen.items for each in (job, start(method="guided", profile=ONE)))
+    assert [item.picture.question for item in before] == [item.picture.question for item in after]
+
+
+@pytest.mark.parametrize("saved_already", [False, True])
+def test_a_kill_while_saving_saves_once(start, picture, out, saved_already):
+    job = start()
+    answer_for(job, 1)
+    job.receive(Answer(True))
+    if saved_already:
+        job.selecting.save()
+    assert start().stage is Stage.READY
+    assert len(Store(out).objects(Scene(picture))) == 1
+
+
+def test_an_object_that_is_left_can_be_taken_up_again_from_another_picture_and_another_run(start, picture):
+    write_picture(picture.with_name("b.png"), seed=1)
+    job, hand = start(), Hand(0)
+    before = give(job, True, True, False)
+    hand.choose(job, MENU, "Next picture", "Finish", "Close")
+    after = hand.choose(start(), "Unfinished object")
+    assert (after.answers, after.picture.question) == (before.answers, before.picture.question)
+
+
+def test_a_run_on_other_pictures_sets_the_unfinished_object_aside(start, picture, tmp_path):
+    give(start(), True, False)
+    away = shutil.move(picture, tmp_path / "away.png")
+    other = write_picture(picture.with_name("b.png"), seed=1)
+    assert start().screen.answers == ()
+    other.unlink()
+    shutil.move(away, picture)
+    assert len(Hand(0).choose(start(), "Unfinished object").answers) == 2
+
+
+def test_a_chosen_folder_is_where_the_next_run_goes_on(start, picture):
+    write_picture(picture.parent / "more" / "c.png", seed=9)
+    Hand(0).choose(start(), "Choose a folder", "more/", "Use this folder", "Quit", "Close")
+    assert start().screen.place == "c.png"
+
+
+def test_a_full_disk_is_told_of_and_drops_no_object(start, picture, monkeypatch):
+    def refuse(*_):
+        raise EllipselexError("cannot write draft.json: No space left on device")
+
+    job = start()
+    monkeypatch.setattr(Draft, "keep", refuse)
+    assert "No space left" in give(job, True, False).notice
+    screen = Hand(0).choose(job, MENU, "Leave this object")
+    assert "No space left" in screen.notice and len(screen.answers) == 2
+    monkeypatch.undo()
+    Hand(0).choose(job, "Go back")
+    assert job.screen.notice == "" and len(start().screen.answers) == 2
+
+
+def test_the_next_question_is_ready_before_its_answer_comes(start, monkeypatch):
+    job = start()
+    settle(job)
+    monkeypatch.setattr(type(job.selecting.attempt.selection.decoder), "weigh", None)
+    job.receive(Answer(False))
+    assert len(job.screen.answers) == 1
+
+
+def test_pictures_that_are_done_with_are_let_go(tmp_path):
+    pytest.importorskip("psutil")
+    counts = endurance.memory(tmp_path, 8, side=100)
+    assert counts["saved"] == 8 and counts["scenes alive"] <= 2
+
+
+def test_another_process_prepares_the_next_picture_and_clears_up(coffee, picture, monkeypatch):
+    from ellipselex.models.detector import Detector
+    from ellipselex.models.sam import Sam
+
+    ahead = Ahead(Models(), "guided")
+    try:
+        ahead.prepare(picture)
+        models, deadline = ahead.models_for(picture), time.monotonic() + 600
+        while len(list(models.cache_dir.glob("*.npz"))) < 3 and time.monotonic() < deadline:
+            time.sleep(0.1)
+        monkeypatch.setattr(Sam, "encode", None)
+        monkeypatch.setattr(Detector, "detect", None)
+        assert Scene(picture, models=models).prepare()
+    finally:
+        ahead.close()
+    assert not models.cache_dir.exists()

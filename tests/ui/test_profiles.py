@@ -1,0 +1,168 @@
+"""Profiles, the first start, and what the window does with their settings."""
+
+import json
+import sys
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from simulated_user import Hand
+from ui_support import give
+
+from ellipselex import EllipselexError
+from ellipselex.geometry import Patch
+from ellipselex.models.naming import guess_labels
+from ellipselex_devices import Decision, Listener
+from ellipselex_devices.signals import MENU
+from ellipselex_simulate.people import ExactPerson
+from ellipselex_ui.first_start.drawing import drawn
+from ellipselex_ui.job.screen import Command, Pressed, Stage
+from ellipselex_ui.profiles import Practice, Profile, Sound
+from ellipselex_ui.window import app, sound, speech
+from ellipselex_ui.window.controls import Controls
+from ellipselex_ui.window.display import SMALLEST, opened_window
+
+WRITTEN = '[input]\ndevice = "udp:5000"  # the amplifier\nyes = ["left", "l"]\nhold = 0.2\nflip = true\n'
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("[input]\nscan = 0.1", "scan"),
+        ("[input]\nhold = true", "hold"),
+        ("[input]\nsacn = 2", "sacn"),
+        ('[input]\nyes = "a"\nmenu = ["a"]', "menu"),
+        ('[input]\ndevice = "telepathy"', "telepathy"),
+        ("[display]\ntext_size = 9", "text_size"),
+        ("[display]\ntext_size = nan", "text_size"),
+        ('[sound]\nspeech = "on"', "speech"),
+        ("[practice]\nyes_wrong = 2", "yes_wrong"),
+        ("[colours]", "colours"),
+        ("speech = true", "speech"),
+        ("\n[sound", "line 2"),
+        ("version = 2", "newer"),
+    ],
+)
+def test_a_mistake_in_a_profile_is_named_with_its_file(profiles, text, named):
+    (profiles / "sam.toml").write_text(text, "utf-8")
+    with pytest.raises(EllipselexError, match=rf"sam\.toml.*{named}"):
+        Profile.named("sam")
+
+
+def test_a_profile_reads_as_notepad_saves_it(profiles):
+    (profiles / "sam.toml").write_text(WRITTEN, "utf-8-sig", newline="\r\n")
+    profile = Profile.named("sam")
+    assert profile.input.settings == {"yes": "left+l", "hold": "0.2", "flip": "yes"}
+    assert profile.given("udp:5000,wait=3").tuning.hold == 0.2 and profile.given("keyboard").tuning.hold == 0
+    (profiles / "sam.toml").write_text(WRITTEN, "utf-16")
+    with pytest.raises(EllipselexError, match="UTF-8"):
+        Profile.named("sam")
+
+
+def test_settings_changed_by_switch_are_kept_with_the_assistants_comments(start, profiles):
+    (profiles / "sam.toml").write_text(WRITTEN, "utf-8")
+    job = start(profile=Profile.named("sam"))
+    Hand(0).choose(job, MENU, "Settings", "Text size", "High contrast", "Slower", "Go back")
+    kept = Profile.named("sam")
+    assert (kept.display, kept.tuning) == (job.screen.profile.display, job.screen.profile.tuning)
+    assert (kept.display.text_size, kept.display.high_contrast, kept.tuning.wait) == (1.25, True, 12.5)
+    assert "# the amplifier" in kept.path.read_text("utf-8") and job.stage is Stage.ASKING
+
+
+def test_a_device_named_for_one_run_does_not_get_into_the_profile(start):
+    Hand(0).choose(start(profile=Profile.named("default").given("udp:5000")), MENU, "Settings", "Tones")
+    kept = Profile.named("default")
+    assert kept.sound.tones and kept.input.device == "keyboard"
+
+
+@pytest.mark.parametrize(
+    ("keys", "settings"),
+    [
+        ("aabba", {"yes": "a", "no": "b", "scheme": "two"}),
+        ("xaaxbbcc", {"yes": "a", "no": "b", "menu": "c", "scheme": "two"}),
+        ("aaaa", {"yes": "a", "scheme": "scan", "scan": "2.5"}),
+        ("aaabbb", {"yes": "a", "no": "b", "scheme": "two"}),
+    ],
+)
+def test_switches_are_bound_by_two_presses_each(start, keys, settings):
+    job = start(profile=Profile.named("new"), first_start=True)
+    assert give(job, *(Pressed(f"keyboard:{key}") for key in keys)).stage is Stage.TO_PRACTICE
+    assert Profile.named("new").input.settings == settings
+
+
+def test_the_first_start_can_be_skipped(start):
+    assert give(start(profile=Profile.named("new"), first_start=True), Command.QUIT).stage is Stage.ASKING
+
+
+def test_the_practices_answers_are_true_and_plain():
+    person = ExactPerson(drawn().star.place, np.random.default_rng(0))
+    assert all(person.answer(question) == true for question, true in drawn().questions)
+    assert not any(person.is_close_call(question) for question, _ in drawn().questions)
+
+
+def practise(start, keys, wrong):
+    job = start(profile=Profile.named("new"), first_start=True)
+    give(job, *(Pressed(f"keyboard:{key}") for key in keys), True)
+    for number, (_, true) in enumerate(drawn().questions):
+        decision = Decision("yes" if true != (number in wrong) else "no", 0, 0, delay=1.95)
+        job.receive(decision.answer, decision)
+    return job, Profile.named("new")
+
+
+def test_practice_measures_errors_and_pace(start):
+    job, kept = practise(start, "aaaa", wrong={0, 1, 2, 4})
+    assert kept.practice == Practice(yes_asked=8, yes_wrong=1, no_asked=8, no_wrong=3)
+    assert kept.tuning.scan == 3 and job.trust.questions.no_rate > job.trust.questions.yes_rate > 0.1
+
+
+def test_practice_with_swapped_switches_changes_nothing(start):
+    job, kept = practise(start, "aabba", wrong=range(16))
+    assert kept.practice == Practice() and "which switch is which" in job.screen.words.hint
+
+
+def test_speech_gets_any_text_as_text_and_holds_the_scan(start, tmp_path, monkeypatch):
+    heard, may_end = tmp_path / "heard", tmp_path / "may end"
+    voice = f"""
+import json, os, sys, time
+open({str(heard)!r}, "w").write(json.dumps(sys.stdin.buffer.read().decode()))
+while not os.path.exists({str(may_end)!r}): time.sleep(0.01)
+"""
+    monkeypatch.setitem(speech._VOICES, sys.platform, [sys.executable, "-c", voice])
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    job = start(profile=replace(Profile().given("udp:1,scheme=scan"), sound=Sound(speech=True)))
+    job.trouble = "-w x $(touch y) `z`; 'é\" [[a]]"
+    with opened_window(SMALLEST) as window:
+        listener, speaker = Listener(job.profile.input), speech.Speech()
+        view = app.View(window, job, Controls(listener), speaker)
+        view.draw()
+        view.listen()
+        assert listener.filter.phase == "idle"
+        may_end.touch()
+        while speaker.speaking:
+            time.sleep(0.01)
+        view.listen()
+        assert listener.filter.phase in ("look", "respond")
+    assert json.loads(heard.read_text("ascii")) == "-w x $(touch y) `z`; 'é\"   a   What next?"
+
+
+def test_with_no_voice_speech_says_what_is_missing(monkeypatch):
+    monkeypatch.setitem(speech._VOICES, sys.platform, ["no-such-voice"])
+    (speaker := speech.Speech()).say("hello")
+    assert "no-such-voice" in speaker.trouble and not speaker.speaking
+
+
+def test_yes_rises_and_no_falls(monkeypatch):
+    def pitches(tone):
+        return [
+            np.abs(np.fft.rfft(half)).argmax() for half in np.split(np.frombuffer(sound.samples_of(tone), np.int16), 2)
+        ]
+
+    assert np.diff(pitches("yes")) > 0 > np.diff(pitches("no"))
+    monkeypatch.setenv("SDL_AUDIODRIVER", "dummy")
+    assert sound.play("yes") == ""
+
+
+def test_the_detector_names_the_cup_and_not_a_corner(coffee):
+    cup, corner = (Patch.rectangle(box, coffee.shape).mask() for box in [(16, 170, 308, 412), (0, 0, 30, 30)])
+    assert guess_labels(coffee, cup)["cup"] > 0.6 and sum(guess_labels(coffee, corner).values()) < 0.1
