@@ -114,7 +114,8 @@ def _read(text: str, kind: Any) -> Any:
 
 def _plain(value: Any, kind: Any) -> Any:
     if kind in (int, float):
-        if isinstance(value, Integral if kind is int else Real) and type(value) is not bool and math.isfinite(value):
+        wanted = Integral if kind is int else Real
+        if not isinstance(value, bool) and isinstance(value, wanted) and math.isfinite(value):
             return kind(value)
     elif kind in (Path, PathLike):
         if isinstance(value, str | PathLike):

@@ -48,7 +48,7 @@ def segment_normalized_cuts(
     likeness = _affinity(tones[:, :1], intensity) * _affinity(tones[:, 1:], colour)
     if texture:
         likeness *= _affinity(means(labels, _textures(colours[..., 0])), texture)
-    places = means(labels, np.dstack(np.indices(scene.shape))) / max(scene.shape)
+    places = means(labels, np.moveaxis(np.indices(scene.shape), 0, -1)) / max(scene.shape)
     weights = np.maximum(likeness, _FAINTEST) * _affinity(places, distance)
     np.fill_diagonal(weights, _OWN_WEIGHT)
     return Partition(_cut_up(weights, regions, max_cut)[labels])
