@@ -1,6 +1,8 @@
 """Label maps as people save them: BSDS's `.mat` and `.seg`, lossless images, and NumPy's `.npy`."""
 
 import io
+import stat
+import unicodedata
 from collections.abc import Callable, Iterable
 from os import PathLike
 from pathlib import Path
@@ -52,6 +54,32 @@ def read_label_map(path: str | PathLike[str]) -> Array:
     if others:
         raise EllipselexError(f"{shown(Path(path))} holds {len(others) + 1} label maps, where one is needed")
     return first
+
+
+def find_label_maps(path: Path, *, below: bool = False) -> list[Path]:
+    """A file itself, or the label maps in a folder and, if asked, in the folders below it."""
+    with explained("read", path):
+        if not stat.S_ISDIR(path.stat().st_mode):
+            return [path]
+        files = sorted(path.glob("**/*" if below else "*"))
+    visible = (file for file in files if not any(part.startswith(".") for part in file.relative_to(path).parts))
+    if found := [file for file in visible if file.suffix.lower() in LABEL_SUFFIXES and not file.is_dir()]:
+        return found
+    raise EllipselexError(f"there are no label maps in the folder {shown(path)}")
+
+
+def image_name(path: Path) -> str:
+    """What the label maps of one image have in common. macOS may store an accent as a letter of its own."""
+    return unicodedata.normalize("NFC", path.stem)
+
+
+def label_maps_by_image(folder: Path) -> dict[str, Path]:
+    """A folder's one label map for each image."""
+    found: dict[str, Path] = {}
+    for file in find_label_maps(folder):
+        if (other := found.setdefault(image_name(file), file)) != file:
+            raise EllipselexError(f"{shown(other)} and {shown(file)} are both label maps of one image; keep one")
+    return found
 
 
 def write_label_map(path: Path, labels: Array) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import combinations
 from os import PathLike
+from pathlib import Path
 from typing import NamedTuple, Self
 
 import cv2
@@ -10,6 +11,7 @@ import numpy as np
 
 from ellipselex.arrays import Array, Mask
 from ellipselex.errors import EllipselexError
+from ellipselex.files import shown
 from ellipselex.label_maps import LabelSource, LabelSources, as_label_map, as_label_maps, read_label_map, renumbered
 
 
@@ -68,11 +70,17 @@ class Contingency:
 
 def region_scores(labels: LabelSource, truths: LabelSources) -> RegionScores:
     """The mean of each score over the true label maps, of which there may be one or several, as arrays or files."""
-    labels = read_label_map(labels) if isinstance(labels, str | PathLike) else as_label_map(labels)
-    ours, *theirs = map(_Division, as_label_maps([labels, *as_label_maps(truths)]))
-    if not theirs:
+    if isinstance(labels, str | PathLike):
+        name, labels = shown(Path(labels)), read_label_map(labels)
+    else:
+        name, labels = "the map to score", as_label_map(labels)
+    if not (maps := as_label_maps(truths)):
         raise EllipselexError("there is no true label map to score against")
-    return RegionScores.mean([ours.against(truth) for truth in theirs])
+    if labels.shape != maps[0].shape:
+        sizes = " and ".join(f"{each.shape[1]} x {each.shape[0]}" for each in (labels, maps[0]))
+        raise EllipselexError(f"{name} and the truth differ in size: {sizes} pixels")
+    ours = _Division(labels)
+    return RegionScores.mean([ours.against(_Division(truth)) for truth in maps])
 
 
 def mutual_scores(label_maps: LabelSources) -> RegionScores:

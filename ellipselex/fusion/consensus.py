@@ -11,7 +11,8 @@ from ellipselex.arrays import Array
 from ellipselex.errors import EllipselexError
 from ellipselex.label_maps import LabelSources, as_label_maps, renumbered
 
-BETA = 0.01
+MOST_REGIONS = 10_000  # in one map
+_GENTLE_BETA, _FIRM_BETA = 0.01, 0.2
 _MOST_SWEEPS = 30  # photographs need under 10
 
 
@@ -22,18 +23,21 @@ class Fusion:
     entropy: float  # the one aimed at, in bits
 
 
-def fuse(label_maps: LabelSources, *, beta: float = BETA, entropy: float | None = None) -> Array:
+def fuse(label_maps: LabelSources, *, beta: float | None = None, entropy: float | None = None) -> Array:
     """One label map from several of an image, given as arrays or files. Its regions are numbered from 0, largest first.
 
     It lowers the mean GCE* to the maps plus `beta` times the distance of its regions' entropy from `entropy`, which is
-    in bits: 3 is as in 8 regions of one size. Left out, that is the maps' mean entropy.
+    in bits: 3 is as in 8 regions of one size. Left out, that is the maps' mean entropy. `beta` is by default 0.2 if
+    `entropy` is given, which is enough to reach it, and else 0.01.
     """
     return fusion_of(label_maps, beta=beta, entropy=entropy).labels
 
 
-def fusion_of(label_maps: LabelSources, *, beta: float = BETA, entropy: float | None = None) -> Fusion:
+def fusion_of(label_maps: LabelSources, *, beta: float | None = None, entropy: float | None = None) -> Fusion:
     """As `fuse`, with the course that the energy took."""
-    check_weights(beta, entropy)
+    for name, value in ("beta", beta), ("entropy", entropy):
+        if value is not None and not (isinstance(value, Real) and 0 <= float(value) < math.inf):
+            raise EllipselexError(f"{name} must be a number of 0 or more, not {value!r}")
     maps = as_label_maps(label_maps)
     if not maps:
         raise EllipselexError("there is no label map to fuse")
@@ -43,11 +47,15 @@ def fusion_of(label_maps: LabelSources, *, beta: float = BETA, entropy: float | 
     return replace(fusion, labels=fusion.labels[atoms].reshape(maps[0].shape))
 
 
-def fuse_atoms(members: Sequence[Array], sizes: Array, *, beta: float, entropy: float | None) -> Fusion:
+def fuse_atoms(members: Sequence[Array], sizes: Array, *, beta: float | None, entropy: float | None) -> Fusion:
     """For members that label the same sets of pixels, such as superpixels, of these sizes."""
     from ellipselex.fusion import icm
 
     numbered = np.array([renumbered(member) for member in members])
+    if (most := int(numbered.max()) + 1) > MOST_REGIONS:
+        raise EllipselexError(f"a map has {most:,} labels, and the limit is {MOST_REGIONS:,}; is it a photograph?")
+    if beta is None:
+        beta = _GENTLE_BETA if entropy is None else _FIRM_BETA
     if entropy is None:
         entropy = float(np.mean([entropy_of(np.bincount(member, sizes)) for member in numbered]))
     problem = icm.problem_of(numbered, sizes, beta, entropy)
@@ -63,12 +71,6 @@ def entropy_of(areas: Array) -> float:
     """In bits, of regions that are not empty."""
     shares = areas / areas.sum()
     return float(shares @ np.log2(1 / shares))
-
-
-def check_weights(beta: float, entropy: float | None) -> None:
-    for name, value in ("beta", beta), ("entropy", 0 if entropy is None else entropy):
-        if not isinstance(value, Real) or not 0 <= value < math.inf:
-            raise EllipselexError(f"{name} must be a number of 0 or more, not {value!r}")
 
 
 def _atoms(maps: list[Array]) -> tuple[Array, Array]:

@@ -16,6 +16,7 @@ from numba import njit
 from ellipselex.arrays import Array
 
 _LEAST_GAIN = 1e-12  # less is rounding
+_CROWD = 32  # a column with more entries, such as the ground between many cells, is searched and not read through
 
 
 class Problem(NamedTuple):
@@ -36,7 +37,8 @@ class State(NamedTuple):
     areas: Array  # by region
     squares: Array  # by region, the sum of n_ij²
     entry_counts: Array  # by column
-    entry_regions: Array
+    leaders: Array  # by column, the region that last grew to be its largest
+    entry_regions: Array  # in rising order within a column
     entry_pixels: Array
     sums: Array  # of both terms of the GCE* above, and of a_i log a_i
 
@@ -56,6 +58,7 @@ def state_of(problem: Problem, labels: Array) -> State:
         labels.astype(np.int32),
         np.zeros(atoms),
         np.zeros(atoms),
+        np.zeros(len(problem.column_areas), dtype=np.int32),
         np.zeros(len(problem.column_areas), dtype=np.int32),
         np.empty(entries, dtype=np.int32),
         np.empty(entries),
@@ -100,26 +103,40 @@ def _change(state: State, region: int, size: float, squares: float, scaled: floa
     return agreement, after * math.log2(after) - before * math.log2(before)
 
 
+@njit(cache=True, inline="always")
+def _find(problem: Problem, state: State, column: int, region: int) -> tuple[int, float]:
+    """Where a column's entry for a region is or would be, and its pixels."""
+    low = problem.column_starts[column]
+    high = end = low + state.entry_counts[column]
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if state.entry_regions[middle] < region else (low, middle)
+    return low, state.entry_pixels[low] if low < end and state.entry_regions[low] == region else 0.0
+
+
 @njit(cache=True)
 def _add(problem: Problem, state: State, region: int, columns: Array, pixels: Array, size: float) -> None:
     """Put a block into a region, or with a negative size take it out. `pixels` are the block's, by column."""
-    squares = scaled = 0.0
+    regions, counts, squares, scaled = state.entry_regions, state.entry_pixels, 0.0, 0.0
     for column in columns:
-        entry = problem.column_starts[column]
-        end = entry + state.entry_counts[column]
-        while entry < end and state.entry_regions[entry] != region:
-            entry += 1
-        if entry == end:
-            state.entry_regions[entry], state.entry_pixels[entry] = region, 0.0
-            state.entry_counts[column] += 1
-        before = state.entry_pixels[entry]
-        after = state.entry_pixels[entry] = before + math.copysign(pixels[column], size)
+        entry, before = _find(problem, state, column, region)
+        after, end = (
+            before + math.copysign(pixels[column], size),
+            problem.column_starts[column] + state.entry_counts[column],
+        )
         squares += after * after - before * before
         scaled += (after * after - before * before) / problem.column_areas[column]
+        if after > _find(problem, state, column, state.leaders[column])[1]:
+            state.leaders[column] = region
+        if before == 0:
+            state.entry_counts[column] += 1
+            for to in range(end, entry, -1):
+                regions[to], counts[to] = regions[to - 1], counts[to - 1]
+        regions[entry], counts[entry] = region, after
         if after == 0:
-            state.entry_regions[entry] = state.entry_regions[end - 1]
-            state.entry_pixels[entry] = state.entry_pixels[end - 1]
             state.entry_counts[column] -= 1
+            for to in range(entry, end - 1):
+                regions[to], counts[to] = regions[to + 1], counts[to + 1]
     agreement, spread = _change(state, region, size, squares, scaled)
     state.sums[0] += agreement
     state.sums[1] += spread
@@ -128,44 +145,63 @@ def _add(problem: Problem, state: State, region: int, columns: Array, pixels: Ar
 
 
 @njit(cache=True)
-def _best_region(
+def _overlaps(
+    problem: Problem, state: State, source: int, columns: Array, pixels: Array, rivals: Array, shared: Array
+) -> int:
+    """List the regions that share a column with a block, but of a crowded column only the leader, and count them.
+
+    With the block's pixels u_j, a rival i gets 2 sum_j u_j n_ij in `shared`, then that with each term over b_j, then 1.
+    """
+    rivals[0], shared[source, 2], count = source, 1, 1
+    for crowded in False, True:
+        for column in columns:
+            own, share = 2 * pixels[column], 2 * pixels[column] / problem.column_areas[column]
+            start, entries = problem.column_starts[column], state.entry_counts[column]
+            if crowded:
+                for rival in range(count if entries > _CROWD else 0):
+                    theirs = _find(problem, state, column, rivals[rival])[1]
+                    shared[rivals[rival], 0] += own * theirs
+                    shared[rivals[rival], 1] += share * theirs
+            elif entries > _CROWD:
+                leader = state.leaders[column]
+                if not shared[leader, 2] and state.areas[leader]:
+                    rivals[count], shared[leader, 2], count = leader, 1, count + 1
+            else:
+                for entry in range(start, start + entries):
+                    region = state.entry_regions[entry]
+                    if not shared[region, 2]:
+                        rivals[count], shared[region, 2], count = region, 1, count + 1
+                    shared[region, 0] += own * state.entry_pixels[entry]
+                    shared[region, 1] += share * state.entry_pixels[entry]
+    return count
+
+
+@njit(cache=True)
+def _best_rival(
     problem: Problem,
     state: State,
     total: float,
-    source: int,
-    unused: int,
     columns: Array,
     pixels: Array,
     size: float,
-    shared: Array,
     rivals: Array,
+    shared: Array,
 ) -> int:
-    """Where a block has the least energy: in a region that shares a column with it, or else in `unused` if not -1.
-
-    `shared` (regions, 2) and `rivals` are room to work in. The first is left as zeros.
-    """
-    count, squares, scaled = 0, 0.0, 0.0
+    """Where a block, which is now in the first of the rivals, has the least energy. It leaves `shared` as zeros."""
+    source, squares, scaled = np.int64(rivals[0]), 0.0, 0.0
     for column in columns:
-        own, share = pixels[column], pixels[column] / problem.column_areas[column]
-        squares, scaled = squares + own * own, scaled + own * share
-        start = problem.column_starts[column]
-        for entry in range(start, start + state.entry_counts[column]):
-            region = state.entry_regions[entry]
-            if shared[region, 0] == 0:
-                rivals[count], count = region, count + 1
-            shared[region, 0] += 2 * own * state.entry_pixels[entry]
-            shared[region, 1] += 2 * share * state.entry_pixels[entry]
-    if unused >= 0:
-        rivals[count], count = unused, count + 1
+        squares += pixels[column] ** 2
+        scaled += pixels[column] ** 2 / problem.column_areas[column]
     out = _change(state, source, -size, squares - shared[source, 0], scaled - shared[source, 1])
     best, least = source, _energy(problem, total, state.sums[0], state.sums[1]) - _LEAST_GAIN
-    for region in rivals[:count]:
+    for rival in rivals:
+        region = np.int64(rival)
         into = _change(state, region, size, squares + shared[region, 0], scaled + shared[region, 1])
         value = _energy(problem, total, state.sums[0] + out[0] + into[0], state.sums[1] + out[1] + into[1])
         if region != source and value < least:
             best, least = region, value
-        shared[region, 0] = shared[region, 1] = 0
-    return best
+        shared[region, 0] = shared[region, 1] = shared[region, 2] = 0
+    return int(best)
 
 
 @njit(cache=True, nogil=True)
@@ -177,7 +213,7 @@ def _visit(problem: Problem, state: State, order: Array, bounds: Array, member: 
     """
     total, regions, moves, unused = problem.sizes.sum(), len(state.areas), 0, 0
     pixels, columns = np.zeros(len(problem.column_areas)), np.empty(len(problem.column_areas), dtype=np.int32)
-    shared, rivals = np.zeros((regions, 2)), np.empty(regions + 1, dtype=np.int32)
+    shared, rivals = np.zeros((regions, 3)), np.empty(regions, dtype=np.int32)
     for block in range(len(bounds) - 1):
         atoms, count, size = order[bounds[block] : bounds[block + 1]], 0, 0.0
         for atom in atoms:
@@ -190,12 +226,13 @@ def _visit(problem: Problem, state: State, order: Array, bounds: Array, member: 
         if filling:
             _add(problem, state, source, touched, pixels, size)
         else:
+            count = _overlaps(problem, state, source, touched, pixels, rivals, shared)
             founds = member >= 0 and 2 * size > problem.column_areas[problem.columns[atoms[0], member]]
-            founds = founds and size < state.areas[source]  # so there are fewer regions than atoms, and a label is free
-            while founds and state.areas[unused] > 0:
-                unused = (unused + 1) % regions
-            fresh = unused if founds else -1
-            target = _best_region(problem, state, total, source, fresh, touched, pixels, size, shared, rivals)
+            if founds and size < state.areas[source]:  # so there are fewer regions than atoms, and a label is free
+                while state.areas[unused] > 0:
+                    unused = (unused + 1) % regions
+                rivals[count], count = unused, count + 1
+            target = _best_rival(problem, state, total, touched, pixels, size, rivals[:count], shared)
             if target != source:
                 _add(problem, state, source, touched, pixels, -size)
                 _add(problem, state, target, touched, pixels, size)

@@ -67,6 +67,15 @@ def test_the_truth_is_found_though_every_member_is_wrong():
     assert region_scores(fuse(members), QUARTERS).voi == 0
 
 
+def test_many_objects_on_one_ground_are_fused_exactly():
+    truth = np.kron(np.arange(1, 37).reshape(6, 6), np.pad(np.ones((6, 6), dtype=int), 1))
+    members = [np.roll(truth, shift, (0, 1)) for shift in ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1))]
+    fusion = fusion_of(members, beta=0)
+    assert fusion.energies[-1] == pytest.approx(direct_energy(fusion.labels, members, 0, 0), abs=1e-10)
+    assert fusion.labels.max() == 36
+    assert region_scores(fusion.labels, truth).voi < min(region_scores(member, truth).voi for member in members) / 2
+
+
 def test_a_small_region_that_most_members_have_is_kept():
     members = [QUARTERS.copy() for _ in range(4)]
     for number, member in enumerate(members[1:]):

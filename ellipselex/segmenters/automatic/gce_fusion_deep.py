@@ -1,0 +1,30 @@
+"""GCE fusion of K-means segmentations with regions from DINOv2 and SAM."""
+
+from typing import TYPE_CHECKING
+
+from ellipselex.fusion.settings import Members, Merging, Weight
+from ellipselex.models.dino import DEFAULT_DINO
+from ellipselex.prompt import Prompt
+from ellipselex.segmenters.automatic._clustering import Seed
+from ellipselex.segmenters.base import Partition
+
+if TYPE_CHECKING:
+    from ellipselex.scene import Scene
+
+
+def segment_gce_fusion_deep(
+    scene: "Scene",
+    prompt: Prompt,
+    *,
+    members: Members = 60,
+    merging: Merging = 0.12,
+    entropy: Weight = None,
+    beta: Weight = None,
+    seed: Seed = 0,
+    dino: str = DEFAULT_DINO,
+) -> Partition:
+    """`dino` is a DINOv2 on the hub or in a folder. SAM and the detector are the scene's."""
+    from ellipselex.fusion.ensembles import deep_ensemble
+
+    ensemble = deep_ensemble(scene, members, merging=merging, seed=seed, dino=dino)
+    return Partition(ensemble.fused(beta=beta, entropy=entropy))
