@@ -26,18 +26,18 @@ def test_it_resumes_at_the_same_screen_after_answers_undo_and_in_the_middle_of_a
     write_picture(picture.with_name("b.png"), seed=1)
     job, hand = start(label=None), Hand(0)
     for move in [
-        lambda: hand.choose(job, "Next picture"),
-        lambda: give(job, True, True, False),
-        lambda: give(job, Command.UNDO),
-        lambda: hand.choose(job, MENU),
-        lambda: hand.press(job, "no"),
-        lambda: hand.choose(job, "Go back"),
-        lambda: answer_for(job, 2),
-        lambda: hand.choose(job, "Another label", "New label", "o", "x"),
-        lambda: hand.press(job, "no"),
-        lambda: hand.choose(job, "Done"),
+        lambda job: hand.choose(job, "Next picture"),
+        lambda job: give(job, True, True, False),
+        lambda job: give(job, Command.UNDO),
+        lambda job: hand.choose(job, MENU),
+        lambda job: hand.press(job, "no"),
+        lambda job: hand.choose(job, "Go back"),
+        lambda job: answer_for(job, 2),
+        lambda job: hand.choose(job, "Another label", "New label", "o", "x"),
+        lambda job: hand.press(job, "no"),
+        lambda job: hand.choose(job, "Done"),
     ]:
-        move()
+        move(job)
         before, job = state_of(job), start(label=None)
         assert state_of(job) == before
     assert job.screen.picture.labels == {1: "ox"}
@@ -100,6 +100,17 @@ def test_a_full_disk_is_told_of_and_drops_no_object(start, picture, monkeypatch)
     monkeypatch.undo()
     Hand(0).choose(job, "Go back")
     assert job.screen.notice == "" and len(start().screen.answers) == 2
+
+
+def test_a_full_disk_keeps_a_key_from_quitting_once_and_does_not_hold_up_closing(start, out):
+    job = start()
+    answer_for(job, 3)
+    (out / "masks").write_text("in the way")
+    screen = give(job, Command.QUIT, True)
+    assert screen.stage is Stage.LEAVE and "masks" in screen.notice
+    with pytest.raises(EllipselexError, match="masks"):
+        job.receive(Command.CLOSE)
+    assert job.stage is Stage.CLOSED and start().stage is Stage.REVIEW
 
 
 def test_the_next_question_is_ready_before_its_answer_comes(start, monkeypatch):

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from simulated_user import Hand
-from ui_support import give
+from ui_support import answer_for, give, write_picture
 
 from ellipselex import EllipselexError
 from ellipselex.geometry import Patch
@@ -68,6 +68,15 @@ def test_settings_changed_by_switch_are_kept_with_the_assistants_comments(start,
     assert (kept.display, kept.tuning) == (job.screen.profile.display, job.screen.profile.tuning)
     assert (kept.display.text_size, kept.display.high_contrast, kept.tuning.wait) == (1.25, True, 12.5)
     assert "# the amplifier" in kept.path.read_text("utf-8") and job.stage is Stage.ASKING
+
+
+def test_the_next_picture_can_come_by_itself(start, picture):
+    write_picture(picture.with_name("b.png"), seed=1)
+    job = start()
+    Hand(0).choose(job, "Settings", "Next by itself", "Go back", "Select an object")
+    answer_for(job, 1)
+    screen = give(job, True)
+    assert screen.place.endswith("b.png") and "Saved as object 1" in screen.words.hint
 
 
 def test_a_device_named_for_one_run_does_not_get_into_the_profile(start):

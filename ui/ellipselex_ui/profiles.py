@@ -41,6 +41,9 @@ full_screen = false
 tones = false
 speech = false
 
+[work]
+next_by_itself = false  # go on to the next picture after each saved object
+
 # How the practice round went: the questions whose true answer was yes or no, and how many of each were missed.
 [practice]
 """
@@ -61,6 +64,11 @@ class Sound:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Work:
+    next_by_itself: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
 class Practice:
     yes_asked: int = 0
     yes_wrong: int = 0
@@ -72,7 +80,7 @@ class Practice:
             raise EllipselexError("yes_wrong and no_wrong cannot be more than yes_asked and no_asked")
 
 
-_TABLES = {"display": Display, "sound": Sound, "practice": Practice}
+_TABLES = {"display": Display, "sound": Sound, "work": Work, "practice": Practice}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,6 +89,7 @@ class Profile:
     input: Spec = field(default_factory=lambda: Spec("keyboard"))
     display: Display = Display()
     sound: Sound = Sound()
+    work: Work = Work()
     practice: Practice = Practice()
 
     @classmethod

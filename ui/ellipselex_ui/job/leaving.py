@@ -4,8 +4,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ellipselex_ui.job import words
-from ellipselex_ui.job.screen import Stage
-from ellipselex_ui.job.steps import Action
+from ellipselex_ui.job.screen import Stage, Words
+from ellipselex_ui.job.steps import Step
 from ellipselex_ui.menus.menu import Menu, Option
 from ellipselex_ui.menus.search import Stake
 
@@ -23,18 +23,33 @@ def pause(job: "Job") -> Menu:
 
 
 def confirm_quitting(job: "Job") -> Menu:
-    options = Option("Close", job.quit, 0.7, stake=Stake.SURE), Option("Go back", job.go_back, 0.3)
+    options = Option("Close", partial(end, job), 0.7, stake=Stake.SURE), Option("Go back", job.go_back, 0.3)
     return Menu(Stage.LEAVE, "Close the window?", options, hint="Next time, you go on from here.")
 
 
 def confirm_finishing(job: "Job") -> Menu:
-    options = Option("Close", job.finish, 0.7, stake=Stake.SURE), Option("Back to this picture", job.go_back, 0.3)
+    options = (
+        Option("Close", partial(_finish, job), 0.7, stake=Stake.SURE),
+        Option("Back to this picture", job.go_back, 0.3),
+    )
     summary = words.saved_summary(len(job.album.saved), job.album.store.folder)
     return Menu(Stage.END, "All done. Close the window?", options, hint=summary)
 
 
-def confirm_key(job: "Job", title: str, then: Action) -> Menu:
-    """For a key that would leave an object. The key was one press already."""
-    hint = "The cut-out is saved first." if job.has_finished_mask else "Your answers are kept, to go on with later."
-    options = Option("Leave", then), Option("Go back", job.go_back)
-    return Menu(Stage.LEAVE, title, options, hint=hint, picture=job.step.picture)
+def end(job: "Job") -> None:
+    """For the next run to go on from here."""
+    if job.selecting:
+        job.selecting.attempt.aside = ""
+    job.sheet.models.abandoned = True
+    job.enter(Step(Stage.CLOSED, Words("Closing…"), job.step.picture))
+    job.keeper.keep()
+
+
+def _finish(job: "Job") -> None:
+    end(job)
+    job.keeper.forget()
+
+
+def save_before_closing(job: "Job") -> None:
+    if job.selecting and (saved := job.selecting.save_if_finished()):
+        job.album.report(f"saved the finished mask before closing: {saved.mask_path}")

@@ -17,13 +17,13 @@ from ellipselex.selection import Selection
 from ellipselex.store import SavedObject
 from ellipselex_devices.signals import Decision
 from ellipselex_ui.first_start.binding import Binding
-from ellipselex_ui.job import between, leaving, words
+from ellipselex_ui.job import between, leaving, shortcuts, words
 from ellipselex_ui.job.album import Album, Page
 from ellipselex_ui.job.attempt import Attempt
 from ellipselex_ui.job.choosing import Choosing
 from ellipselex_ui.job.keeper import Keeper
 from ellipselex_ui.job.labels import Labels
-from ellipselex_ui.job.screen import SETTING_UP, Command, Input, Screen, Stage, Words
+from ellipselex_ui.job.screen import Command, Input, Screen, Stage, Words
 from ellipselex_ui.job.selecting import Selecting, begun
 from ellipselex_ui.job.sheet import Sheet
 from ellipselex_ui.job.steps import Action, Busy, Step
@@ -97,7 +97,9 @@ class Job:
         self.turn += 1  # also if nothing comes of it, so that the next press is not taken for a repeat
         self.keeper.stop_retracing()
         self._do(
-            partial(self._obey, given) if isinstance(given, Command) else partial(self.step.receive, given, decision)
+            partial(shortcuts.obey, self, given)
+            if isinstance(given, Command)
+            else partial(self.step.receive, given, decision)
         )
 
     @property
@@ -138,7 +140,7 @@ class Job:
         try:
             action()
         except EllipselexError as error:
-            if not isinstance(step, Choosing | Busy) or step.stage is Stage.CUTTING:
+            if not isinstance(step, Choosing | Busy) or self.stage in (Stage.CUTTING, Stage.CLOSED):
                 raise
             self.fail("That did not work", error)
             self.keeper.heading_for = None
@@ -153,34 +155,12 @@ class Job:
             self.keeper.retrace()
             self.keeper.keep()
 
-    def _obey(self, command: Command) -> None:
-        selecting, stage = self.selecting, self.stage
-        if command is Command.CLOSE or (command is Command.QUIT and stage in (Stage.LEAVE, Stage.WAITING)):
-            self.close()
-        elif stage in SETTING_UP:
-            if command is Command.QUIT:
-                self.go_back()
-        elif command is Command.QUIT:
-            self._leave("Close the window?", self.close)
-        elif command is Command.NEXT:
-            self._leave("Leave this picture?", self._save_and_go_on)
-        elif not selecting:
-            if command is Command.UNDO and stage is Stage.READY and self.keeper.has_unfinished:
-                self.keeper.take_up()
-            elif command is Command.UNDO and stage is Stage.READY and self.sheet.objects:
-                self.reopen(self.sheet.objects[-1])
-            elif command is not Command.SAVE:
-                self.go_back()
-        elif command is Command.MENU and stage in (Stage.ASKING, Stage.REVIEW):
-            selecting.open_menu()
-        elif command is Command.UNDO and stage in (Stage.ASKING, Stage.REVIEW, Stage.WAITING, Stage.MENU):
-            selecting.undo()
-        elif command is not Command.SAVE:
-            self.go_back()
-        elif isinstance(self.step, Choosing) and stage is Stage.REVIEW:
-            self.take(self.step.menu, self.step.menu.options[0])
-        else:
-            selecting.call_for_cutout()
+    def close(self) -> None:
+        """End now. A finished mask is saved as it is."""
+        try:
+            leaving.save_before_closing(self)
+        finally:
+            leaving.end(self)
 
     # From step to step
 
@@ -304,12 +284,13 @@ class Job:
                 self._tell_of_skipped()
                 self.show(leaving.confirm_finishing(self) if onward else between.menu(self))
 
+        self.news = ""
         self.set_aside()
         self.enter(Busy(Stage.OPENING, "Opening the picture…", turn))
 
     def _lay(self, page: Page) -> None:
         self.sheet = Sheet(self.album, page, lambda: self.wake())
-        self.news, self._upcoming = "", None
+        self._upcoming = None
         self._tell_of_skipped()
 
     def _begin_page(self) -> None:
@@ -325,56 +306,3 @@ class Job:
         if skipped := self.album.skipped:
             others = f" (and {len(skipped) - 1} more)" if skipped[1:] else ""
             self.trouble = f"Skipped{others}: {skipped[0]}"
-
-    # The end
-
-    @property
-    def has_finished_mask(self) -> bool:
-        """Whether a cut-out is on offer, and has not been turned down."""
-        attempt = self.selecting and self.selecting.attempt
-        return bool(attempt and attempt.due and attempt.selection.answers and attempt.selection.mask().any())
-
-    def quit(self) -> None:
-        """End now, for the next run to go on from here."""
-        if self.selecting:
-            self.selecting.attempt.aside = ""
-        self.sheet.models.abandoned = True
-        self.enter(Step(Stage.CLOSED, Words("Closing…"), self.step.picture))
-        self.keeper.keep()
-
-    def finish(self) -> None:
-        self.quit()
-        self.keeper.forget()
-
-    def close(self) -> None:
-        """End now. A finished mask is saved as it is."""
-        try:
-            if saved := self._save_finished_mask():
-                self.album.report(f"saved the finished mask before closing: {saved.mask_path}")
-        finally:
-            self.quit()
-
-    def _save_finished_mask(self) -> SavedObject | None:
-        if not (self.selecting and self.has_finished_mask):
-            return None
-        attempt = self.selecting.attempt
-        attempt.label = attempt.label or (None if attempt.replaces else self.album.plan.label)
-        attempt.accepted = True
-        self.keeper.stop_retracing()
-        self.keeper.keep()  # or a kill just after the save would bring the object back, to be saved twice
-        return self.selecting.save()
-
-    def _save_and_go_on(self) -> None:
-        self._save_finished_mask()
-        if self.has_next:
-            self.go_to_next()
-        else:
-            self.set_aside()
-            self.show(leaving.confirm_finishing(self))
-
-    def _leave(self, question: str, then: Action) -> None:
-        """Go on to `then`, but not past unsaved answers without asking."""
-        if self.selecting and self.selecting.attempt.presses:
-            self.show(leaving.confirm_key(self, question, then))
-        else:
-            then()

@@ -208,8 +208,29 @@ class Selecting:
         except EllipselexError as error:  # a full disk, say: the work stays on screen to be saved again
             self._job.fail("Not saved", error)
             self._review()
+            return
+        job, news = self._job, self._job.news
+        if job.profile.work.next_by_itself and job.has_next and not self.attempt.replaces:
+            job.go_to_next()
+            job.news = news
         else:
-            self._job.go_back()
+            job.go_back()
+
+    @property
+    def has_finished_mask(self) -> bool:
+        """Whether a cut-out is on offer, and has not been turned down."""
+        attempt = self.attempt
+        return bool(attempt.due and attempt.presses and attempt.selection.mask().any())
+
+    def save_if_finished(self) -> SavedObject | None:
+        """Without asking for a label."""
+        job, attempt = self._job, self.attempt
+        if not self.has_finished_mask:
+            return None
+        attempt.accepted, attempt.label = True, attempt.label or (None if attempt.replaces else job.album.plan.label)
+        job.keeper.stop_retracing()
+        job.keeper.keep()  # or a kill just after the save would bring the object back, to be saved twice
+        return self.save()
 
     def save(self) -> SavedObject:
         job, attempt = self._job, self.attempt

@@ -56,6 +56,7 @@ def menu(job: "Job") -> Menu:
         ),
         *(switch("display", name) for name in ("high_contrast", "reduced_motion", "full_screen")),
         *(switch("sound", name) for name in vars(sound)),
+        switch("work", "next_by_itself"),
         Option("Practise", partial(practice.offer, job), 0.03),
         Option("Set up switches", lambda: job.enter(Binding(job)), 0.03, stake=Stake.SURE),
     ]

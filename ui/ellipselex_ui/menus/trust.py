@@ -15,7 +15,7 @@ _UNKNOWN = 1.1 * mean_rate(ErrorModel.of(None))  # a rate above this rests on an
 
 @dataclass(frozen=True)
 class Trust:
-    """Menus learn by themselves too, as a selection tends to find a high error rate lower than it is."""
+    """Menus learn by themselves too: there, what was meant is known in the end, and some methods learn nothing."""
 
     questions: ErrorModel
     menus: ErrorModel
@@ -47,7 +47,7 @@ class Trust:
 
 
 def _learned(errors: ErrorModel, answers: Sequence[Answer], meant: Sequence[bool]) -> ErrorModel:
-    if not (errors.learns and answers):
-        return errors
-    known = Explanations(np.ones(1), np.array([meant], dtype=float))
-    return errors.learned(answers, [errors.likelihoods(answer) for answer in answers], known)
+    for answer, yes in zip(answers, meant, strict=True) if errors.learns else ():
+        known = Explanations(np.ones(1), np.array([[yes]], dtype=float))
+        errors = errors.learned([answer], [errors.likelihoods(answer)], known)
+    return errors
