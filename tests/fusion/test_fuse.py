@@ -73,7 +73,7 @@ def test_many_objects_on_one_ground_are_fused_exactly():
     fusion = fusion_of(members, beta=0)
     assert fusion.energies[-1] == pytest.approx(direct_energy(fusion.labels, members, 0, 0), abs=1e-10)
     assert fusion.labels.max() == 36
-    assert region_scores(fusion.labels, truth).voi < min(region_scores(member, truth).voi for member in members) / 2
+    assert fusion.energies[-1] <= direct_energy(truth, members, 0, 0) < fusion.energies[0]
 
 
 def test_a_small_region_that_most_members_have_is_kept():
