@@ -2,7 +2,6 @@
 
 import inspect
 import json
-import os
 from contextlib import suppress
 from functools import partial
 from hashlib import file_digest, sha256
@@ -61,8 +60,8 @@ def _files_of(spec: str) -> bytes:
     """A digest of the files that a segmenter's options name, as a model may be trained anew under its old name."""
     digests = []
     for value in segmenter_options(spec).values():
-        if isinstance(value, str | Path) and os.path.isfile(value):  # noqa: PTH113 (it never raises)
-            with explained("read", Path(value)), Path(value).open("rb") as file:
+        if isinstance(value, Path) and (path := value.expanduser()).is_file():
+            with explained("read", path), path.open("rb") as file:
                 digests.append(file_digest(file, "sha256").digest())
     return b"".join(digests)
 

@@ -23,6 +23,7 @@ def read(tmp_path, content):
     [
         LOG,
         "\ufeff" + LOG.replace("\n", "\r\n") + ",,,,,\r\n",
+        LOG.replace("sam", "SAM", 1),
         LOG.replace(",", ";").replace(".", ","),
         "Tuesday's session\n\n" + LOG.replace(",", "\t").replace("action", "Action").replace("box", " Box"),
     ],

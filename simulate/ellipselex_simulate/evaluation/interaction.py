@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from os import PathLike
@@ -85,7 +86,8 @@ def _entry(cells: dict[str, str]) -> _Entry:
         raise unknown("action", cells["action"], CLICKS)
     if not 0 <= (seconds := _number(cells["seconds"])) < math.inf:
         raise EllipselexError(f"its seconds must be a number of 0 or more, not {cells['seconds']!r}")
-    session = tuple(cells.get(name, "") for name in _SESSION)
+    method, protocol, *place = (unicodedata.normalize("NFKC", cells.get(name, "")) for name in _SESSION)
+    session = method.lower(), protocol.lower(), *place
     if not session[0]:
         return _Entry(action, seconds, None)
     if not all(session):

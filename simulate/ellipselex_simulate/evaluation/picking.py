@@ -6,6 +6,7 @@ import numpy as np
 
 from ellipselex.arrays import Array, Mask, Shape
 from ellipselex.geometry import bounding_box, window
+from ellipselex.models.class_scores import BACKGROUND
 from ellipselex.prompt import Prompt
 from ellipselex.segmenters.base import Partition, Region, label_map
 from ellipselex_simulate.evaluation.distances import depth
@@ -26,7 +27,7 @@ class Pieces:
             from skimage.measure import label
 
             classes = regions.categories or ()
-            background = classes.index("background") if "background" in classes else -1
+            background = classes.index(BACKGROUND) if BACKGROUND in classes else -1
             self.labels = label(self.labels.astype(np.int32), background=background, connectivity=1)
         self._areas = np.bincount(self.labels.ravel())
 
