@@ -1,5 +1,6 @@
 from collections import Counter
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pytest
@@ -49,7 +50,7 @@ def with_palette(mask):
 
 
 def categories(data, **options):
-    examples = read_data([data], Counter(), lambda _: None, **options)
+    examples = chain(*read_data([data], Counter(), lambda _: None, **options))
     return [sorted(target.category for target in example.targets) for example in examples]
 
 
@@ -112,7 +113,7 @@ def test_a_round_that_is_clearly_worse_is_not_kept(cells, tmp_path, monkeypatch)
 )
 def test_a_binary_mask_gives_its_pieces_however_it_was_saved(folder, saved):
     masks = [squares(1, 1, 1), squares(0, 1), squares()]
-    examples = read_data([folder(map(saved, masks))], skipped := Counter(), lambda _: None)
+    examples, _ = read_data([folder(map(saved, masks))], skipped := Counter(), lambda _: None)
     assert [[target.category for target in example.targets] for example in examples] == [["object"] * 3, ["object"], []]
     assert np.array_equal(sum(target.patch().mask() for target in examples[0].targets), masks[0])
     assert not skipped
@@ -136,10 +137,19 @@ def test_ambiguous_values_are_asked_about(folder, first, second):
     assert categories(data, mask_values="objects") == [["object"] * 2, ["object"]]
 
 
+def test_a_value_means_the_same_in_the_validation_folder(folder, tmp_path, cells):
+    held = folder([squares(2)]).rename(tmp_path / "held")
+    data = folder([squares(1, 1, 2)])
+    assert categories(data, validation=held) == [["1", "1", "2"], ["2"]]
+    for other, message in ((cells, "none of the classes"), (data, "a validation image too")):
+        with pytest.raises(EllipselexError, match=message):
+            train("svm", data, tmp_path / "model", validation=other)
+
+
 def test_validation_takes_no_copy_of_a_training_image_and_no_class_s_only_one(cells):
     first = cells.images[0]
     rare = replace(first, targets=(replace(first.targets[0], category="rare"),))
-    examples = read_data([replace(cells, images=(rare, *cells.images[1:] * 2))], Counter(), lambda _: None)
+    examples, _ = read_data([replace(cells, images=(rare, *cells.images[1:] * 2))], Counter(), lambda _: None)
     for seed in range(10):
         training, held = held_out(examples, seed)
         assert len(held) == 2 and held[0].id not in {example.id for example in training} and examples[0] in training
@@ -153,7 +163,7 @@ def test_voc_trains_on_its_train_list_with_its_own_class_names(tmp_path):
         Image.fromarray(squares(200)).save(tmp_path / "JPEGImages" / f"{name}.jpg")
         Image.fromarray(squares(1, 255)).save(tmp_path / "SegmentationObject" / f"{name}.png")
         Image.fromarray(squares(value, 255)).save(tmp_path / "SegmentationClass" / f"{name}.png")
-    assert (categories(tmp_path), categories(tmp_path, validating=True)) == ([["aeroplane"]], [["bicycle"]])
+    assert categories(tmp_path, validation=tmp_path) == [["aeroplane"], ["bicycle"]]
     (tmp_path / "class_names.txt").write_text("_background_\nnucleus\n", encoding="utf-8")
     assert categories(tmp_path) == [["nucleus"]]
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
@@ -23,13 +23,23 @@ _MOST_LOOKED_AT = 500
 _LEAST_PIXELS = 4  # of a piece that is an object
 
 
-def interpreted(dataset: Dataset, reading: Reading | None) -> list[LabelledImage]:
-    """The images with a target for each object, and its class."""
+def interpreted(datasets: list[Dataset], reading: Reading | None) -> list[Dataset]:
+    """With a target for each object, and its class. A value means the same in all the folders."""
     if reading not in (None, *get_args(Reading)):
         raise unknown("reading of mask values", reading, get_args(Reading))
-    images = _without_painted_background(dataset.images)
+    if not (folders := [dataset for dataset in datasets if dataset.by_value]):
+        return datasets
+    images = iter(_with_objects([image for dataset in folders for image in dataset.images], reading, folders[0].name))
+    return [
+        replace(each, images=tuple(islice(images, len(each.images))), by_value=False) if each.by_value else each
+        for each in datasets
+    ]
+
+
+def _with_objects(images: list[LabelledImage], reading: Reading | None, name: str) -> list[LabelledImage]:
+    images = _without_painted_background(images)
     values = {target.id for image in images for target in image.targets}
-    if (reading or _evident(images, dataset.name)) == "objects":
+    if (reading or _evident(images, name)) == "objects":
         return images
     in_colour = max(map(float, values)) > 255
     names = {value: f"#{int(float(value)):06x}" if in_colour else value for value in values}
@@ -41,13 +51,13 @@ def interpreted(dataset: Dataset, reading: Reading | None) -> list[LabelledImage
     ]
 
 
-def _without_painted_background(images: tuple[LabelledImage, ...]) -> list[LabelledImage]:
+def _without_painted_background(images: list[LabelledImage]) -> list[LabelledImage]:
     """Where no mask has any black, the commonest value is the background."""
     areas = Counter[str]()
     for image in images:
         own = {target.id: int(coco_mask.area(target.rle)) for target in image.targets}
         if sum(own.values()) < np.prod(image.targets[0].shape):
-            return list(images)
+            return images
         areas.update(own)
     if len(areas) == 1:
         raise EllipselexError("every mask is of one colour all over, so there is nothing to learn")

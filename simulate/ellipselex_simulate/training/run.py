@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
-from functools import partial
 from hashlib import sha256
 from os import PathLike
 from pathlib import Path
@@ -66,13 +65,10 @@ def train(
     checkpoint, skipped = path.with_name(f"{path.name}.checkpoint"), Counter[str]()
     sources = [data] if isinstance(data, str | PathLike | Dataset) else data
     with _alone(path):
-        read = partial(read_data, skipped=skipped, progress=progress, images=images, mask_values=mask_values)
-        examples = read(sources, split=split)
-        if validation is None:
-            training, held = held_out(examples, options.seed)
-        else:
-            held = read([validation], validating=True)
-            training = _without(examples, held)
+        examples, held = read_data(
+            sources, skipped, progress, validation=validation, split=split, images=images, mask_values=mask_values
+        )
+        training, held = (_without(examples, held), held) if held else held_out(examples, options.seed)
         recipe = {**asdict(options), "device": None, "data": _fingerprint(training), "validation": _fingerprint(held)}
         resumed = _resumable(checkpoint, method, recipe, overwrite)
         learner = _learner(method, options, training, held or training)

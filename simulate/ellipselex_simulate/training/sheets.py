@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from ellipselex.arrays import Array, Image
+from ellipselex.errors import EllipselexError
 from ellipselex.geometry import window
 from ellipselex.images import reduced
 from ellipselex.masks import outline_length
@@ -37,6 +38,7 @@ class Sheet:
 
 class Sheets:
     def __init__(self, training: list[Example], validation: list[Example], size: int | None) -> None:
+        validation = sorted(validation, key=lambda example: not example.targets)
         self.training, self.validation = training, validation[:: -(-len(validation) // _MOST_VALIDATED)]
         self.size = size or _suitable_size(training)
         by_category = defaultdict(list)
@@ -44,6 +46,8 @@ class Sheets:
             for number, target in enumerate(example.targets, 1):
                 by_category[target.category].append((example, number))
         self.categories = (BACKGROUND, *sorted(by_category, key=lambda name: (name.isdecimal() and len(name), name)))
+        if not any(target.category in by_category for example in self.validation for target in example.targets):
+            raise EllipselexError("the validation images show none of the classes that are trained")
         self._objects = [by_category[name] for name in self.categories[1:]]
         weights = np.sqrt([len(objects) for objects in self._objects])  # rare classes are seen more than their share
         self._chances = weights / weights.sum()

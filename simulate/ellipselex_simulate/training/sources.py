@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import chain, count
 from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
 
 from ellipselex.errors import EllipselexError
 from ellipselex.files import shown
-from ellipselex_simulate.datasets.base import EMPTY_MASK, Dataset, described
+from ellipselex_simulate.datasets.base import EMPTY_MASK, Dataset, LabelledImage, described
 from ellipselex_simulate.datasets.folder import GREY_AND_WHITE
 from ellipselex_simulate.datasets.loading import load_dataset, training_split
 from ellipselex_simulate.seeds import lot
@@ -28,32 +29,39 @@ def read_data(
     skipped: Counter[str],
     progress: Callable[[Progress], None],
     *,
-    validating: bool = False,
+    validation: Data | None = None,
     split: str | None = None,
     images: str | PathLike[str] | None = None,
     mask_values: Reading | None = None,
-) -> list[Example]:
-    listed = []
-    for source in sources:
-        if not isinstance(source, Dataset):
-            chosen = split or training_split(Path(source), "val" if validating else "train")
-            source = _loaded(source, chosen, images, mask_values)
-        skipped.update(source.skipped - Counter({EMPTY_MASK: len(source.empty_images)}))
-        listed += [*(interpreted(source, mask_values) if source.by_value else source.images), *source.empty_images]
-    examples = []
-    for example in read_examples(listed, skipped):
-        examples.append(example)
-        progress(Progress("reading", len(examples), len(listed)))
-    if not any(example.targets for example in examples):
-        purpose = "validate" if validating else "train"
-        raise EllipselexError(f"there is no object to {purpose} on ({described(skipped) or 'none is listed'})")
-    return examples
+) -> tuple[list[Example], list[Example]]:
+    """The images of the sources, and those of `validation`."""
+    datasets = [_loaded(source, split, "train", images, mask_values) for source in sources]
+    if validation is not None:
+        datasets.append(_loaded(validation, None, "val", images, mask_values))
+    for dataset in datasets:
+        skipped.update(dataset.skipped - Counter({EMPTY_MASK: len(dataset.empty_images)}))
+    listed = [[*each.images, *each.empty_images] for each in interpreted(datasets, mask_values)]
+    done, total = count(1), sum(map(len, listed))
+
+    def read(groups: list[list[LabelledImage]], purpose: str) -> list[Example]:
+        examples = []
+        for example in read_examples(chain(*groups), skipped):
+            examples.append(example)
+            progress(Progress("reading", next(done), total))
+        if not any(example.targets for example in examples):
+            raise EllipselexError(f"there is no object to {purpose} on ({described(skipped) or 'none is listed'})")
+        return examples
+
+    return read(listed[: len(sources)], "train"), [] if validation is None else read(listed[-1:], "validate")
 
 
 def _loaded(
-    path: str | PathLike[str], split: str | None, images: str | PathLike[str] | None, mask_values: Reading | None
+    path: Data, split: str | None, usual_split: str, images: str | PathLike[str] | None, mask_values: Reading | None
 ) -> Dataset:
-    """Training without the masks that show a third level would quietly lose a class, so it asks."""
+    if isinstance(path, Dataset):
+        return path
+    split = split or training_split(Path(path), usual_split)
+    # Going on without the masks that show a third level would lose a class.
     question = f"in {shown(Path(path))}, a {GREY_AND_WHITE}; if they are labels, {HOW_TO_SAY}"
     try:
         dataset = load_dataset(
