@@ -1,6 +1,7 @@
 """SAM 2's look at an image (Ravi et al. 2024), at about half the cost of the stock encoder."""
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import torch
@@ -17,25 +18,49 @@ _GRIDS = ((28, 84), (42, 56), (48, 48), (56, 42), (84, 28))
 class SamEncoder:
     def __init__(self, model: Any) -> None:
         self._model = model
-        for block in model.vision_encoder.backbone.blocks:
+        backbone = model.vision_encoder.backbone
+        for block in backbone.blocks:
             block.attn = _Attention(block.attn)
+        self._places = lru_cache(2)(lambda size: backbone._get_pos_embed(size).contiguous())
+        self._laterals = list(reversed(model.vision_encoder.neck.convs))
+        windows = backbone.config.window_size_per_stage
+        self._band_rows = math.lcm(windows[0], 2 * windows[1])
 
     @torch.inference_mode()
     def encode(self, image: Image) -> dict[str, Array]:
         """Features as (H, W, C) in float16: `coarse` with a cell for each token, `middle` with 4, `fine` with 16."""
         model, aspect = self._model, image.shape[0] / image.shape[1]
+        backbone, ends = model.vision_encoder.backbone, model.vision_encoder.backbone.stage_ends
         rows, columns = min(_GRIDS, key=lambda grid: abs(math.log(grid[0] / grid[1] / aspect)))
         with fast_precision(model.device):
-            pixels = as_input(image, (16 * rows, 16 * columns), model.device)
-            stages = model.vision_encoder.backbone(pixels).intermediate_hidden_states
-            lateral = list(reversed(model.vision_encoder.neck.convs))
-            top = _pointwise(stages[3], lateral[3]).repeat_interleave(2, dim=0).repeat_interleave(2, dim=1)
-            features = {
-                "fine": _pointwise(stages[0], lateral[0], model.mask_decoder.conv_s0),
-                "middle": _pointwise(stages[1], lateral[1], model.mask_decoder.conv_s1),
-                "coarse": _pointwise(stages[2], lateral[2]) + top + model.no_memory_embedding,
-            }
-        return {name: level.half().cpu().numpy() for name, level in features.items()}
+            cells = backbone.patch_embed(as_input(image, (16 * rows, 16 * columns), model.device))
+            bands = (grid.split(self._band_rows, dim=1) for grid in (cells, self._places(cells.shape[1:3])))
+            early = (self._early(band + places) for band, places in zip(*bands, strict=True))
+            fine, middle, tokens = map(torch.cat, zip(*early, strict=True))
+            tokens = _through(backbone.blocks[ends[1] + 2 : ends[2] + 1], tokens[None])
+            top = _pointwise(_through(backbone.blocks[ends[2] + 1 :], tokens), self._laterals[3])
+            top = top.repeat_interleave(2, dim=0).repeat_interleave(2, dim=1)
+            coarse = _pointwise(tokens, self._laterals[2]) + top + model.no_memory_embedding
+        levels = {"fine": fine, "middle": middle, "coarse": coarse}
+        return {name: level.half().cpu().numpy() for name, level in levels.items()}
+
+    def _early(self, band: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        """One row of windows, down to tokens. No early block looks past its window, and a row fits in the cache."""
+        backbone, decoder = self._model.vision_encoder.backbone, self._model.mask_decoder
+        first, second = (end + 1 for end in backbone.stage_ends[:2])
+        fine = _through(backbone.blocks[:first], band)
+        middle = _through(backbone.blocks[first:second], fine)
+        return (
+            _pointwise(fine, self._laterals[0], decoder.conv_s0),
+            _pointwise(middle, self._laterals[1], decoder.conv_s1),
+            backbone.blocks[second](middle)[0],
+        )
+
+
+def _through(blocks: Any, features: torch.Tensor) -> torch.Tensor:
+    for block in blocks:
+        features = block(features)
+    return features
 
 
 def _pointwise(features: torch.Tensor, *convolutions: Any) -> torch.Tensor:
