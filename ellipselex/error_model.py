@@ -44,7 +44,10 @@ class Likelihoods(NamedTuple):
 
 
 class Explanations(NamedTuple):
-    """Hypotheses that stand for a decoder's belief, with what each says of the K questions answered."""
+    """Hypotheses that stand for a decoder's belief, with what each says of the K questions answered.
+
+    If they are a sample, draw it before the last answer and weigh it by that answer.
+    """
 
     weights: Array  # (N,), posterior
     chance_yes: Array  # (N, K), that the true answer was yes
@@ -84,20 +87,22 @@ class ErrorModel:
         return Likelihoods(math.log(if_yes), math.log(if_no))
 
     def learned(self, answers: Sequence[Answer], weighed: Sequence[Likelihoods], explanations: Explanations) -> Self:
-        """This model after one selection's answers, which the decoder `weighed` to reach its `explanations`.
+        """This model after the last of a selection's answers, which the decoder `weighed` to reach its `explanations`.
 
-        Single answers say nothing about the rates, as good questions are coin tosses. What tells is how many
-        answers each explanation has to call wrong, so the explanations are reweighed under each pair of rates.
+        Each pair of rates gains by how well it would have foretold that answer from the earlier ones. Counting wrong
+        answers in hindsight finds too few, as a decoder makes up hypotheses that fit what it has been told.
         """
         recent = slice(-_MOST_ANSWERS, None)
-        truth = explanations.chance_yes[:, recent]
-        used_if_yes, used_if_no = np.exp(weighed[recent]).T
+        truth = explanations.chance_yes[:, recent].T[:, :, None]
+        used_if_yes, used_if_no = np.exp(weighed[recent]).T[:, :, None, None]
         used = used_if_no + truth * (used_if_yes - used_if_no)
         received = np.array([answer.chance_yes for answer in answers[recent]])
         if_yes, if_no = _chances(received[:, None, None], _YES_RATES, _NO_RATES)
-        ratios = (if_no + truth.T[:, :, None] * (if_yes - if_no)) / used.T[:, :, None]  # (K, N, pairs)
-        before = (1 - _DRIFT) * np.array(self.belief) + _DRIFT * _first_belief()
-        return self._believing(before * (explanations.weights @ ratios.prod(axis=0)))
+        chances = if_no + truth * (if_yes - if_no)  # (K, N, pairs)
+        earlier = explanations.weights[:, None] * (chances[:-1] / used[:-1]).prod(axis=0) / used[-1]
+        foretold = (earlier * chances[-1]).sum(axis=0) / earlier.sum(axis=0)
+        drift = _DRIFT if len(answers) == 1 else 0
+        return self._believing(((1 - drift) * np.array(self.belief) + drift * _first_belief()) * foretold)
 
     def to_json(self) -> dict[str, Any]:
         return {"yes_rate": float(self.yes_rate), "no_rate": float(self.no_rate), "belief": self.belief}

@@ -66,7 +66,7 @@ class Settings:
 class Log:
     image_sha256: str
     shape: Shape  # of the working image
-    models: dict[str, str | None]  # the names of `sam` and `detector`
+    models: dict[str, Any]  # see `Models.names`
     settings: Settings
     events: list[Event] = field(default_factory=list)
 

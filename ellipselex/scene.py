@@ -25,7 +25,7 @@ from ellipselex.masks import as_mask
 from ellipselex.models.evidence import sam_view
 from ellipselex.models.hub import Progress, fetch_models
 from ellipselex.models.settings import DEFAULT_DETECTOR, DEFAULT_SAM, Models
-from ellipselex.segmenters.registry import check_segmenter
+from ellipselex.segmenters.registry import check_proposer, check_refiner
 from ellipselex.selection import Selection
 
 Result = TypeVar("Result")
@@ -105,7 +105,11 @@ class Scene:
         With `wait=False` the models stay out until `Selection.join_evidence`.
         """
         if refine is not None:
-            check_segmenter(refine)
+            check_refiner(refine)
+        for proposer in self.models.proposers:
+            check_proposer(proposer)
+            if method != "guided":
+                raise EllipselexError(f"only the guided method takes proposals, not {method_name(method)!r}")
         if effort not in get_args(Effort):
             raise unknown("effort", effort, get_args(Effort))
         if not isinstance(seed, int | np.integer) or seed < 0:
@@ -140,6 +144,7 @@ class Scene:
         settings = log.settings if method is None else replace(log.settings, method=method)
         if method is None and isinstance(settings.method, str) and not is_built_in(settings.method):
             raise EllipselexError(f"the log was made with {settings.method!r}; pass that as `method` to resume it")
-        if "evidence" in log.events and log.models != {"sam": self.models.sam, "detector": self.models.detector}:
+        names = self.models.names()
+        if log.models != names and ("evidence" in log.events or log.models.get("proposers") != names.get("proposers")):
             raise EllipselexError(f"the log was made with other models; give the scene these: {log.models}")
         return Selection.replayed(self, settings, log.events)

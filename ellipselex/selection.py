@@ -15,7 +15,7 @@ from ellipselex.log import Event, Log, Settings
 from ellipselex.masks import enlarged, without_specks
 from ellipselex.prompt import Prompt
 from ellipselex.questions import Question
-from ellipselex.segmenters.registry import segmenter
+from ellipselex.segmenters.registry import segmenter, segmenter_name
 
 if TYPE_CHECKING:
     from ellipselex.scene import Scene
@@ -165,8 +165,7 @@ class Selection:
     @property
     def log(self) -> Log:
         scene = self.scene
-        models = {"sam": scene.models.sam, "detector": scene.models.detector}
-        return Log(scene.sha256, scene.shape, models, self.settings, list(self._events))
+        return Log(scene.sha256, scene.shape, scene.models.names(), self.settings, list(self._events))
 
     def _weigh(self, question: Question, answer: Answer) -> None:
         step = self._steps[-1]
@@ -178,7 +177,7 @@ class Selection:
         self._answers.append(answer)
         self._weighed.append(likelihoods)
         if errors.learns and (explanations := decoder.explanations()) is not None:
-            errors = self.settings.errors.learned(self._answers, self._weighed, explanations)
+            errors = errors.learned(self._answers, self._weighed, explanations)
         self._steps.append(_Step(decoder, errors))
 
     def _weigh_afresh(self) -> None:
@@ -203,8 +202,9 @@ class Selection:
         estimate = estimate.fitted(shape)
         extent, (inside, outside) = estimate.extent(shape), estimate.marks(shape)
         rough = inside if extent is None else extent
-        too_little = not rough.any() or (self.refine == "grabcut" and extent is None and not outside.any())
-        if self.refine is None or decoder.refines_itself or too_little:
+        if self.refine is None or decoder.refines_itself or not rough.any():
             return rough
+        if segmenter_name(self.refine) == "grabcut" and extent is None and not outside.any():
+            return rough  # it cannot start from marks on the object alone
         regions = segmenter(self.refine)(self.scene, estimate)
         return without_specks(regions[0].patch.mask() if regions else rough)

@@ -1,5 +1,6 @@
 """What SAM is asked and what it answers, as plain arrays."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -48,10 +49,14 @@ class SamMasks:
         cell_y, cell_x = (bottom - top) / logits.shape[0], (right - left) / logits.shape[1]
         row0, column0, row1, column1 = padded(bounding_box(logits > level), 1, logits.shape)
         near = top + row0 * cell_y, left + column0 * cell_x, top + row1 * cell_y, left + column1 * cell_x
-        y0, x0, y1, x1 = padded(near, 0, self.shape)
-        to_cells = np.array(
-            [[1 / cell_x, 0, (x0 + 0.5 - left) / cell_x - 0.5], [0, 1 / cell_y, (y0 + 0.5 - top) / cell_y - 0.5]]
-        )
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        pixels = cv2.warpAffine(logits, to_cells, (x1 - x0, y1 - y0), flags=flags, borderMode=cv2.BORDER_REPLICATE)
-        return Patch.at(pixels > level, y0, x0, self.shape)
+        y0, x0, y1, x1 = box = padded(near, 0, self.shape)
+        return Patch.at(regridded(logits, self.seen, box, (y1 - y0, x1 - x0)) > level, y0, x0, self.shape)
+
+
+def regridded(values: Array, over: FloatBox, onto: FloatBox, shape: Sequence[int]) -> Array:
+    """Values spread evenly over one box, as a grid of this shape over another."""
+    old_cell, new_cell = (np.subtract(b[2:], b[:2]) / s for b, s in ((over, values.shape[:2]), (onto, shape)))
+    zoom, shift = new_cell / old_cell, (np.subtract(onto[:2], over[:2]) + new_cell / 2) / old_cell - 0.5
+    matrix = np.array([[zoom[1], 0, shift[1]], [0, zoom[0], shift[0]]])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(values, matrix, (shape[1], shape[0]), flags=flags, borderMode=cv2.BORDER_REPLICATE)

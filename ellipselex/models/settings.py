@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 DEFAULT_SAM = "facebook/sam2.1-hiera-tiny"
 DEFAULT_DETECTOR = "facebook/detr-resnet-50"
@@ -22,3 +23,10 @@ class Models:
         for name in ("sam", "detector", "device"):  # a Path or a torch.device could not be logged
             if (value := getattr(self, name)) is not None:
                 object.__setattr__(self, name, str(value))
+        proposers = (self.proposers,) if isinstance(self.proposers, str) else tuple(self.proposers)
+        object.__setattr__(self, "proposers", proposers)
+
+    def names(self) -> dict[str, Any]:
+        """What a log keeps of them: all that changes a selection's result."""
+        proposers = {"proposers": list(self.proposers)} if self.proposers else {}
+        return {"sam": self.sam, "detector": self.detector, **proposers}

@@ -7,6 +7,7 @@ Each data set is given with the number of its first training images to use.
 
 import argparse
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple, get_args
 
@@ -37,7 +38,7 @@ def examples(image: LabelledImage, models: Models) -> dict[Sight, Example]:
     patches, facts = sam_proposals(scene)
     by_points = np.flatnonzero(facts[:, 0] != Source.DETECTION)
     undetected = described(
-        "sam", [Outline(patches[i]) for i in by_points], facts[by_points], *regions(scene), scene.shape
+        [Outline(patches[i]) for i in by_points], facts[by_points], None, *regions(scene), scene.shape
     )
     truths = [Outline(target.patch()) for target in image.targets if target.shape == scene.shape]
 
@@ -72,8 +73,9 @@ def fitted(seen: list[Example]) -> list[torch.Tensor]:
     return layers
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+def command_line(description: str) -> tuple[Path, Iterable[LabelledImage], Models]:
+    """The file to write, the training images with a progress bar, and the models."""
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("out", type=Path)
     parser.add_argument("data", nargs="+")
     parser.add_argument("--cache", type=Path, help="a folder that keeps the models' outputs")
@@ -83,13 +85,17 @@ def main() -> None:
         has_splits = not any(Path(folder).glob("*.json"))
         dataset = load_dataset(folder, split="train" if has_splits else None, regions_per_image=_REGIONS_PER_IMAGE)
         images += sorted(dataset.images, key=lambda image: str(image.source))[: int(count)]
-    models = Models(cache_dir=arguments.cache, required=True)
-    seen = [examples(image, models) for image in track(images, "Looking at the images")]
+    return arguments.out, track(images, "Looking at the images"), Models(cache_dir=arguments.cache, required=True)
+
+
+def main() -> None:
+    out, images, models = command_line(__doc__)
+    seen = [examples(image, models) for image in images]
     networks = {
         sight: [layer.detach().double().numpy().round(4).tolist() for layer in fitted([one[sight] for one in seen])]
         for sight in get_args(Sight)
     }
-    arguments.out.write_text(json.dumps({"version": 1, "networks": networks}) + "\n", encoding="utf-8")
+    out.write_text(json.dumps({"version": 1, "networks": networks}) + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ellipselex import Ellipse, Log, Scene
+from ellipselex import Ellipse, EllipselexError, Log, Models, Scene
 from ellipselex.decoders.guided.outlines import Outline, Stack
 from ellipselex.decoders.guided.places import Places
 from ellipselex.decoders.guided.regions import merged_regions
@@ -186,3 +186,51 @@ def test_sampled_overlaps_are_close_to_counted_ones(fields):
     masks = [Ellipse(*four, 0.5).mask((80, 80)) for four in fields]
     counted = [[f1(one, other) for other in masks] for one in masks]
     assert Stack([Outline(Patch.of(mask)) for mask in masks]).f1() == pytest.approx(np.array(counted), abs=0.1)
+
+
+def cells():
+    """Sixty faint discs among darker clutter that the method's own regions prefer."""
+    rng = np.random.default_rng(0)
+    image = np.kron(rng.integers(0, 120, (40, 60, 3)), np.ones((6, 6, 1))).astype(np.uint8)
+    discs = [Ellipse(y, x, 0, 5, 1).mask(image.shape[:2]) for y in range(20, 240, 40) for x in range(18, 360, 36)]
+    for disc in discs:
+        image[disc] = rng.integers(128, 255, (disc.sum(), 1))
+    return image, discs
+
+
+def test_a_segmenters_proposals_save_answers_and_belong_to_the_log():
+    image, discs = cells()
+    plain, helped = Scene(image), Scene(image, models=Models(proposers="threshold:level=124"))
+
+    def mean_f1(scene):
+        return np.mean([answer_for(disc, scene.select(refine=None, error_rate=0), 8) for disc in discs[::10]])
+
+    assert mean_f1(helped) > max(0.9, mean_f1(plain) + 0.1)
+    log = Log.loads(helped.select(refine=None).log.dumps())
+    assert helped.resume(log).question == helped.select(refine=None).question
+    with pytest.raises(EllipselexError, match=r"other models.*threshold"):
+        plain.resume(log)
+
+
+@pytest.mark.parametrize(
+    ("proposer", "options", "cause"),
+    [
+        ("grabcut", {}, "needs a prompt"),
+        ("u-net", {}, "needs weights"),
+        ("otsu", {"method": "ellipse-low"}, "only the guided method"),
+        ("otsu", {"refine": "otsu"}, "cannot refine"),
+    ],
+)
+def test_a_segmenter_in_the_wrong_role_is_refused(toys, proposer, options, cause):
+    with pytest.raises(EllipselexError, match=cause):
+        Scene(toys[0], models=Models(proposers=[proposer])).select(**{"refine": None} | options)
+
+
+def test_a_high_error_rate_is_not_learned_too_low(scene, toys):
+    rng, errors, flipped = np.random.default_rng(1), None, []
+    for seed, truth in enumerate([*toys[1].values()] * 3):
+        selection = scene.select(refine=None, error_rate=errors, seed=seed)
+        flips = rng.random(25) < 0.2
+        answer_for(truth, selection, 25, flips=np.flatnonzero(flips))
+        errors, flipped = selection.error_model, [*flipped, *flips]
+    assert (errors.yes_rate + errors.no_rate) / 2 == pytest.approx(np.mean(flipped), abs=0.045)

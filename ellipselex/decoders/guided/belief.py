@@ -103,8 +103,10 @@ class Sample:
         """The chance that the object is the lead, more or less."""
         return 0.0 if self.lead is None else float((self.f1[:, self.lead] > 0.5).mean())
 
-    def explanations(self) -> Explanations:
-        belief = self.belief
-        of_outlines = np.array([chance[self.indices] for chance in belief.masks.chances]).T
-        weights = np.concatenate([np.bincount(self.which), np.ones(len(self.box_only))]) / _DRAWS
-        return Explanations(weights, np.concatenate([of_outlines, anywhere.chances(self.box_only, belief.replies)]))
+    def explaining(self, answered: Belief) -> Explanations:
+        """These draws, weighed by the one more reply that `answered` has. It must have the same masks."""
+        of_outlines = np.array([chance[self.indices] for chance in answered.masks.chances]).T
+        chances = np.concatenate([of_outlines, anywhere.chances(self.box_only, answered.replies)])
+        counts = np.concatenate([np.bincount(self.which), np.ones(len(self.box_only))])
+        weights = counts * answered.replies[-1].likelihood(chances[:, -1])
+        return Explanations(weights / weights.sum(), chances)

@@ -7,8 +7,9 @@ import numpy as np
 
 from ellipselex.arrays import Array, Shape
 from ellipselex.decoders.guided.outlines import AREA, Outline, Stack, box_areas
-from ellipselex.decoders.guided.proposals import Source, sam_proposals
+from ellipselex.decoders.guided.proposals import Facts, Source, sam_proposals
 from ellipselex.decoders.guided.regions import merged_regions
+from ellipselex.models.evidence import detections
 
 if TYPE_CHECKING:
     from ellipselex.scene import Scene
@@ -39,20 +40,30 @@ def regions(scene: "Scene") -> tuple[list[Outline], Array]:
 def candidates(scene: "Scene", *, with_models: bool) -> Candidates:
     def gathered() -> Candidates:
         if not with_models:
-            return described("regions", [], np.zeros((0, 5)), *regions(scene), scene.shape)
+            return described([], np.zeros((0, len(Facts._fields))), None, *regions(scene), scene.shape)
         patches, facts = sam_proposals(scene)
-        sight: Sight = "sam and detector" if scene.models.detector else "sam"
-        return described(sight, [Outline(patch) for patch in patches], facts, *regions(scene), scene.shape)
+        scores = detections(scene, scene.models.detector)["scores"] if scene.models.detector else None
+        return described([Outline(patch) for patch in patches], facts, scores, *regions(scene), scene.shape)
 
     return scene.once(("candidates", with_models), gathered)
 
 
 def described(
-    sight: Sight, proposed: list[Outline], facts: Array, merged: list[Outline], lives: Array, shape: Shape
+    proposed: list[Outline],
+    facts: Array,
+    scores: Array | None,
+    merged: list[Outline],
+    lives: Array,
+    shape: Shape,
 ) -> Candidates:
-    """SAM's proposals and the classical regions as one list. Copies go, and count as votes for the one kept."""
+    """SAM's proposals and the classical regions as one list. Copies go, and count as votes for the one kept.
+
+    `scores` are the detector's, if there is one.
+    """
     outlines = proposed + merged
-    source, detected, quality, stability, agreeing = np.vstack([facts, np.zeros((len(merged), 5))]).T
+    plain = np.tile(Facts(Source.REGION, 0, 0, 0), (len(merged), 1))
+    source, quality, stability, agreeing, detection, reshaped = np.vstack([facts, plain]).T
+    detected = np.append([] if scores is None else scores, 0)[detection.astype(int)]
     life = np.concatenate([np.zeros(len(proposed)), lives])
     stack = Stack(outlines)
     rows, areas = stack.measurements, stack.measurements[:, AREA]
@@ -81,7 +92,10 @@ def described(
         np.abs(np.log(sides[:, 0] / sides[:, 1])),
         (np.abs(rows[:, :4] - (0, 0, *shape)) < 3).sum(axis=1) / 2,
     ]
-    kept = _without_copies(f1, np.argsort(-(detected + quality + life / 100), kind="stable"))
+    if scores is not None:
+        columns.append(reshaped)
+    sight: Sight = "sam and detector" if scores is not None else "sam" if proposed else "regions"
+    kept = _without_copies(f1, np.argsort(-(detected + quality + reshaped / 50 + life / 100), kind="stable"))
     return Candidates(sight, [outlines[index] for index in kept], np.stack(columns, axis=1, dtype=np.float32)[kept])
 
 

@@ -145,4 +145,4 @@ def _matches(sample: Sample) -> Iterator[_Offer]:
 def _earlier(sample: Sample) -> Iterator[tuple[Reply, float]]:
     """Recent replies, and what each leaves of the worth of asking it again."""
     for reply in sample.belief.replies[-30:]:
-        yield reply, _UNANSWERED if abs(reply.if_yes - reply.if_no) < 0.05 else _ASKED
+        yield reply, _UNANSWERED if reply.is_shrug else _ASKED

@@ -13,6 +13,7 @@ from ellipselex.decoders.guided.candidates import candidates
 from ellipselex.decoders.guided.choice import best_probe
 from ellipselex.decoders.guided.estimate import best_mask
 from ellipselex.decoders.guided.growth import Growth
+from ellipselex.decoders.guided.guests import guests
 from ellipselex.decoders.guided.hypotheses import Hypotheses
 from ellipselex.decoders.guided.outlines import Outline, Stack
 from ellipselex.decoders.guided.places import Places
@@ -28,7 +29,6 @@ from ellipselex.questions import Question
 
 _CATCH_ALL = {"sam and detector": 0.1, "sam": 0.35, "regions": 0.75}  # its share of the prior
 _TAKEN = 0.02  # what is left of the prior of an object that is already selected
-_SHRUG = 0.3  # an answer with lower log-odds confirms nothing
 _STEADY = 0.8  # the agreement from which the mask is worth showing
 
 
@@ -41,14 +41,17 @@ class GuidedDecoder(Decoder):
     sample: Sample
     stopping: Stopping
     last: Question | None = None
+    explained: Explanations | None = None
 
     @classmethod
     def begin(cls, setup: Setup) -> Self:
         rng = _rng(setup, 0)
         found = candidates(setup.scene, with_models=setup.refine == "sam")
-        catch_all = _CATCH_ALL[found.sight]
-        prior = (1 - catch_all) * candidate_prior(found) * _not_taken(found.outlines, setup.taken)
-        belief = Belief(Hypotheses.begin(found.outlines, np.log(prior)), Anywhere.begin(_places(setup), catch_all, rng))
+        proposed, their_prior = guests(setup.scene)
+        own = 1 - their_prior.sum()
+        outlines, catch_all = found.outlines + proposed, own * _CATCH_ALL[found.sight]
+        prior = np.append((own - catch_all) * candidate_prior(found), their_prior) * _not_taken(outlines, setup.taken)
+        belief = Belief(Hypotheses.begin(outlines, np.log(prior)), Anywhere.begin(_places(setup), catch_all, rng))
         growth = Growth(setup)
         if setup.start is not None:
             growth, belief = growth.around(Outline(Patch.of(setup.start)), belief)
@@ -63,13 +66,14 @@ class GuidedDecoder(Decoder):
 
     def weigh(self, question: Question, likelihoods: Likelihoods) -> "GuidedDecoder":
         rng = _rng(self.setup, len(self.sample.belief.replies) + 1)
-        sample = Sample(self.sample.belief.weighed(Reply.to(question, likelihoods), rng), rng)
+        reply = Reply.to(question, likelihoods)
+        answered = self.sample.belief.weighed(reply, rng)
+        sample = Sample(answered, rng)
         growth, belief = self.growth.step(sample, rng)
-        if belief is not sample.belief:
+        if belief is not answered:
             sample = Sample(belief, rng)
-        tells = abs(likelihoods.log_if_yes - likelihoods.log_if_no) > _SHRUG
-        stopping = self.stopping.after(sample.expected_f1) if tells else self.stopping
-        return GuidedDecoder(self.setup, growth, sample, stopping, question)
+        stopping = self.stopping if reply.is_shrug else self.stopping.after(sample.expected_f1)
+        return GuidedDecoder(self.setup, growth, sample, stopping, question, self.sample.explaining(answered))
 
     def estimate(self) -> Prompt:
         if self.setup.start is not None and self.last is None:
@@ -88,8 +92,8 @@ class GuidedDecoder(Decoder):
     def steady(self) -> bool:
         return self.done or self.sample.agreement >= _STEADY
 
-    def explanations(self) -> Explanations:
-        return self.sample.explanations()
+    def explanations(self) -> Explanations | None:
+        return self.explained
 
 
 def _rng(setup: Setup, answers: int, purpose: int = 0) -> np.random.Generator:

@@ -16,6 +16,7 @@ from ellipselex.geometry import Patch
 from ellipselex.questions import Question
 
 _LAPSE = 0.004  # even a plain answer may go against a hypothesis, which is only ever close to the truth
+_SHRUG_ODDS = 1.2
 _BLUR, _LEAST_BLUR = 0.025, 0.9  # how well a person places an object: a share of its size, and pixels
 _MOST_DOUBT = 0.08  # of the object's spread: people waver over what "most" is
 _DOT_BLUR = 1.6  # an outline is less sure than the person's eye
@@ -58,6 +59,11 @@ class Reply:
     @classmethod
     def to(cls, question: Question, likelihoods: Likelihoods) -> "Reply":
         return cls(_as_probe(question), *np.exp(likelihoods).tolist())
+
+    @property
+    def is_shrug(self) -> bool:
+        """Whether it is as good as "can't tell"."""
+        return max(self.if_yes, self.if_no) < _SHRUG_ODDS * min(self.if_yes, self.if_no)
 
     def likelihood(self, chance_yes: Array) -> Array:
         return self.if_no + (self.if_yes - self.if_no) * chance_yes

@@ -1,8 +1,8 @@
 """Masks that SAM proposes unasked: for the detector's boxes, and for grids of points that know no categories."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -10,12 +10,12 @@ from ellipselex.arrays import Array, Point, Shape
 from ellipselex.geometry import Patch
 from ellipselex.models.evidence import detections, sam_view, stored
 from ellipselex.models.hub import fetch_models
-from ellipselex.models.sam_prompts import EDGE_LOGIT, SamMasks, SamPrompt
+from ellipselex.models.sam_prompts import EDGE_LOGIT, FloatBox, SamMasks, SamPrompt
 
 if TYPE_CHECKING:
     from ellipselex.scene import Scene
 
-_DETECTIONS, _WIDE_POINTS, _NEAR_POINTS = 50, 24, 40
+_DETECTIONS, _WIDE_POINTS, _NEAR_POINTS = 60, 24, 40
 _SAME_IOU = 0.93  # two readings of one prompt that overlap this much are one
 
 
@@ -26,10 +26,19 @@ class Source(IntEnum):
     NEAR_POINT = 3  # seen close up, for small ones
 
 
+class Facts(NamedTuple):
+    source: Source
+    quality: float  # SAM's score
+    stability: float
+    agreeing: int  # how many of SAM's four readings it stands for
+    detection: int = -1
+    reshaped: bool = False
+
+
 def sam_proposals(scene: "Scene") -> tuple[list[Patch], Array]:
-    """The masks, and a row for each: its source, the detector's score, SAM's score, its stability, its readings."""
+    """The masks, and a row of `Facts` for each."""
     folders = list(fetch_models(scene.models).values())
-    arrays = stored(scene, "proposals 1", folders, lambda: _proposed(scene))
+    arrays = stored(scene, "proposals 2", folders, lambda: _proposed(scene))
     bits, patches, used = np.unpackbits(arrays["bits"]).view(bool), [], 0
     for y0, x0, y1, x1 in arrays["boxes"].tolist():
         size = (y1 - y0) * (x1 - x0)
@@ -39,31 +48,42 @@ def sam_proposals(scene: "Scene") -> tuple[list[Patch], Array]:
 
 
 def _proposed(scene: "Scene") -> dict[str, Array]:
-    view, (height, width) = sam_view(scene), scene.shape
-    found: list[tuple[Source, float, SamMasks]] = []
-    if scene.models.detector:
-        detected = detections(scene, scene.models.detector)
-        boxes = [SamPrompt(window=tuple(box), box=tuple(box)) for box in detected["boxes"][:_DETECTIONS].tolist()]
-        found += [
-            (Source.DETECTION, *pair) for pair in zip(detected["scores"], view.decode(boxes, side=14), strict=False)
-        ]
+    found = [*_from_detections(scene), *_from_points(scene)]
+    patches = [patch for patch, _ in found]
+    return {
+        "bits": np.packbits(np.concatenate([np.zeros(0, dtype=bool), *(patch.pixels.ravel() for patch in patches)])),
+        "boxes": np.array([patch.box for patch in patches], dtype=np.int32),
+        "facts": np.array([facts for _, facts in found], dtype=np.float32).reshape(-1, len(Facts._fields)),
+    }
+
+
+def _from_detections(scene: "Scene") -> Iterator[tuple[Patch, Facts]]:
+    if not scene.models.detector:
+        return
+    from ellipselex.decoders.guided.shaper import reshaped
+
+    boxes = [tuple(box) for box in detections(scene, scene.models.detector)["boxes"][:_DETECTIONS].tolist()]
+    found = seen_in_boxes(scene, boxes)
+    for number, (masks, logits) in enumerate(zip(found, reshaped(found, boxes), strict=True)):
+        if (patch := masks.patch(logits)).pixels.size:
+            yield patch, Facts(Source.DETECTION, masks.scores.max(), _stability(logits), 4, number, reshaped=True)
+        yield from ((patch, Facts(Source.DETECTION, *more, number)) for patch, *more in readings(masks))
+
+
+def seen_in_boxes(scene: "Scene", boxes: Sequence[FloatBox]) -> list[SamMasks]:
+    return sam_view(scene).decode([SamPrompt(window=box, box=box) for box in boxes], side=14)
+
+
+def _from_points(scene: "Scene") -> Iterator[tuple[Patch, Facts]]:
+    height, width = scene.shape
     wide = [SamPrompt(window=(0, 0, height, width), points=(point,)) for point in _grid(_WIDE_POINTS, scene.shape)]
-    found += [(Source.WIDE_POINT, 0.0, masks) for masks in view.decode(wide, side=20)]
     near = [
         SamPrompt(window=(y - height / 7, x - width / 7, y + height / 7, x + width / 7), points=((y, x),))
         for y, x in _grid(_NEAR_POINTS, scene.shape)
     ]
-    found += [(Source.NEAR_POINT, 0.0, masks) for masks in view.decode(near, side=14)]
-    patches, facts = [], []
-    for source, score, masks in found:
-        for patch, *more in readings(masks, first=0 if source == Source.DETECTION else 1):
-            patches.append(patch)
-            facts.append((source, score, *more))
-    return {
-        "bits": np.packbits(np.concatenate([np.zeros(0, dtype=bool), *(patch.pixels.ravel() for patch in patches)])),
-        "boxes": np.array([patch.box for patch in patches], dtype=np.int32),
-        "facts": np.array(facts, dtype=np.float32).reshape(-1, 5),
-    }
+    for source, prompts, side in ((Source.WIDE_POINT, wide, 20), (Source.NEAR_POINT, near, 14)):
+        for masks in sam_view(scene).decode(prompts, side=side):
+            yield from ((patch, Facts(source, *more)) for patch, *more in readings(masks, first=1))
 
 
 def readings(masks: SamMasks, *, first: int = 0) -> Iterator[tuple[Patch, float, float, int]]:
@@ -80,8 +100,11 @@ def readings(masks: SamMasks, *, first: int = 0) -> Iterator[tuple[Patch, float,
         left -= alike
         logits = masks.logits[index]
         if not masks.is_cut_off(logits) and (patch := masks.patch(logits)).pixels.size:
-            stability = np.count_nonzero(logits > EDGE_LOGIT + 1) / np.count_nonzero(logits > EDGE_LOGIT - 1)
-            yield patch, float(masks.scores[index]), float(stability), len(alike)
+            yield patch, float(masks.scores[index]), _stability(logits), len(alike)
+
+
+def _stability(logits: Array) -> float:
+    return float(np.count_nonzero(logits > EDGE_LOGIT + 1) / np.count_nonzero(logits > EDGE_LOGIT - 1))
 
 
 def _grid(count: int, shape: Shape) -> list[Point]:

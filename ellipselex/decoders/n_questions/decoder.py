@@ -31,6 +31,7 @@ class NQuestionsDecoder(Decoder):
     weights: Array  # (samples,)
     asked: tuple[int, ...] = ()  # superpixels
     tables: tuple[Array, ...] = ()  # each answer's log-likelihood by depth
+    witnesses: Array | None = None  # (few, answers): the depths asked about, in samples from before the last answer
 
     @classmethod
     def begin(cls, setup: Setup) -> Self:
@@ -49,7 +50,9 @@ class NQuestionsDecoder(Decoder):
         table = sampler.log_likelihoods(*map(math.exp, likelihoods))
         weights = self.weights * np.exp(table.take(self.depths[:, superpixel].view(np.uint8)))
         weights /= weights.sum()
-        belief = replace(self, weights=weights, asked=(*self.asked, superpixel), tables=(*self.tables, table))
+        asked = (*self.asked, superpixel)
+        witnesses = self.depths[np.ix_(self._drawn(_FEW), asked)]
+        belief = replace(self, weights=weights, asked=asked, tables=(*self.tables, table), witnesses=witnesses)
         return belief if 1 / np.square(weights).sum() > _RESAMPLE_BELOW * _SAMPLES else belief._resampled()
 
     def estimate(self) -> Prompt:
@@ -67,9 +70,11 @@ class NQuestionsDecoder(Decoder):
     def steady(self) -> bool:
         return self._best[1] > 0.5
 
-    def explanations(self) -> Explanations:
-        depths = self.depths[self._drawn(_FEW)][:, list(self.asked)]
-        return Explanations(np.full(_FEW, 1 / _FEW), sampler.chance_yes(depths))
+    def explanations(self) -> Explanations | None:
+        if self.witnesses is None:
+            return None
+        weights = np.exp(self.tables[-1].take(self.witnesses[:, -1].view(np.uint8)))
+        return Explanations(weights / weights.sum(), sampler.chance_yes(self.witnesses))
 
     @cached_property
     def _chances(self) -> Array:

@@ -1,0 +1,72 @@
+"""Fits the network that redraws the guided method's detections. Fit the prior again afterwards.
+
+python -m ellipselex_simulate.fit_shaper OUT.safetensors COCO_FOLDER:140 [--cache DIR]
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from safetensors.torch import save_file
+from torch.nn import functional
+
+from ellipselex import Models, Scene
+from ellipselex.arrays import Array
+from ellipselex.decoders.guided.outlines import box_f1
+from ellipselex.decoders.guided.proposals import seen_in_boxes
+from ellipselex.decoders.guided.shaper import Shaper, grid_box, sight
+from ellipselex.models.evidence import detections
+from ellipselex.models.sam_prompts import regridded
+from ellipselex.models.settings import DEFAULT_DETECTOR
+from ellipselex_simulate.datasets.base import LabelledImage
+from ellipselex_simulate.fit_prior import command_line
+
+_LEAST_F1 = 0.55  # of a detection's box with an object's
+# The detector boxes the images that it was trained on too well, so each box also comes shaken: a share, and pixels.
+_SHAKES, _SHAKE_SHARE, _SHAKE_PIXELS = (0, 1, 1), 0.03, 0.6
+_EPOCHS, _BATCH = 20, 32
+
+
+def examples(image: LabelledImage, models: Models, rng: np.random.Generator) -> Iterator[tuple[Array, Array]]:
+    """What the network sees of each detected object, and its true mask on the same grid."""
+    scene = Scene(image.source, models=models)
+    detected = detections(scene, DEFAULT_DETECTOR)
+    for truth in (target.patch() for target in image.targets if target.shape == scene.shape):
+        f1 = box_f1(np.array([truth.box]), detected["boxes"])[0]
+        if f1[best := (f1 + 0.15 * detected["scores"]).argmax()] > _LEAST_F1:
+            corners = detected["boxes"][best].reshape(2, 2)
+            spread = _SHAKE_SHARE * (corners[1] - corners[0]) + _SHAKE_PIXELS
+            boxes = [tuple(np.sort(rng.normal(corners, shake * spread), axis=0).ravel()) for shake in _SHAKES]
+            mask = truth.mask().astype(np.float32)
+            for masks, box in zip(seen_in_boxes(scene, boxes), boxes, strict=True):
+                seen = sight(masks, box)
+                yield seen, regridded(mask, (0, 0, *scene.shape), grid_box(box), seen.shape[1:])
+
+
+def fitted(sights: torch.Tensor, truths: torch.Tensor) -> Shaper:
+    torch.manual_seed(0)
+    shaper = Shaper()
+    batches = [batch for _ in range(_EPOCHS) for batch in torch.randperm(len(sights)).split(_BATCH)]
+    optimiser = torch.optim.AdamW(shaper.parameters(), weight_decay=0.05)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.01, total_steps=len(batches))
+    for number, batch in enumerate(batches):
+        seen, truth = (part[batch].flip(-1) if number % 2 else part[batch] for part in (sights, truths))
+        logits = shaper.margin(seen) / 2
+        f1 = 2 * (logits.sigmoid() * truth).sum((1, 2)) / (logits.sigmoid() + truth).sum((1, 2))
+        optimiser.zero_grad()
+        (0.3 * functional.binary_cross_entropy_with_logits(logits, truth) - f1.mean()).backward()
+        optimiser.step()
+        schedule.step()
+    return shaper
+
+
+def main() -> None:
+    out, images, models = command_line(__doc__)
+    rng = np.random.default_rng(0)
+    pairs = [pair for image in images for pair in examples(image, models, rng)]
+    shaper = fitted(*(torch.from_numpy(np.array(part)) for part in zip(*pairs, strict=True)))
+    save_file(shaper.state_dict(), out, metadata={"version": "1"})
+
+
+if __name__ == "__main__":
+    main()
