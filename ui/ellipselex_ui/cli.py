@@ -13,11 +13,18 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from ellipselex.errors import EllipselexError
+from ellipselex_ui.commands.choose import choose
+from ellipselex_ui.commands.evaluate import evaluate
+from ellipselex_ui.commands.export import export
 from ellipselex_ui.commands.fetch import fetch
+from ellipselex_ui.commands.fuse import fuse
 from ellipselex_ui.commands.listen import listen
+from ellipselex_ui.commands.score import score
+from ellipselex_ui.commands.segment import segment
 from ellipselex_ui.commands.select import SelectCommand, select
 from ellipselex_ui.commands.simulate import simulate
 from ellipselex_ui.commands.study import study
+from ellipselex_ui.commands.train import train
 from ellipselex_ui.console import say
 from ellipselex_ui.job import MODELS_THREAD
 
@@ -25,10 +32,8 @@ SAMPLES = Path(__file__).with_name("samples")
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
 app.command(cls=SelectCommand)(select)
-app.command()(listen)
-app.command()(study)
-app.command()(fetch)
-app.command()(simulate)
+for command in (export, listen, study, fetch, simulate, segment, evaluate, train, fuse, score, choose):
+    app.command()(command)
 
 
 @app.callback(invoke_without_command=True)
