@@ -1,6 +1,6 @@
 """The job under wrong answers, kills, random presses and long folders. All the people are simulated.
 
-    python benchmarks/endurance.py menus|kills|presses|memory|folder [COUNT]
+    python benchmarks/endurance.py menus|scanned-menus|kills|presses|memory|folder [COUNT]
 
 The pictures are drawn discs and the method is the tests' small one, so that the job itself is what is measured.
 The tests run each part with a small count.
@@ -19,6 +19,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "ui"))
@@ -274,10 +275,10 @@ def main() -> None:
         return
     os.environ["PYGAME_HIDE_SUPPORT_PROMPT"] = "1"
     parts = {"menus": menus, "kills": kills, "presses": presses, "memory": memory, "folder": long_folder}
-    for options in [{"profile": TWO}, {"profile": ONE}] if part == "menus" else [{}]:
-        with tempfile.TemporaryDirectory() as folder:
-            counts = parts[part](Path(folder).resolve(), *map(int, rest), **options)
-        print("; ".join(f"{getattr(name, 'name', name)}: {count}" for name, count in counts.items()), flush=True)
+    parts["scanned-menus"] = partial(menus, profile=ONE)
+    with tempfile.TemporaryDirectory() as folder:
+        counts = parts[part](Path(folder).resolve(), *map(int, rest))
+    print("; ".join(f"{getattr(name, 'name', name)}: {count}" for name, count in counts.items()), flush=True)
 
 
 if __name__ == "__main__":

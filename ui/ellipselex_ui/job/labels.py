@@ -1,6 +1,7 @@
 """Which label an object gets: the likeliest first, any other by search, and a new one by spelling."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 _GUESSED, _RECENT, _ANY = 0.55, 0.25, 0.2  # shares of a label's weight
 _FADING = 0.6  # from each recent label to the one before
 _TILES = 84  # that fit in the window with text of the usual size
-_LIKELY = 6  # labels that come first; the rest are in the order of the alphabet
+_LIKELY = 6  # labels that also stand before a list that has to be folded
 
 
 class Label(NamedTuple):
@@ -61,8 +62,10 @@ class Labels:
             for name, weight in ranked
         ]
         room = int(_TILES / self._job.profile.display.text_size**2)
-        likely = [option for option in options[:_LIKELY] if option.weight > 1.5 * options[-1].weight]
-        by_name = sorted(options[len(likely) :], key=lambda option: option.name.casefold())
+        least, folded = options[-1].weight, len(options) + 2 > room
+        likely = [option for option in options[:_LIKELY] if folded and option.weight > 1.5 * least]
+        again = [replace(option, weight=least) for option in likely]
+        by_name = sorted([*again, *options[len(likely) :]], key=lambda option: option.name.casefold())
         speller = Speller([label.name for label in ranked], picture, chosen, lambda: whole)
         ways_on = [back(partial(speller.menu, ""), options, "New label"), back(leave, options)]
         around = Menu(Stage.LABELS, "Choose a label", [*likely, *ways_on], picture=picture, grid=True)
