@@ -1,3 +1,4 @@
+from .choosing.chooser import Chooser as Chooser
 from .decoders.base import Decoder as Decoder
 from .decoders.base import Setup as Setup
 from .decoders.ellipse.bz import BZDecoder as BZDecoder
@@ -7,11 +8,14 @@ from .error_model import ErrorModel as ErrorModel
 from .errors import EllipselexError as EllipselexError
 from .errors import ModelUnavailableError as ModelUnavailableError
 from .errors import ModelUnavailableWarning as ModelUnavailableWarning
+from .fusion.consensus import fuse as fuse
 from .geometry import Ellipse as Ellipse
+from .label_maps import read_label_maps as read_label_maps
 from .log import Log as Log
 from .models.settings import Models as Models
 from .prompt import Prompt as Prompt
 from .questions import Question as Question
+from .region_metrics import region_scores as region_scores
 from .scene import Scene as Scene
 from .segmenters.registry import segmenter_names as segmenter_names
 from .segmenting import segment as segment
