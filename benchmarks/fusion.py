@@ -71,6 +71,8 @@ def measure(arguments: argparse.Namespace, name: str, splits: list[str], **chang
                 scores = region_scores(each, truths)
                 for group in [split, "all"][: len(splits)]:
                     rows[f"{kind}, {group}"].append(scores)
+            if len(seconds) % 25 == 0:
+                show({"so far": rows[f"{name}, {split}"]})
     show(dict(sorted(rows.items())))
     print(f"{np.median(seconds):.2f} s of processor time an image")
 
@@ -81,9 +83,9 @@ def pri_and_voi(labels: np.ndarray, truths: list[np.ndarray]) -> np.ndarray:
 
 
 def curves(arguments: argparse.Namespace) -> None:
-    """PRI and VoI against the ensemble's size and against the entropy aimed at, on every third val image."""
+    """PRI and VoI against the ensemble's size and against the entropy aimed at, on every fourth val image."""
     by_size, by_entropy = defaultdict(list), defaultdict(list)
-    for scene, maps in images(arguments, "val", slice(None, None, 3)):
+    for scene, maps in images(arguments, "val", slice(None, None, 4)):
         truths = [renumbered(truth) for truth in maps]
         for name in COLOURS:
             whole = ensemble_of(scene, name)

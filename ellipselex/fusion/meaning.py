@@ -1,22 +1,28 @@
 """What pretrained models see in each superpixel: DINOv2's features, and the masks of SAM that cover it."""
 
+import zlib
 from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 from scipy import sparse
+from skimage.util import regular_grid
 
 from ellipselex.arrays import Array
-from ellipselex.decoders.guided.proposals import sam_proposals
+from ellipselex.decoders.guided.proposals import readings
 from ellipselex.fusion.cells import Cells
 from ellipselex.geometry import window
 from ellipselex.models.dino import dino_features
+from ellipselex.models.evidence import sam_view, stored
+from ellipselex.models.hub import model_folder
+from ellipselex.models.sam_prompts import SamPrompt
 
 if TYPE_CHECKING:
     from ellipselex.scene import Scene
 
 _ZOOM = 3  # a patch is larger than a cell, so features are interpolated on a grid this much finer
 _COMPONENTS = 24
+_POINTS = 40  # SAM's prompts
 _MASK_SIZES = 0.005, 0.03, 0.15  # shares of the image, between the classes of mask whose votes are counted apart
 
 
@@ -25,13 +31,10 @@ class Meaning:
         self._cells = cells
         self._early, self._late = _cell_features(cells, dino_features(scene, name=dino).stages[[0, -1]])
         self.features = _principal(self._late)
-        patches, facts = sam_proposals(scene)
-        covered = [
-            np.bincount(cells.labels[window(patch.box)][patch.pixels], minlength=cells.count) for patch in patches
-        ]
-        self.masks = (np.reshape(covered, (-1, cells.count)) / cells.sizes).astype(np.float32)  # (masks, cells)
+        what = f"masks over the cells {zlib.crc32(cells.labels.tobytes())} 1"
+        found = stored(scene, what, [model_folder(scene.models.sam)], lambda: _sam_masks(scene, cells))
+        self.masks, self.trust = found["masks"], found["trust"]
         self.shares = self.masks @ cells.sizes / cells.sizes.sum()
-        self.trust = (np.clip(facts[:, 2], 0, 1) * facts[:, 3]) ** 2  # SAM's own score times the mask's stability
 
     def border_cues(self) -> Array:
         """(borders, 13): how the features change across each border, and the masks that end at it or span it."""
@@ -48,6 +51,19 @@ class Meaning:
             for weights in (self.trust, self.trust * np.sqrt(np.minimum(self.shares / 0.02, 1), dtype=np.float32))
         ]
         return np.column_stack([*changes, *votes, *surest])
+
+
+def _sam_masks(scene: "Scene", cells: Cells) -> dict[str, Array]:
+    """From a grid of points: the share of each cell in each mask, and the trust in it from its score and stability."""
+    ys, xs = (range(side)[part] for side, part in zip(scene.shape, regular_grid(scene.shape, _POINTS), strict=True))
+    prompts = [SamPrompt(window=(0, 0, *scene.shape), points=((y, x),)) for y in ys for x in xs]
+    covered, trust = [], []
+    for masks in sam_view(scene).decode(prompts, side=20):
+        for patch, score, stability, _ in readings(masks, first=1):
+            covered.append(np.bincount(cells.labels[window(patch.box)][patch.pixels], minlength=cells.count))
+            trust.append((min(max(score, 0), 1) * stability) ** 2)
+    shares = np.reshape(covered, (-1, cells.count)) / cells.sizes
+    return {"masks": shares.astype(np.float32), "trust": np.array(trust, dtype=np.float32)}
 
 
 def _cell_features(cells: Cells, stages: Array) -> list[Array]:

@@ -23,7 +23,7 @@ def segment_gce_fusion_deep(
     seed: Seed = 0,
     dino: str = DEFAULT_DINO,
 ) -> Partition:
-    """`dino` is a DINOv2 on the hub or in a folder. SAM and the detector are the scene's."""
+    """`dino` is a DINOv2 on the hub or in a folder. SAM is the scene's."""
     from ellipselex.fusion.ensembles import deep_ensemble
 
     ensemble = deep_ensemble(scene, members, merging=merging, seed=seed, dino=dino)
