@@ -29,7 +29,8 @@ class Truth:
         self.full = _upright(target, scene)
         self.working = self.full
         if scene.shape != scene.full_shape:
-            self.working = Patch.of(as_mask(self.mask, "the true mask", scene.shape, scene.full_shape))
+            # Not `self.mask`, which is kept: an evaluation holds all of an image's objects at once.
+            self.working = Patch.of(as_mask(self.full.mask(), "the true mask", scene.shape, scene.full_shape))
             if not self.working.pixels.size:
                 raise UnusableError("too small to be seen at the working size (raise max_side)")
         self.area = int(np.count_nonzero(self.full.pixels))

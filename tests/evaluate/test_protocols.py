@@ -180,12 +180,27 @@ def test_marks_pick_among_the_regions():
     assert np.array_equal(picked(box=(5, 5, 15, 10)), rectangle(5, 5, 15, 10))
 
 
-def test_a_box_takes_a_thin_object_without_its_ground_and_never_a_learned_background():
-    ring = rectangle(5, 5, 35, 35) & ~rectangle(7, 7, 33, 35)
-    prompt = ellipselex.Prompt(box=(5, 5, 35, 35))
-    assert np.array_equal(Pieces(Partition(ring.astype(int)), SHAPE).picked(prompt), ring)
-    nothing = Partition(np.zeros(SHAPE, dtype=int), ("background", "cat"))
-    assert not Pieces(nothing, SHAPE).picked(prompt).any()
+def test_a_box_takes_a_thin_object_without_its_ground():
+    bracket = rectangle(5, 5, 35, 35) & ~rectangle(7, 7, 33, 35)
+    picked = Pieces(Partition(bracket.astype(int)), SHAPE).picked(ellipselex.Prompt(box=(5, 5, 35, 35)))
+    assert np.array_equal(picked, bracket)
+
+
+def test_a_learned_background_is_taken_only_where_the_method_missed_the_object():
+    ring = rectangle(5, 5, 25, 25) & ~rectangle(10, 10, 20, 20)
+    for regions in (Partition(ring.astype(int), ("background", "cat")), [Region(Patch.of(ring))]):
+        for box, expected in (((5, 5, 25, 25), ring), ((5, 40, 15, 50), rectangle(5, 40, 15, 50))):
+            assert np.array_equal(Pieces(regions, SHAPE).picked(ellipselex.Prompt(box=box)), expected)
+
+
+def test_an_automatic_method_that_refuses_an_image_scores_nothing(square):
+    def refusing(scene, prompt):
+        if scene.shape == SHAPE:
+            raise EllipselexError("too small")
+        return []
+
+    rows = here(square, [lab.Contender(refusing, prompted=False)], clicks=2).rows
+    assert [(row.initial.iou, row.refusal, row.first_seconds) for row in rows] == [(0, "too small", None)] * 3
 
 
 def test_degradations_have_their_stated_strength():

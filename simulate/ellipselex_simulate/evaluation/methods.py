@@ -61,7 +61,7 @@ class Tool:
 
     def draw(self, prompt: Prompt) -> Mask:
         if not self.prompted:
-            return self.pieces.picked(prompt)
+            return self.pieces.picked(prompt) & (self.refusal is None)
         return np.asarray(label_map(self._run(prompt)[:1], self.shape) > 0)
 
     def _run(self, prompt: Prompt) -> Sequence[Region]:

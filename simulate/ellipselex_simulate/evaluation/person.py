@@ -68,8 +68,8 @@ class Marker:
         return Marks(prompt, FIRST_ACTIONS[start])
 
     def best_piece(self, pieces: Pieces) -> Mask | None:
-        """The one that is most like the object. None if no piece touches it."""
-        shared = pieces.overlaps(self._truth)
+        """The one that is most like the object. None if the method found nothing there."""
+        shared = pieces.overlaps(self._truth) * pieces.found
         likeness = shared / (np.count_nonzero(self._truth) + pieces.overlaps(self._background))
         return pieces.labels == likeness.argmax() if shared.any() else None
 

@@ -18,24 +18,24 @@ _FILLED, _SPANNED = 0.4, 0.5  # of a box: by all the pieces within it, or by the
 class Pieces:
     """What one click can take: a found object, or a connected piece of a region or a class.
 
-    `labels` numbers them from 1. It is 0 where there is nothing to take, as on a learned "background".
+    `labels` numbers them. `found` is false for the ground, where the method says that there is no object. Marks can
+    take the ground too: otherwise a method that misses an object would score below one that never looks.
     """
 
     def __init__(self, regions: Sequence[Region], shape: Shape) -> None:
         self.labels: Array = label_map(regions, shape)
+        ground = self.labels == 0
         if isinstance(regions, Partition):
             from skimage.measure import label
 
-            classes = regions.categories or ()
-            background = classes.index(BACKGROUND) if BACKGROUND in classes else -1
-            self.labels = label(self.labels.astype(np.int32), background=background, connectivity=1)
+            ground = np.isin(self.labels, [n for n, name in enumerate(regions.categories or ()) if name == BACKGROUND])
+            self.labels = label(self.labels.astype(np.int32), background=-1, connectivity=1)
         self._areas = np.bincount(self.labels.ravel())
+        self.found: Mask = self.overlaps(~ground) > 0
 
     def overlaps(self, mask: Mask) -> Array:
-        """Each label's pixels in a mask, with none for 0."""
-        counts = np.bincount(self.labels[mask], minlength=len(self._areas))
-        counts[0] = 0
-        return counts
+        """Each label's pixels in a mask."""
+        return np.bincount(self.labels[mask], minlength=len(self._areas))
 
     def picked(self, prompt: Prompt) -> Mask:
         """The pieces in the box or under a mark on the object, less those under a mark on the background."""
@@ -58,7 +58,7 @@ class Pieces:
     def _boxed(self, box: Mask) -> Array:
         """The pieces that lie within it. If they neither fill nor span it, also the one that is most like it."""
         shared, size = self.overlaps(box), np.count_nonzero(box)
-        taken = shared >= np.maximum(_INSIDE * self._areas, 1)
+        taken = self.found & (shared >= _INSIDE * self._areas)
         y0, x0, y1, x1 = bounding_box(self.labels == (shared * taken).argmax()) if taken.any() else (0, 0, 0, 0)
         likeness = np.where(taken, 0, shared / (self._areas + size - shared))
         if shared[taken].sum() < _FILLED * size and (y1 - y0) * (x1 - x0) < _SPANNED * size and likeness.any():

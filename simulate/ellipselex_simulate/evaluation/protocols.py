@@ -42,7 +42,7 @@ class Work:
         yield step
         while click := person.click(step.mask):
             options = [Step(("dab",), _painted(step.mask, person.dab(click), click))]
-            if number := pieces.labels[click.point]:
+            if pieces.found[number := pieces.labels[click.point]]:
                 options.insert(0, Step(("click",), _painted(step.mask, pieces.labels == number, click)))
             yield (step := max(options, key=partial(self._gain, step)))
 

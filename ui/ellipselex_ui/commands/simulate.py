@@ -67,6 +67,9 @@ def simulate(
     max_side: shared.MaxSide = 1024,
     sam: Sam = DEFAULT_SAM,
     detector: Detector = DEFAULT_DETECTOR,
+    propose: Annotated[
+        list[str] | None, typer.Option(metavar="SEGMENTER", help="Its regions are candidates too, for guided alone.")
+    ] = None,
 ) -> None:
     """Let simulated people select labelled objects over a noisy channel, and report how the methods do.
 
@@ -79,7 +82,7 @@ def simulate(
     if preset not in (None, "poster"):
         raise unknown("preset", preset, ["poster"])
     conditions = lab.grid(
-        listed(method) or poster.METHODS,
+        listed(method) or (["guided"] if propose else poster.METHODS),
         refiners=[unless_none(name) for name in listed(refine) or ["none" if preset else "auto"]],
         people=listed(person) or ["exact"],
         channels=listed(channel) or poster.NOISES,
@@ -112,7 +115,9 @@ def simulate(
             until_done=until_done,
             run_length=run_length,
             outlines=not preset if outlines is None else outlines,
-            models=Models(sam=sam, detector=unless_none(detector), cache_dir=cache_dir),
+            models=Models(
+                sam=sam, detector=unless_none(detector), proposers=tuple(listed(propose)), cache_dir=cache_dir
+            ),
             max_side=max_side,
             out=out or "simulation-{}",
             workers=workers,
