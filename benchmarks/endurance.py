@@ -255,7 +255,7 @@ def long_folder(folder: Path, count: int = 2000) -> Counter:
         with started(folder / name, plan=replace(SMALL, label="disc")) as job:
             counts[f"opening {pictures}"] = round(1000 * (time.perf_counter() - began))
             saves = []
-            for _ in range(pictures):
+            for _ in range(min(pictures, 400)):
                 hand.choose(job, "Select an object")
                 hand.press(job, "yes")
                 hand.choose(job, MENU, "Show the cut-out")
@@ -264,7 +264,9 @@ def long_folder(folder: Path, count: int = 2000) -> Counter:
                 saves.append(time.perf_counter() - began)
                 job.receive(Command.NEXT)
                 settle(job)
-            counts[f"median of the last saves of {pictures}"] = round(1000 * float(np.median(saves[-20:])), 1)
+            for first in range(0, len(saves), 100):
+                median = 1000 * float(np.median(saves[first : first + 100]))
+                counts[f"saving, of {pictures}, from object {first + 1}"] = round(median, 1)
     return counts
 
 

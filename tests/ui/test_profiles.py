@@ -6,6 +6,7 @@ import time
 from dataclasses import replace
 
 import numpy as np
+import pygame
 import pytest
 from simulated_user import Hand
 from ui_support import answer_for, give, write_picture
@@ -98,6 +99,13 @@ def test_switches_are_bound_by_two_presses_each(start, keys, settings):
     job = start(profile=Profile.named("new"), first_start=True)
     assert give(job, *(Pressed(f"keyboard:{key}") for key in keys)).stage is Stage.TO_PRACTICE
     assert Profile.named("new").input.settings == settings
+
+
+def test_the_echo_of_a_bound_switch_is_no_assistants_key(monkeypatch):
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    with opened_window(SMALLEST):
+        controls = Controls(Listener("keyboard,yes=space,no=return"))
+        assert [controls.takes(pygame.Event(pygame.KEYDOWN, key=ord(key), mod=0), 0) for key in " 11"] == [1, 1, 0]
 
 
 def test_the_first_start_can_be_skipped(start):

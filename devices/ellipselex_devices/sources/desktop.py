@@ -91,6 +91,10 @@ class Keyboard(DesktopDevice):
         held, self._held = self._held, "" if name in self.releases else name
         return [Signal("edge", time, key, value) for key, value in ((held, 0), (self._held, 1)) if key]
 
+    def is_release(self, name: str) -> bool:
+        """Whether this key would now stand for a switch coming up, bound or not."""
+        return name in self.releases or name in self._echoes_due
+
     def _is_echo(self, pressed: str) -> bool:
         due = pressed in self._echoes_due
         self._echoes_due.discard(pressed)

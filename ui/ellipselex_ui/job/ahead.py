@@ -52,11 +52,11 @@ class Ahead:
 
     def _started(self) -> "subprocess.Popen[bytes]":
         self._folder = self._folder or Path(tempfile.mkdtemp(prefix="ellipselex-"))
-        models = asdict(self._models) | {"cache_dir": str(self._folder)}
+        models = asdict(replace(self._models, cache_dir=self._folder))
         settings = {"models": models, "method": self._method, "temporary": not self._models.cache_dir}
         threads = str(max((os.cpu_count() or 1) // 2, 1))
         return subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, json.dumps(settings)],
+            [sys.executable, "-P", "-m", __name__, json.dumps(settings, default=str)],
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
@@ -91,5 +91,4 @@ if __name__ == "__main__":
     if sys.platform != "win32":
         os.nice(19)
     given = json.loads(sys.argv[1])
-    named = given["models"] | {"proposers": tuple(given["models"]["proposers"])}
-    _serve(Models(**named), given["method"], temporary=given["temporary"])
+    _serve(Models(**given["models"]), given["method"], temporary=given["temporary"])

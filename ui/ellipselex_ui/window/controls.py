@@ -110,7 +110,7 @@ class Controls:
     def _of_own_device(self, event: pygame.Event, time: float) -> list[Signal]:
         if self._keyboard and event.type in _KEY_EVENTS:
             name = key_name(event)
-            if name not in self._filter.bindings and name not in self._keyboard.releases:
+            if name not in self._filter.bindings and not self._keyboard.is_release(name):
                 return []
         return self._desktop.signals(event, time) if self._desktop else []
 
