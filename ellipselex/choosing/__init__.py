@@ -1,0 +1,1 @@
+"""Algorithm selection for semantic segmentation, after Kim and Lukac: which segmenter to trust, and where."""

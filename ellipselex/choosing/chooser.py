@@ -1,0 +1,171 @@
+"""`Chooser`: a pool of semantic segmenters, and what was learned about when to trust each."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from ellipselex.arrays import Array
+from ellipselex.choosing.cases import FEATURES, Case, hear
+from ellipselex.choosing.labels import VOC_CLASSES, LabelSource, class_map
+from ellipselex.choosing.members import MEMBERS
+from ellipselex.choosing.members.base import Member
+from ellipselex.choosing.observation import Observation, observe
+from ellipselex.choosing.policy import STEPS, Policy
+from ellipselex.choosing.revision import Reviser
+from ellipselex.choosing.selectors import SELECTORS, Projection, Selector
+from ellipselex.choosing.settings import Settings, check_image_count
+from ellipselex.choosing.storing import flattened, rebuilt
+from ellipselex.choosing.training import Example, rehearse
+from ellipselex.errors import EllipselexError
+from ellipselex.files import shown
+from ellipselex.models.settings import Models
+from ellipselex.models.weights import Weights, read_weights
+from ellipselex.scene import Source
+
+_METHOD = "chooser"
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """Its maps are of the image's full size."""
+
+    member: str  # the one chosen for the image, before any region was handed on
+    names: tuple[str, ...]  # of the pool
+    case: Case = field(repr=False)
+    regions: Array = field(repr=False)  # (H, W), which index the case's votes
+    region_owners: Array = field(repr=False)
+
+    @property
+    def labels(self) -> Array:
+        """(H, W) in uint8: each pixel's class."""
+        return self.case.votes.given(self.region_owners)[self.regions]
+
+    @property
+    def owners(self) -> Array:
+        """(H, W): the member whose label each pixel has, as an index into `names`."""
+        return self.region_owners.astype(np.uint8)[self.regions]
+
+    @property
+    def opinions(self) -> dict[str, Array]:
+        """Each member's own labels."""
+        return {name: labels[self.regions] for name, labels in zip(self.names, self.case.votes.labels.T, strict=True)}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Chooser:
+    """Made by `train` or `load`."""
+
+    settings: Settings
+    models: Models
+    members: dict[str, Member]
+    policy: Policy
+    validation: dict[str, float]  # the mean IoU after each step, cross-validated on the training images
+    cases: Sequence[Case] = ()  # of the training images; they are not saved
+
+    @classmethod
+    def train(
+        cls,
+        images: Sequence[Source | Observation],
+        truths: Sequence[LabelSource],
+        *,
+        classes: Sequence[str] = VOC_CLASSES,
+        members: Sequence[str] | None = None,
+        pool: Mapping[str, Sequence[LabelSource]] | None = None,
+        selector: str = "ann",
+        features: Sequence[str] = FEATURES,
+        revision: str = "learned",
+        models: Models | None = None,
+        seed: int = 0,
+    ) -> Self:
+        """`pool` holds other programs' label maps of the images, which they must not have been trained on.
+
+        `members` are the built-in ones to add: left out, all five, or none if there is a `pool`.
+        """
+        pool, models = pool or {}, models or Models()
+        settings = Settings(
+            classes=classes,
+            members=built_in(members, pool),
+            outside=tuple(pool),
+            selector=selector,
+            features=features,
+            revision=revision,
+            seed=seed,
+        )
+        check_image_count(len(images))
+        for name, maps in (("the truth", truths), *pool.items()):
+            if len(maps) != len(images):
+                raise EllipselexError(f"there are {len(images)} images, but {len(maps)} label maps from {name}")
+        examples = []
+        for image, truth, *outside in zip(images, truths, *pool.values(), strict=True):
+            example = Example(observe(image, models=models, for_members=bool(settings.members)), truth, outside)
+            for source in (truth, *outside):  # a bad one should not wait for the models to see every image
+                example.read(source, settings)
+            examples.append(example)
+        trained, cases = rehearse(examples, settings)
+        policy, scores = Policy.validated(cases, selector, settings.features, revision, settings.seed)
+        return cls(settings, models, trained, policy, dict(zip(STEPS, scores, strict=True)), cases)
+
+    def choose(self, image: Source | Observation, *, pool: Mapping[str, LabelSource] | None = None) -> Choice:
+        """`pool` holds the image's label map from each program that was in the pool in training."""
+        pool, settings = pool or {}, self.settings
+        self.check_pool(list(pool))
+        seen = observe(image, models=self.models, for_members=bool(self.members))
+        outside = [class_map(pool[name], settings.classes, seen.shape, seen.path) for name in settings.outside]
+        case, regions = hear(seen, self.members, outside)
+        member, owners = self.policy.owners(case)
+        return Choice(settings.names[member], settings.names, case, regions, owners)
+
+    def check_pool(self, names: Sequence[str]) -> None:
+        if set(names) != set(self.settings.outside):
+            needed, given = (", ".join(each) or "none" for each in (self.settings.outside, names))
+            raise EllipselexError(f"the chooser was trained with other programs' label maps: {needed}; given: {given}")
+
+    def save(self, path: str | PathLike[str]) -> None:
+        selector = self.policy.selector
+        parts = {
+            **{f"member.{name}": member for name, member in self.members.items()},
+            **{f"projection.{name}": projection for name, projection in selector.projections.items()},
+            "selector": selector.model,
+            "reviser": self.policy.reviser,
+        }
+        arrays = {key: array for name, part in parts.items() for key, array in flattened(name, part)}
+        note = {
+            "settings": asdict(self.settings),
+            "models": _named(self.models),
+            "steps": self.policy.steps,
+            "validation": self.validation,
+            "texts": {key: arrays.pop(key).tolist() for key in list(arrays) if arrays[key].dtype.kind == "U"},
+        }
+        Weights(_METHOD, note, arrays).save(Path(path))
+
+    @classmethod
+    def load(cls, path: str | PathLike[str], *, models: Models | None = None) -> Self:
+        """The file runs no code and fetches no model of its choice: `models` must name those it was trained with."""
+        stored, models = read_weights(Path(path), _METHOD), models or Models()
+        try:
+            note = stored.settings
+            settings = Settings(**note["settings"])
+            arrays = stored.arrays | {key: np.array(texts, dtype=str) for key, texts in note["texts"].items()}
+            if settings.members and note["models"] != _named(models):
+                raise EllipselexError(
+                    f"{shown(Path(path))} was trained with other models; name these: {note['models']}"
+                )
+            members = {name: rebuilt(MEMBERS[name], f"member.{name}", arrays) for name in settings.members}
+            projections = {name: rebuilt(Projection, f"projection.{name}", arrays) for name in settings.features}
+            selector = Selector(projections, rebuilt(SELECTORS[settings.selector], "selector", arrays))
+            policy = Policy(selector, rebuilt(Reviser, "reviser", arrays), settings.revision, int(note["steps"]))
+            return cls(settings, models, members, policy, dict(note["validation"]))
+        except (AttributeError, KeyError, TypeError, ValueError) as error:
+            raise EllipselexError(f"{shown(Path(path))} is damaged") from error
+
+
+def built_in(members: Sequence[str] | None, pool: Mapping[str, object]) -> Sequence[str]:
+    return members if members is not None else () if pool else tuple(MEMBERS)
+
+
+def _named(models: Models) -> dict[str, str | None]:
+    return {"sam": models.sam, "detector": models.detector}

@@ -1,0 +1,38 @@
+"""CNN features: a ResNet's last stage, averaged over the image."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ellipselex.arrays import Array, Image
+from ellipselex.models.evidence import stored
+from ellipselex.models.hub import model_folder
+from ellipselex.scene import Scene
+
+if TYPE_CHECKING:
+    import torch
+
+CNN = "timm/resnet18.a1_in1k"
+_SHAPE = 160, 160
+
+
+def cnn_features(scene: Scene) -> Array:
+    folder = model_folder(CNN)
+
+    def look() -> dict[str, Array]:
+        from ellipselex.models.runtime import shared
+
+        return {"features": shared(_Cnn, folder, scene.models.device).encode(scene.image)}
+
+    return stored(scene, "mean cnn features 1", [folder], look)["features"]
+
+
+class _Cnn:
+    def __init__(self, folder: Path, device: "torch.device") -> None:
+        from ellipselex.models.backbone import Backbone
+
+        self._model, self._device = Backbone.pretrained(str(folder), 4).to(device), device
+
+    def encode(self, image: Image) -> Array:
+        from ellipselex.models.runtime import as_input
+
+        return self._model(as_input(image, _SHAPE, self._device))[-1].mean((0, 2, 3)).cpu().numpy()

@@ -1,0 +1,60 @@
+"""After ALE (Ladický et al. 2010): a CRF over cells and segments, with a cost for classes that seldom meet."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.special import softmax
+
+from ellipselex.arrays import Array
+from ellipselex.choosing.cooccurrence import Cooccurrence
+from ellipselex.choosing.members.base import Lesson, bolder, cell_classifier, shares
+from ellipselex.choosing.members.evidence import Evidence, squared_distances
+from ellipselex.choosing.network import Network
+
+_ROUNDS = 5
+_PAIRS, _SEGMENTS = 3.0, 8.0  # the weights of agreeing with similar cells, and with the segments around
+_REACH, _COLOUR, _MEANING = 0.15, 30.0, 0.4  # how far similar cells may differ in place, in CIELAB and in features
+_LABEL_COST = 0.002
+_BOLDNESS = 0.6
+_SOFTNESS = 4  # mean field is far too sure of itself
+
+
+class Ale(NamedTuple):
+    classifier: Network
+    cooccurrence: Cooccurrence
+
+    @classmethod
+    def fit(cls, lessons: Sequence[Lesson], classes: Sequence[str], seed: int) -> Self:
+        return cls(cell_classifier(lessons, seed), Cooccurrence.of(lesson.truth.sum(axis=0) for lesson in lessons))
+
+    def chances(self, evidence: Evidence) -> Array:
+        """By mean field, where the paper cuts graphs. Classes that do not pay their cost are then taken out."""
+        features = evidence.features()
+        unary = bolder(self.classifier(features), _BOLDNESS)
+        directions = features / np.linalg.norm(features, axis=1, keepdims=True)
+        traits = np.hstack([evidence.places / _REACH, evidence.colours / _COLOUR, directions / _MEANING])
+        ties = shares(np.exp(-squared_distances(traits) / 2) * evidence.areas)
+        support = unary
+        for _ in range(_ROUNDS):
+            beliefs = softmax(support, axis=1)
+            support = unary + _PAIRS * ties @ beliefs + _SEGMENTS * evidence.over_segments(beliefs)
+        return softmax(self._pruned(support, evidence.areas) / _SOFTNESS, axis=1)
+
+    def _pruned(self, support: Array, areas: Array) -> Array:
+        together = self.cooccurrence.chances()
+        costs = -_LABEL_COST * np.log(np.maximum(together, together.T))
+
+        def energy(kept: list[int]) -> float:
+            return costs[np.ix_(kept, kept)].sum() / 2 - areas @ support[:, [0, *kept]].max(axis=1)
+
+        kept = np.setdiff1d(support.argmax(axis=1), 0).tolist()
+        while kept:
+            fewer = min(([other for other in kept if other != label] for label in kept), key=energy)
+            if energy(fewer) >= energy(kept):
+                break
+            kept = fewer
+        dropped = np.setdiff1d(np.arange(1, support.shape[1]), kept)
+        pruned = support.copy()
+        pruned[:, dropped] = np.minimum(support[:, dropped], support[:, [0, *kept]].max(axis=1, keepdims=True) - 1)
+        return pruned

@@ -1,0 +1,73 @@
+"""SAM's masks for the detector's boxes, and for a grid of points that knows no categories."""
+
+import json
+from dataclasses import dataclass
+
+import numpy as np
+
+from ellipselex.arrays import Array
+from ellipselex.decoders.guided.proposals import _grid, readings
+from ellipselex.errors import EllipselexError
+from ellipselex.geometry import Patch
+from ellipselex.models.evidence import detections, stored
+from ellipselex.models.hub import fetch_models, model_folder
+from ellipselex.models.sam_prompts import SamPrompt
+from ellipselex.scene import Scene
+
+_MOST_DETECTIONS, _LEAST_SCORE = 24, 0.1
+_SURE_SCORE = 0.5  # only the boxes above it are traced in full detail
+_POINTS = 20
+_TOKENS = 14  # a side, for a rough mask
+
+
+@dataclass(frozen=True, eq=False)
+class Proposals:
+    masks: Array  # (N, H, W), packed along W
+    kinds: Array  # the detector's name for each, or "" for a mask from a point
+    scores: Array  # the detector's chance that it is an object, or 0
+    qualities: Array  # the IoU that SAM expects
+
+
+def proposals(scene: Scene) -> Proposals:
+    """The detections come first, the best of them at the front."""
+    folders = list(fetch_models(scene.models).values())
+    return Proposals(**stored(scene, "proposals for choosing 1", folders, lambda: _proposed(scene)))
+
+
+def _proposed(scene: Scene) -> dict[str, Array]:
+    found = [*_from_boxes(scene), *_from_points(scene)]
+    masks = np.array([patch.mask() for patch, *_ in found], dtype=bool).reshape(-1, *scene.shape)
+    return {
+        "masks": np.packbits(masks, axis=2),
+        "kinds": np.array([kind for _, kind, _, _ in found], dtype=str),
+        "scores": np.array([score for _, _, score, _ in found], dtype=np.float32),
+        "qualities": np.array([quality for *_, quality in found], dtype=np.float32),
+    }
+
+
+def _from_boxes(scene: Scene) -> list[tuple[Patch, str, float, float]]:
+    from ellipselex.models.sam_small import small_sam_view
+
+    if not scene.models.detector:
+        raise EllipselexError("the built-in members need a detector")
+    detected = detections(scene, scene.models.detector)
+    names = json.loads((model_folder(scene.models.detector) / "config.json").read_bytes())["id2label"]
+    found = []
+    for box, score, kind in zip(*(detected[key].tolist() for key in ("boxes", "scores", "classes")), strict=True):
+        if score < _LEAST_SCORE or len(found) == _MOST_DETECTIONS:
+            break
+        prompt = SamPrompt(window=tuple(box), box=tuple(box))
+        [masks] = small_sam_view(scene).decode([prompt], side=None if score > _SURE_SCORE else _TOKENS)
+        found.append((masks.patch(masks.logits[0]), names[str(kind)], score, float(masks.scores[0])))
+    return found
+
+
+def _from_points(scene: Scene) -> list[tuple[Patch, str, float, float]]:
+    from ellipselex.models.sam_small import small_sam_view
+
+    prompts = [SamPrompt(window=(0, 0, *scene.shape), points=(point,)) for point in _grid(_POINTS, scene.shape)]
+    return [
+        (patch, "", 0.0, quality)
+        for masks in small_sam_view(scene).decode(prompts, side=_TOKENS + 4)
+        for patch, quality, _, _ in readings(masks, first=1)
+    ]

@@ -1,0 +1,27 @@
+"""Trained parts as named arrays. A part is a named tuple of arrays, or of further parts."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeVar, get_type_hints
+
+import numpy as np
+
+from ellipselex.arrays import Array
+
+Part = TypeVar("Part")
+
+
+def flattened(name: str, part: Any) -> Iterator[tuple[str, Array]]:
+    if isinstance(part, np.ndarray):
+        yield name, part
+        return
+    for field, inner in part._asdict().items():
+        yield from flattened(f"{name}.{field}", inner)
+
+
+def rebuilt(kind: type[Part], name: str, arrays: Mapping[str, Array]) -> Part:
+    """The types come from the code, never from the file."""
+    fields = {
+        field: rebuilt(inner, f"{name}.{field}", arrays) if hasattr(inner, "_fields") else arrays[f"{name}.{field}"]
+        for field, inner in get_type_hints(kind).items()
+    }
+    return kind(**fields)

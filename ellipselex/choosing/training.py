@@ -1,0 +1,58 @@
+"""Training the built-in members, and hearing them on images that they were not trained on."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from ellipselex.arrays import Array
+from ellipselex.choosing.cases import Case, hear
+from ellipselex.choosing.labels import LabelSource, class_map
+from ellipselex.choosing.members import MEMBERS
+from ellipselex.choosing.members.base import Lesson, Member
+from ellipselex.choosing.observation import Observation
+from ellipselex.choosing.policy import folds
+from ellipselex.choosing.scoring import overlaps
+from ellipselex.choosing.settings import Settings
+from ellipselex.errors import EllipselexError
+
+
+class Example(NamedTuple):
+    """Label maps are read when they are needed, so that only one image's are in memory."""
+
+    seen: Observation
+    truth: LabelSource
+    outside: Sequence[LabelSource]
+
+    def read(self, source: LabelSource, settings: Settings) -> Array:
+        return class_map(source, settings.classes, self.seen.shape, self.seen.path)
+
+
+def rehearse(examples: Sequence[Example], settings: Settings) -> tuple[dict[str, Member], list[Case]]:
+    """The members trained on all the images, and each image's case from members that never saw it."""
+    lessons = [_lesson(example, settings) for example in examples] if settings.members else []
+
+    def trained(indices: Array) -> dict[str, Member]:
+        return {
+            name: MEMBERS[name].fit([lessons[index] for index in indices], settings.classes, settings.seed)
+            for name in settings.members
+        }
+
+    cases: dict[int, Case] = {}
+    for taught, held_out in folds(len(examples), settings.seed):
+        members = trained(taught)
+        for index in held_out:
+            example = examples[index]
+            case, regions = hear(example.seen, members, [example.read(each, settings) for each in example.outside])
+            cases[index] = case.judged(regions, example.read(example.truth, settings), len(settings.classes))
+    if not any(case.truth[:, 1:].sum() for case in cases.values()):
+        raise EllipselexError("the true label maps hold no object, so there is nothing to learn")
+    return trained(np.arange(len(examples))), [cases[index] for index in range(len(examples))]
+
+
+def _lesson(example: Example, settings: Settings) -> Lesson:
+    evidence, truth = example.seen.for_members(), example.read(example.truth, settings)
+    small = cv2.resize(truth, evidence.cells.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    pixels = overlaps(evidence.cells, small, len(settings.classes)).toarray()
+    return Lesson(evidence, (pixels / small.size).astype(np.float32))

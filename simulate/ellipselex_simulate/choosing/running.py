@@ -1,0 +1,124 @@
+"""Training a chooser on a VOC folder, and writing its predictions."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from tqdm import tqdm
+
+from ellipselex.choosing.cases import Case
+from ellipselex.choosing.chooser import Chooser
+from ellipselex.choosing.labels import class_map, write_class_map
+from ellipselex.choosing.observation import Observation, observe
+from ellipselex.choosing.settings import Settings, check_image_count
+from ellipselex.errors import EllipselexError
+from ellipselex.files import explained, shown
+from ellipselex.models.settings import Models
+from ellipselex_simulate.choosing.inputs import Item, named_items, voc_items
+from ellipselex_simulate.choosing.tables import TABLES, Report, report
+from ellipselex_simulate.report.spreadsheets import write_csv
+from ellipselex_simulate.workers import run_all
+
+CHOOSER, PREDICTIONS = "chooser.safetensors", "predictions"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChoosingRun:
+    out: Path
+    pool: Mapping[str, Path] = field(default_factory=dict)  # folders of other programs' label maps
+    workers: int | None = None  # processes for the models: one a core if left out, and with 0 only this one
+    progress: bool = False
+
+    def train(
+        self, root: Path, settings: Settings, *, models: Models | None = None, train: str = "train", val: str = "val"
+    ) -> tuple[Chooser, Report | None]:
+        """Train on one list of a VOC folder, save the chooser, and predict another list."""
+        taught, asked = (
+            voc_items(root, train, self.pool, labelled=True),
+            voc_items(root, val, self.pool, labelled=False),
+        )
+        check_image_count(len(taught))
+        self._prepare([*taught, *asked], settings)
+        seen = dict(self._observed(taught, settings, models, "Training images"))
+        chooser = Chooser.train(
+            [seen.pop(index) for index in range(len(taught))],
+            [item.truth for item in taught if item.truth],
+            classes=settings.classes,
+            members=settings.members,
+            pool={name: [item.pool[name] for item in taught] for name in settings.outside},
+            selector=settings.selector,
+            features=settings.features,
+            revision=settings.revision,
+            models=models,
+            seed=settings.seed,
+        )
+        chooser.save(self.out / CHOOSER)
+        known = {item.name for item in taught}  # scoring these would flatter every member
+        return chooser, self._predict(
+            chooser, [item._replace(truth=None) if item.name in known else item for item in asked]
+        )
+
+    def on_voc(self, chooser: Chooser, root: Path, *, val: str = "val") -> Report | None:
+        chooser.check_pool(list(self.pool))
+        items = voc_items(root, val, self.pool, labelled=False)
+        self._prepare(items, chooser.settings)
+        return self._predict(chooser, items)
+
+    def on_images(self, chooser: Chooser, paths: Sequence[Path]) -> None:
+        chooser.check_pool(list(self.pool))
+        items = named_items(paths, self.pool, passed_over=self.out / PREDICTIONS)
+        self._prepare(items, chooser.settings)
+        self._predict(chooser, items)
+
+    def _prepare(self, items: Sequence[Item], settings: Settings) -> None:
+        """Whatever would stop the run stops it now, before the models take their minutes."""
+        predictions = self.out / PREDICTIONS
+        for name in (*settings.names, "selector"):
+            for folder in self.pool.values():
+                if folder.resolve().is_relative_to((predictions / name).resolve()):
+                    raise EllipselexError(
+                        f"the predictions would overwrite the pool's {shown(folder)}; write elsewhere"
+                    )
+        for item in items:
+            item.check(settings.classes)
+        with explained("write", predictions):
+            predictions.mkdir(parents=True, exist_ok=True)
+
+    def _predict(self, chooser: Chooser, items: Sequence[Item]) -> Report | None:
+        classes, cases, lines = chooser.settings.classes, dict[int, Case](), dict[int, list[object]]()
+        for name in TABLES:  # an earlier run's would not be of these predictions
+            with explained("write", self.out):
+                (self.out / f"{name}.csv").unlink(missing_ok=True)
+        for index, seen in self._observed(items, chooser.settings, chooser.models, "Predictions"):
+            item = items[index]
+            choice = chooser.choose(seen, pool=item.pool)
+            for member, labels in (*choice.opinions.items(), ("selector", choice.labels)):
+                write_class_map(self.out / PREDICTIONS / member / f"{item.name}.png", labels)
+            handed_on = choice.region_owners != choice.names.index(choice.member)
+            lines[index] = [item.name, choice.member, float(choice.case.votes.areas @ handed_on)]
+            if item.truth:
+                truth = class_map(item.truth, classes, seen.shape, seen.path)
+                cases[index] = choice.case.judged(choice.regions, truth, len(classes))
+        write_csv(self.out / "choices.csv", ["image", "member", "share_handed_on"], map(lines.get, sorted(lines)))  # type: ignore[arg-type]
+        scored = [cases[index] for index in sorted(cases) if cases[index].truth.sum()]
+        if not scored:
+            return None
+        found = report(chooser, scored, len(items))
+        for name, table in found.tables.items():
+            write_csv(self.out / f"{name}.csv", *table)
+        return found
+
+    def _observed(
+        self, items: Sequence[Item], settings: Settings, models: Models | None, title: str
+    ) -> Iterator[tuple[int, Observation]]:
+        work = partial(_observe, models, bool(settings.members))
+        jobs = [(index, item.image) for index, item in enumerate(items)]
+        with closing(run_all(work, jobs, workers=self.workers)) as finished:
+            for (index, _), seen in tqdm(finished, title, len(jobs), unit="image", disable=not self.progress):
+                yield index, seen
+
+
+def _observe(models: Models | None, for_members: bool, job: tuple[int, Path]) -> Observation:
+    return observe(job[1], models=models, for_members=for_members)

@@ -1,0 +1,77 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from ellipselex import EllipselexError
+from ellipselex.choosing.chooser import Chooser
+from ellipselex.choosing.policy import folds
+
+CLASSES = "ground", "disc", "square"
+TAUGHT = 14
+
+
+def trained(shapes, **options):
+    seen, truths, pool = shapes
+    pool = options.pop("pool", pool)
+    taught = {name: maps[:TAUGHT] for name, maps in pool.items()}
+    return Chooser.train(seen[:TAUGHT], truths[:TAUGHT], **{"classes": CLASSES, "pool": taught, **options})
+
+
+def assert_right_on_new_images(chooser, shapes):
+    seen, truths, pool = shapes
+    for index in range(TAUGHT, len(seen)):
+        choice = chooser.choose(seen[index], pool={name: maps[index] for name, maps in reversed(pool.items())})
+        assert choice.member == ("night" if index % 2 else "day")
+        assert np.array_equal(choice.labels, truths[index])
+        assert np.array_equal(choice.labels, np.choose(choice.owners, list(choice.opinions.values())))
+
+
+@pytest.mark.parametrize(("selector", "features"), [("ann", "cnn"), ("svm", "classical"), ("ann", "attributes")])
+def test_it_learns_from_the_image_which_member_to_trust(shapes, tmp_path, selector, features):
+    chooser = trained(shapes, selector=selector, features=[features])
+    assert chooser.validation["best member"] < 0.7 and chooser.validation["one member an image"] == 1
+    chooser.save(tmp_path / "chooser")
+    assert_right_on_new_images(Chooser.load(tmp_path / "chooser"), shapes)
+
+
+def test_a_file_of_version_1_still_works(shapes):
+    assert_right_on_new_images(Chooser.load(Path(__file__).with_name("version-1.safetensors")), shapes)
+
+
+def test_it_keeps_to_a_member_that_cannot_be_bettered(shapes):
+    seen, truths, pool = shapes
+    chooser = trained(shapes, pool={"day": pool["day"], "true": truths})
+    assert chooser.policy.steps == 0
+    assert chooser.choose(seen[-2], pool={"day": pool["day"][-2], "true": truths[-2]}).member == "true"
+
+
+@pytest.mark.parametrize("count", [5, 7, 209])
+def test_each_image_is_held_out_once(count):
+    splits = list(folds(count, 0))
+    assert sorted(np.concatenate([held_out for _, held_out in splits])) == list(range(count))
+    assert all(sorted([*taught, *held_out]) == list(range(count)) for taught, held_out in splits)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"selector": "forest"}, "choose from ann, svm"),
+        ({"members": ["unet"]}, "choose from cpmc"),
+        ({"features": []}, "needs features"),
+        ({"classes": ["ground", "disc"]}, "label 2"),
+        ({"pool": {"a": []}}, "2 to 32 members"),
+        ({"pool": {"a": [], "b": []}}, "0 label maps from a"),
+        ({"pool": {"a": [], "../b": []}}, "cannot name a member"),
+        ({"pool": {"a": [], "Selector": []}}, "is taken"),
+    ],
+)
+def test_a_mistake_is_named(shapes, options, cause):
+    with pytest.raises(EllipselexError, match=cause):
+        trained(shapes, **options)
+
+
+def test_a_cut_file_is_refused(tmp_path):
+    (tmp_path / "cut").write_bytes(Path(__file__).with_name("version-1.safetensors").read_bytes()[:-9])
+    with pytest.raises(EllipselexError, match="damaged"):
+        Chooser.load(tmp_path / "cut")
