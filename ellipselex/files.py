@@ -29,7 +29,7 @@ def shown(path: Path) -> str:
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    draft = _draft_in(path.parent)
     with explained("write", path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -42,6 +42,18 @@ def write_atomically(path: Path, content: bytes) -> None:
             _replace(draft, path)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def check_writable(folder: Path) -> None:
+    """Not by `tempfile`, which on Windows takes a refusal for a name in use, and tries others for hours."""
+    with explained("write to", folder):
+        (draft := _draft_in(folder)).touch(exist_ok=False)
+    with suppress(OSError):  # a virus scanner may have it open
+        draft.unlink()
+
+
+def _draft_in(folder: Path) -> Path:
+    return folder / f".{uuid.uuid4().hex}.tmp"
 
 
 def _replace(draft: Path, path: Path) -> None:

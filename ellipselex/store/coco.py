@@ -9,19 +9,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pycocotools import mask as coco_mask
 
 from ellipselex.errors import EllipselexError
 from ellipselex.files import explained, shown
 from ellipselex.store.layout import Json
+from ellipselex.store.segmentations import NoMaskError, code_of, geometry_of_code
 
 SECTIONS = "images", "categories", "annotations"
 DEFAULT_LABEL = "object"
 MOST_BYTES = 2 * 10**9  # parsed, a file takes about seven times its size
-
-
-class NotCocoError(EllipselexError):
-    """A file holds something else, or is damaged."""
 
 
 def content_of(path: Path) -> bytes:
@@ -36,13 +32,13 @@ def read(path: Path, *, needs: Iterable[str] = ("images", "annotations"), conten
     try:
         document = parse(content_of(path) if content is None else content, needs=needs)
     except (json.JSONDecodeError, UnicodeError, RecursionError) as error:
-        raise NotCocoError(f"{shown(path)} is not valid JSON: {error}") from error
+        raise EllipselexError(f"{shown(path)} is not valid JSON: {error}") from error
     except ValueError as error:
-        raise NotCocoError(f"{shown(path)} is not a COCO instances file: {error}") from error
+        raise EllipselexError(f"{shown(path)} is not a COCO instances file: {error}") from error
     names: dict[str, Any] = {}
     for entry in document["images"]:
         if names.setdefault(name := id_text(entry.get("id")), entry.get("file_name")) != entry.get("file_name"):
-            raise NotCocoError(f"{shown(path)} gives the id {name!r} to two images")
+            raise EllipselexError(f"{shown(path)} gives the id {name!r} to two images")
     return document
 
 
@@ -174,15 +170,15 @@ def make_scorable(images: Section, categories: Section, annotations: Section) ->
 def _area(annotation: Json) -> float | None:
     try:
         match annotation:
-            case {"segmentation": {"counts": str()} as code}:
-                return int(coco_mask.area(code))
-            case {"segmentation": {"counts": list(runs)}}:
-                return sum(runs[1::2])
+            case {"segmentation": {"counts": _} as code}:
+                return geometry_of_code(code_of(code, (0, 0)))["area"]
             case {"segmentation": [list(), *_] as polygons}:
                 corners = [np.array(polygon, dtype=float).reshape(-1, 2).T for polygon in polygons]
                 return sum(float(abs(x @ np.roll(y, 1) - y @ np.roll(x, 1))) / 2 for x, y in corners)
             case {"bbox": [_, _, width, height]}:
                 return float(width) * float(height)
-    except (KeyError, TypeError, ValueError):
+    except NoMaskError:
+        return 0
+    except (TypeError, ValueError, OverflowError):
         pass  # someone's malformed entry stays as it is
     return None

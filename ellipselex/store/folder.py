@@ -1,6 +1,5 @@
 """Saving objects in an output folder, which several threads and processes may share."""
 
-import tempfile
 import threading
 import unicodedata
 import warnings
@@ -16,7 +15,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from ellipselex.errors import EllipselexError, unknown
-from ellipselex.files import clear_abandoned, explained, shown, sync_folder, write_atomically
+from ellipselex.files import check_writable, clear_abandoned, explained, shown, sync_folder, write_atomically
 from ellipselex.store import coco, layout
 from ellipselex.store.adopting import adopt
 from ellipselex.store.adoptions import load_adoptions
@@ -56,7 +55,7 @@ class Store:
                 load_versioned("output", marker)
             else:
                 self.folder.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=self.folder).close()
+        check_writable(self.folder)
         with self._locked("save"):
             if not marker.exists():
                 write_atomically(marker, dump_versioned("output", {}))
@@ -176,7 +175,7 @@ class Store:
                 with self._locked("export"):
                     if not self._annotations.is_seen():  # an export may just have ended
                         self._annotations.adopt()
-            except coco.NotCocoError as error:
+            except EllipselexError as error:  # whatever is wrong with it must not keep anyone from saving
                 self._warn(f"{error}, so only the objects that were saved or adopted are shown")
         self._looked = True
 

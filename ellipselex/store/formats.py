@@ -18,7 +18,7 @@ from ellipselex.store.layout import EXPORTS, Json, Warn
 from ellipselex.store.mirror import Mirror, Wanted
 from ellipselex.store.polygons import along_edges, as_one
 from ellipselex.store.segmentations import NoMaskError, code_of, has_outline, patch_of
-from ellipselex.store.sheets import Sheet, sheets_of
+from ellipselex.store.sheets import UNREADABLE, Sheet, UnreadableImageError, sheets_of
 
 LABELME_VERSION = "5.0.1"  # of the files; LabelMe warns of another major version than its own
 
@@ -31,9 +31,8 @@ def write_formats(names: list[str], document: Json, folder: Path, warn: Warn) ->
         "yolo": formats.yolo,
     }
     for name in names:
-        formats.left_out.clear()
         with explained("write", folder / EXPORTS[name]):
-            writers[name](Mirror(folder, name, warn))
+            formats.write(writers[name], Mirror(folder, name, warn))
         if reasons := "; ".join(f"{reason}: {count:,}" for reason, count in formats.left_out.most_common() if count):
             warn(f"{EXPORTS[name]} leaves out some objects ({reasons})")
 
@@ -42,6 +41,17 @@ class _Formats:
     def __init__(self, document: Json, folder: Path) -> None:
         self._document, self._folder = document, folder
         self.left_out = Counter[str]()
+
+    def write(self, writer: Callable[[Mirror], None], mirror: Mirror) -> None:
+        """An image that turns out to be damaged is left out, and the mirror goes on from where it was."""
+        while True:
+            self.left_out.clear()
+            try:
+                return writer(mirror)
+            except UnreadableImageError as error:
+                sheets, left_out = self._all_sheets
+                sheets.remove(error.sheet)
+                left_out[UNREADABLE] += len(error.sheet.objects)
 
     def coco_polygons(self, mirror: Mirror) -> None:
         annotations = list(map(_with_polygons, self._document["annotations"]))

@@ -15,6 +15,7 @@ from ellipselex.arrays import Mask, Shape
 from ellipselex.store.layout import Json
 
 SIDEWAYS = 5, 6, 7, 8  # EXIF's codes that swap width and height
+_PNG_METADATA = b"eXIf", b"exif", b"XML:com.adobe.xmp"  # the chunks that can hold a turn
 
 
 def usual_folders(path: Path) -> list[Path]:
@@ -57,7 +58,13 @@ class ImageFinder:
 
 
 def orientation_of(path: Path | None) -> int:
-    with suppress(Exception), Pillow.open(path or "") as image:  # Pillow raises errors of every type on bad data
+    with suppress(Exception), Path(path or "").open("rb") as file:  # Pillow raises errors of every type on bad data
+        image = Pillow.open(file)
+        if image.format == "PNG":  # asking one decodes all of it, since the tag may follow the pixels
+            file.seek(0)
+            content = file.read()
+            if not any(name in content for name in _PNG_METADATA):
+                return 1
         return int(image.getexif().get(ExifTags.Base.Orientation, 1))
     return 1
 

@@ -11,19 +11,18 @@ from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags
 from PIL import Image as Pillow
 
 from ellipselex.arrays import Array, Shape
 from ellipselex.errors import EllipselexError
-from ellipselex.files import digest, explained, is_file, stamp
+from ellipselex.files import digest, is_file, stamp
 from ellipselex.geometry import Patch
 from ellipselex.images import read_picture
 from ellipselex.masks import from_rle
 from ellipselex.store import coco
 from ellipselex.store.adoptions import Adoption, load_adoptions
 from ellipselex.store.cutouts import png
-from ellipselex.store.image_files import SIDEWAYS, ImageFinder, file_name, turn_between, turned
+from ellipselex.store.image_files import SIDEWAYS, ImageFinder, file_name, orientation_of, turn_between, turned
 from ellipselex.store.layout import ARRAYS, TAG, Json, safe_stem, unheard
 from ellipselex.store.ledger import Ledger
 from ellipselex.store.mirror import Wanted
@@ -31,8 +30,18 @@ from ellipselex.store.polygons import through_centres
 from ellipselex.store.records import all_records, places, read_histories
 from ellipselex.store.segmentations import NoMaskError, code_of, declared_shape, outline_of, patch_of, polygons_of
 
+UNREADABLE = "image unreadable"
 
-@dataclass
+
+class UnreadableImageError(EllipselexError):
+    """Its header is sound, so the damage shows only when it is copied."""
+
+    def __init__(self, sheet: "Sheet") -> None:
+        super().__init__(UNREADABLE)
+        self.sheet = sheet
+
+
+@dataclass(eq=False)
 class Sheet:
     stem: str  # for its files; the image's id in it keeps two images of one name apart
     path: Path
@@ -49,10 +58,12 @@ class Sheet:
         return Wanted(f"{stamp(self.path)}", self._image)
 
     def _image(self) -> bytes:
-        if self.is_plain:
-            with explained("read", self.path):
+        try:
+            if self.is_plain:
                 return self.path.read_bytes()
-        pixels, file = read_picture(self.path).pixels, io.BytesIO()
+            pixels, file = read_picture(self.path).pixels, io.BytesIO()
+        except (EllipselexError, OSError) as error:
+            raise UnreadableImageError(self) from error
         if self.suffix == ".png":
             return png(pixels)
         Pillow.fromarray(pixels).save(file, "JPEG", quality=95, subsampling=0)
@@ -119,10 +130,7 @@ def _known_places(folder: Path, adoptions: list[Adoption]) -> dict[str, Path]:
 def _sheet(entry: Json, path: Path) -> Sheet:
     stem = f"{safe_stem(path.stem)}-{entry['id']}"
     with suppress(Exception), Pillow.open(path, formats=["JPEG", "PNG"]) as image:  # its errors are of every type
-        if image.format == "PNG" and "exif" not in image.info:  # asking for it would decode the whole image
-            turn = 1
-        else:
-            turn = image.getexif().get(ExifTags.Base.Orientation, 1)
+        turn = orientation_of(path)
         shape = (image.width, image.height) if turn in SIDEWAYS else (image.height, image.width)
         is_plain = turn == 1 and image.mode in ("RGB", "L") and not image.has_transparency_data
         is_plain &= not any("16" in str(tile.args) for tile in image.tile)
@@ -130,5 +138,5 @@ def _sheet(entry: Json, path: Path) -> Sheet:
     try:
         height, width = read_picture(path).pixels.shape[:2]
     except EllipselexError as error:
-        raise NoMaskError("image unreadable") from error
+        raise NoMaskError(UNREADABLE) from error
     return Sheet(stem, path, (height, width), ".png", is_plain=False)

@@ -335,3 +335,20 @@ def test_a_file_in_the_output_folder_that_cannot_be_adopted_is_named(store, fore
     foreign(name="out/annotations.json", images=[{"id": 1, "file_name": name} for name in "ab"])
     with pytest.warns(StoreWarning, match="to two images"):
         assert store.objects(scene) == []
+
+
+def test_a_file_in_the_output_folder_that_cannot_be_read_keeps_nobody_from_saving(store, scene, ring):
+    (store.folder / "annotations.json").mkdir()
+    with pytest.warns(StoreWarning, match="cannot read"):
+        saved = store.save(ring(scene))
+    assert store.objects(scene) == [saved]
+
+
+def test_a_missing_area_comes_only_from_a_sound_code(store, foreign, images):
+    code = to_rle(BOX)
+    codes = code, code | {"counts": [400, 7, 1993]}, code | {"counts": code["counts"][:9] + "o"}
+    entries = [{"id": number, "image_id": 10, "segmentation": each} for number, each in enumerate(codes, 1)]
+    path = foreign()
+    path.write_text(json.dumps(read(path) | {"annotations": entries}))
+    store.adopt(path, images)
+    assert [entry["area"] for entry in read(store.export())["annotations"]] == [300, 7, 0]

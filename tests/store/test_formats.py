@@ -7,6 +7,7 @@ import pytest
 import typer
 import yaml
 from PIL import Image, ImageDraw
+from PIL.PngImagePlugin import PngInfo, putchunk
 from pycocotools import mask as coco_mask
 from pycocotools.coco import COCO
 from typer.testing import CliRunner
@@ -192,3 +193,44 @@ def test_objects_are_not_put_on_another_image_that_took_their_image_s_name(store
     with pytest.warns(StoreWarning, match="image file has changed: 1"):
         top = store.export("yolo")
     assert sorted(label for path in top.glob("labels/*") for label, _ in yolo_objects(path)) == ["array", "new"]
+
+
+@pytest.mark.parametrize("content", [b'[{"label": "cat"}]', b'{"a.jpg": {"regions": []}}'])
+def test_the_command_leaves_another_tool_s_file_alone(tmp_path, content):
+    (theirs := tmp_path / "annotations.json").write_bytes(content)
+    with pytest.raises(EllipselexError, match="not a COCO instances file"):
+        export(tmp_path)
+    assert (list(tmp_path.iterdir()), theirs.read_bytes()) == ([theirs], content)
+
+
+@pytest.mark.parametrize("chunk", ["eXIf after the pixels", "text", "XMP"])
+def test_a_png_is_exported_upright_wherever_it_notes_its_turn(store, ring, tmp_path, chunk):
+    exif, notes, path = Image.Exif(), PngInfo(), tmp_path / "a.png"
+    exif[274] = 6
+    if chunk == "text":
+        notes.add_text("Raw profile type exif", f"\nexif\n{len(exif.tobytes())}\n{exif.tobytes().hex()}", zip=True)
+    elif chunk == "XMP":
+        notes.add_itxt("XML:com.adobe.xmp", '<x tiff:Orientation="6"/>')
+    Image.fromarray(np.arange(2400).astype(np.uint8).reshape(60, 40)).save(path, pnginfo=notes)
+    if chunk.startswith("eXIf"):
+        with path.open("r+b") as file:
+            file.seek(-12, 2)
+            putchunk(file, b"eXIf", exif.tobytes()[6:]), putchunk(file, b"IEND")
+    scene = Scene(path)
+    saved, top = store.save(ring(scene)), store.export("yolo")
+    assert scene.shape == (40, 60)
+    with Image.open(*top.glob("images/*")) as image:
+        assert np.array_equal(image, scene.image)
+    assert np.array_equal(yolo_objects(*top.glob("labels/*"))[0][1], saved.mask())
+
+
+@pytest.mark.parametrize("name", ["labelme", "yolo"])
+def test_a_truncated_image_costs_only_itself(store, foreign, tmp_path, name):
+    path = tmp_path / "data/images/a.png"
+    Image.open(path).convert("RGBA").save(path)
+    path.write_bytes(path.read_bytes()[:2000])
+    store.adopt(foreign([{}, {"image_id": 20}]))
+    for _ in range(2):
+        with pytest.warns(StoreWarning, match="image unreadable: 1"):
+            top = store.export(name)
+        assert [path.stem for path in top.rglob("*-*")] == ["b-20"] * 2

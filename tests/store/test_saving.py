@@ -207,3 +207,17 @@ def test_a_version_1_folder_opens(tmp_path, ring):
     assert exported(store) == before
     store.save(ring(scene))
     assert [(entry["id"], entry["image_id"]) for entry in exported(store)["annotations"]] == [(1, 1), (2, 1), (3, 1)]
+
+
+def test_a_folder_that_refuses_new_files_is_asked_once(store, monkeypatch):
+    """Windows calls a folder writable whatever its permissions are."""
+    tries = []
+
+    def refuse(path, *_, **__):
+        tries.append(path)
+        raise PermissionError(errno.EACCES, "Access is denied")
+
+    with monkeypatch.context() as patch, pytest.raises(EllipselexError, match=r"cannot write to .*Access is denied"):
+        patch.setattr(os, "open", refuse)
+        Store(store.folder)
+    assert len(tries) == 1

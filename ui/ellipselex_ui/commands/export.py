@@ -25,8 +25,10 @@ def export(
     if not any(is_file(folder / name) for name in (MARKER, ANNOTATIONS)):  # a mistyped name must make no folder
         raise EllipselexError(f"{shown(folder)} is not an output folder: it has neither {MARKER} nor {ANNOTATIONS}")
 
-    from ellipselex.store import Store
+    from ellipselex.store import Store, coco
 
+    if not is_file(folder / MARKER):  # another tool's file of that name must not be replaced
+        coco.read(folder / ANNOTATIONS)
     store, names = Store(folder), list(EXPORTS if "all" in names else dict.fromkeys(names))
     store.export(names)
     for name in names:
