@@ -60,5 +60,7 @@ def _scene_for(about: Description, image: Source | Scene) -> Scene:
     if not isinstance(image, Scene):
         return Scene(image, max_side=MAX_SIDE) if about.full_size else Scene(image)
     if about.full_size and image.shape != image.full_shape:
-        return Scene(image.picture.pixels, max_side=MAX_SIDE)
+        whole = Scene(image.picture.pixels, max_side=MAX_SIDE)
+        whole.picture = image.picture  # with the file's own values
+        return whole
     return image

@@ -4,6 +4,7 @@ import os
 import re
 import stat
 import unicodedata
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from os import PathLike
@@ -19,6 +20,15 @@ IMAGE_SUFFIXES = frozenset(
     | {".heic", ".heif", ".hif", ".avif", *DICOM_SUFFIXES}
 )
 HEAD_BYTES = 132  # enough of a file to tell its format
+SEGMENTS_MARKER, SEGMENTS_FOLDERS = "ellipselex-segments.json", ("labels", "overlays", "records")
+
+_WRITTEN_BESIDE = {MARKER: SUB_FOLDERS, SEGMENTS_MARKER: SEGMENTS_FOLDERS}
+# Folders of thumbnails and icons, which macOS shows as single files.
+_PACKAGES = ".photoslibrary", ".photolibrary", ".aplibrary", ".lrdata", ".lrlibrary", ".app"
+
+
+class SkippedFolderWarning(UserWarning):
+    """A sub-folder cannot be read, and the search goes on without it."""
 
 
 def is_dicom(head: bytes) -> bool:
@@ -47,17 +57,24 @@ def _images_below(folder: Path, visited: set[Path]) -> Iterator[Path]:
     with os.scandir(folder) as listing:
         entries = sorted(filter(_is_visible, listing), key=lambda entry: _natural(entry.name))
     # An output folder may be the photographs' own, so only what we write there is passed over.
-    ours = SUB_FOLDERS if (folder / MARKER).is_file() else ()
+    ours = {name for marker, names in _WRITTEN_BESIDE.items() if (folder / marker).is_file() for name in names}
     yield from (folder / entry.name for entry in entries if _is_image(entry))
     for entry in entries:
-        with explained("read", folder / entry.name):
-            if entry.name not in ours and (folder / entry.name).is_dir():
-                yield from _images_below(folder / entry.name, visited)
+        try:
+            with explained("read", below := folder / entry.name):
+                if entry.name not in ours and below.is_dir():
+                    yield from _images_below(below, visited)
+        except EllipselexError as error:
+            warnings.warn(f"skipped: {error}", SkippedFolderWarning, stacklevel=1)
 
 
 def _is_visible(entry: os.DirEntry[str]) -> bool:
     # Zip files from macOS, Synology drives and Linux drives bring folders of their own, which no one looks at.
-    if entry.name.startswith(".") or entry.name in ("__MACOSX", "@eaDir", "lost+found"):
+    if (
+        entry.name.startswith(".")
+        or entry.name in ("__MACOSX", "@eaDir", "lost+found")
+        or entry.name.endswith(_PACKAGES)
+    ):
         return False
     return not getattr(entry.stat(follow_symlinks=False), "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_HIDDEN
 

@@ -38,6 +38,16 @@ def stretched(samples: Array, *, visible: Mask | None, no_data: float | None) ->
     return _scaled(samples, low, high, no_data)
 
 
+def as_grey(samples: Array, no_data: float | None) -> Array:
+    """(H, W) floats in the samples' own units, from grey or RGB. What was not measured is NaN."""
+    weights = np.array([299, 587, 114] if samples.shape[2] == 3 else [1000])  # whole, so that grey stays exact
+    grey = np.empty(samples.shape[:2], dtype=_floats(samples[:1], None).dtype)
+    for rows in bands(samples):
+        with np.errstate(over="ignore", invalid="ignore"):
+            grey[rows] = _floats(samples[rows], no_data) @ weights / 1000
+    return grey
+
+
 def _used_range(samples: Array, visible: Mask | None, no_data: float | None) -> tuple[float, float]:
     extremes = []
     for rows in bands(samples):

@@ -9,7 +9,7 @@ import numpy as np
 from ellipselex.arrays import Array, Image
 from ellipselex.errors import EllipselexError
 from ellipselex.images.colour import to_srgb
-from ellipselex.images.levels import bands, by_type, full_scale, stretched
+from ellipselex.images.levels import as_grey, bands, by_type, full_scale, stretched
 from ellipselex.images.samples import Samples
 
 
@@ -23,10 +23,17 @@ class Picture:
     path: Path | None = None  # absolute
     original: Image | None = None  # the colours before the profile and the ground, if those changed them
     profile: bytes | None = None  # ICC, of `original`
+    deep: Samples | None = None  # the samples, if `pixels` are stretched from them
 
     @property
     def own_colours(self) -> Image:
         return self.pixels if self.original is None else self.original
+
+    def measurements(self) -> Array | None:
+        """Upright grey values in the file's own units, if `pixels` are stretched from them."""
+        if self.deep is None:
+            return None
+        return _upright(as_grey(self.deep.colours, self.deep.no_data), self.deep.orientation)
 
 
 def develop(samples: Samples) -> Picture:
@@ -39,9 +46,11 @@ def develop(samples: Samples) -> Picture:
     pixels = to_srgb(colours, samples.profile)
     # A phone's colours reach beyond sRGB, so its cut-outs keep the file's numbers and profile.
     profile = samples.profile if pixels is not colours and colours.shape[2] == 3 else None
+    deep = None if samples.colours.dtype in (np.uint8, bool) or colours.shape[2] == 4 else samples
     if alpha is None:
-        return Picture(pixels, original=colours if profile else None, profile=profile)
-    return Picture(_on_plain_ground(pixels, alpha), alpha, original=colours if profile else pixels, profile=profile)
+        return Picture(pixels, original=colours if profile else None, profile=profile, deep=deep)
+    laid = _on_plain_ground(pixels, alpha)
+    return Picture(laid, alpha, original=colours if profile else pixels, profile=profile, deep=deep)
 
 
 def reduced(pixels: Image, max_side: int) -> Image:

@@ -47,3 +47,26 @@ def test_errors(tmp_path):
     for paths, cause in ([tmp_path], "no images in"), ([tmp_path / "gone"], "cannot read .*gone"), ([], "at least one"):
         with pytest.raises(EllipselexError, match=cause):
             find_images(paths)
+
+
+def test_results_of_segment_and_a_photo_library_s_thumbnails_are_skipped(tmp_path):
+    make(tmp_path, "a.png", "labels/b.png", "Photos Library.photoslibrary/resources/c.jpeg")
+    make(tmp_path / "out/otsu", "ellipselex-segments.json", "labels/a.png", "overlays/deep/a.png")
+    assert names(tmp_path) == ["a.png", "labels/b.png"]
+    assert names(tmp_path, [tmp_path / "out/otsu/overlays"]) == ["out/otsu/overlays/deep/a.png"]
+
+
+def test_a_closed_sub_folder_is_skipped_with_its_reason(tmp_path, monkeypatch):
+    make(tmp_path, "closed/a.png", "open/b.png")
+    scandir = os.scandir
+
+    def guarded(folder):
+        if str(folder).endswith("closed"):
+            raise PermissionError(1, "Operation not permitted")
+        return scandir(folder)
+
+    monkeypatch.setattr(os, "scandir", guarded)
+    with pytest.warns(UserWarning, match="skipped: cannot read .*closed: Operation not permitted"):
+        assert names(tmp_path) == ["open/b.png"]
+    with pytest.raises(EllipselexError, match="not permitted"):
+        find_images(tmp_path / "closed")

@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
+import tifffile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from skimage import data, filters, measure
 
-from ellipselex import EllipselexError, Scene, segment
+from ellipselex import EllipselexError, Prompt, Scene, segment
 from ellipselex.metrics import f1
+from ellipselex.segmenters.registry import segmenter
 
 THRESHOLDS = ["threshold", "otsu", "adaptive-threshold", "adaptive-threshold:statistic=median"]
 CONNECTED = [
@@ -161,3 +163,21 @@ def test_any_small_image_gets_labels_of_its_size(name, image):
 )
 def test_a_blank_image_is_one_region(name):
     assert not segment(np.full((40, 60), 90, dtype=np.uint8), name).any()
+
+
+@pytest.mark.parametrize(("dtype", "level"), [(np.uint16, 1200), (np.int16, -300), (np.float32, 0.25), (int, 10**9)])
+@pytest.mark.parametrize("channels", [1, 3])
+def test_a_level_is_in_the_image_s_own_units(dtype, level, channels):
+    values = (level + np.random.default_rng(0).integers(-900, 900, (20, 40))).astype(dtype)
+    values[0, 0] = level
+    image = np.dstack([values] * channels)
+    for source in image, Scene(image, max_side=10):
+        assert np.array_equal(segment(source, "threshold", level=level), values > level)
+        assert np.array_equal(segment(source, "threshold", level=level, dark=True), values <= level)
+    assert segmenter("threshold", level=level)(Scene(image, max_side=10), Prompt()).labels.shape == (5, 10)
+
+
+def test_a_level_follows_a_turned_file_and_marks_nothing_that_was_not_measured(tmp_path):
+    values = np.array([[1, 2, -9999], [4, np.nan, 6]], dtype=np.float32)
+    tifffile.imwrite(tmp_path / "a.tif", values, extratags=[(274, "H", 1, 6), (42113, "s", 0, "-9999")])
+    assert segment(tmp_path / "a.tif", "threshold:level=4,dark=true").tolist() == [[1, 1], [0, 1], [0, 0]]

@@ -124,3 +124,21 @@ def test_the_list_gives_each_method_and_its_options(run):
     assert all(f"{name} (" in text for name in ellipselex.segmenter_names())
     assert "clusters=6" in text
     assert "seed, neighbour or region" in text
+
+
+def test_labels_that_someone_has_corrected_outlive_another_run(run):
+    [first], _ = run("toys.png --method otsu")
+    Image.fromarray(corrected := read(first) * 7).save(first)
+    [second], _ = run("toys.png --method otsu")
+    assert np.array_equal(read(first), corrected)
+    assert np.array_equal(read(second) * 7, corrected)
+    assert run("toys.png --method otsu")[0] == [second]
+
+
+def test_one_level_is_one_count_of_the_sensor_across_a_folder(run, tmp_path):
+    (tmp_path / "cells").mkdir()
+    frames = [np.arange(900, top, dtype=np.uint16).reshape(10, -1) for top in (1100, 1300, 9000)]
+    for number, frame in enumerate(frames):
+        Image.fromarray(frame).save(f"cells/{number}.tif")
+    for path, frame in zip(run("cells --method threshold:level=1200")[0], frames, strict=True):
+        assert np.array_equal(read(path), frame > 1200)

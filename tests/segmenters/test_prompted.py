@@ -6,9 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ellipselex import Ellipse, EllipselexError, Prompt, Scene, segment
-from ellipselex.geometry import bounding_box
+from ellipselex.geometry import Patch, bounding_box
 from ellipselex.metrics import f1
 from ellipselex.segmenters.prompted._min_cut import NEIGHBOURS, min_cut
+from ellipselex_simulate import ExactPerson
 
 GROWING = [f"region-growing:compare={mode}" for mode in ("seed", "neighbour", "region")]
 SPECS = [*GROWING, "marker-watershed", "graph-cut"]
@@ -113,3 +114,27 @@ def test_the_cut_is_the_best_of_all(seed):
     found = min_cut(odds, ties, start, free)
     assert np.array_equal(found[~free], start[~free])
     assert worth(found[free]) == max(map(worth, itertools.product([False, True], repeat=free.sum())))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("spec", SPECS)
+@settings(max_examples=25)
+@given(seed=st.integers(0, 999), height=st.integers(1, 12), width=st.integers(1, 12))
+def test_marks_of_background_may_cover_a_shape(spec, seed, height, width):
+    random = np.random.default_rng(seed)
+    image = random.integers(0, 1 + 255 * (seed % 2), (height, width, 3), dtype=np.uint8)
+    off = random.random((height, width)) < random.choice([0.3, 0.8])
+    for shape in {"box": (0, 0, height, width)}, {"ellipse": (height / 2, width / 2, 0, 2, 1)}:
+        assert not segment(image, spec, prompt=Prompt(background_scribbles=off, **shape))[off].any()
+
+
+@pytest.mark.parametrize("spec", ["region-growing", "marker-watershed", "graph-cut"])
+def test_it_serves_the_guided_method_through_wrong_answers(toys, spec):
+    truth, selection = toys[1]["tee"], Scene(toys[0]).select(refine=spec)
+    person = ExactPerson(Patch.of(truth), np.random.default_rng(0))
+    for number in range(45):
+        selection.answer(person.answer(selection.question) != (number in (2, 9)))
+        if selection.done:
+            break
+    assert selection.done
+    assert f1(selection.mask(), truth) > 0.9

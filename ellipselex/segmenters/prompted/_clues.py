@@ -37,7 +37,7 @@ class Clues:
 
     @classmethod
     def of(cls, scene: "Scene", prompt: Prompt) -> Self | None:
-        """None if the prompt covers no pixel."""
+        """None if the prompt leaves no pixel for the object."""
         extent, (inside, outside) = prompt.extent(scene.shape), prompt.marks(scene.shape)
         outside &= ~inside
         if extent is None or not (extent & ~outside).any():
@@ -53,6 +53,8 @@ class Clues:
         depth = _depth(corrected)
         if (cut := drawn & ~corrected).any():  # or a mark on a wrong part would only prick a hole in it
             outside = outside | (cut & reachable(denoised(colours), outside, _SMOOTH_STEP))
+        if not (inside | ((depth > 0) & ~outside)).any():
+            return None
         beyond = ~extent & (depth < 0) if boxed else depth < -_BAND
         return cls(box, scene.shape, colours, inside, (outside | beyond) & ~inside, depth)
 
@@ -96,8 +98,10 @@ class Clues:
         """Where to start from: the marks, and the middle of a drawn shape but for what looks like background."""
         if not self.drawn:
             return self.inside
-        middle = (self.depth > _CORE) | (_ridge(self.depth) & (self.depth > 0))
-        middle &= ~self.outside
+        within = (self.depth > 0) & ~self.outside
+        middle = within & ((self.depth > _CORE) | _ridge(self.depth))
+        if not (middle | self.inside).any():  # marks of background cover it
+            middle = within
         # The worst odds around each pixel, since one noisy pixel of background would be a seed for all of it.
         odds = cv2.erode(self.colour_odds(rounds=_CORE_ROUNDS), np.ones((3, 3), np.uint8))
         believed = middle & (odds > _UNLIKE)

@@ -1,7 +1,7 @@
 """GrabCut (Rother, Kolmogorov and Blake 2004), on a small crop around the prompt."""
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import cv2
 import numpy as np
@@ -12,6 +12,7 @@ from ellipselex.geometry import Ellipse, Patch, bounding_box, padded, window
 from ellipselex.masks import enlarged, without_specks
 from ellipselex.prompt import Prompt
 from ellipselex.segmenters.base import Region
+from ellipselex.segmenters.options import Range
 
 if TYPE_CHECKING:
     from ellipselex.scene import Scene
@@ -22,12 +23,14 @@ _BOX_CORE = 0.4  # a box says less about where its object is
 _LEAST_PIXELS = 10  # on each side, to fit its five colour clusters
 
 
-def segment_grabcut(scene: "Scene", prompt: Prompt, *, rounds: int = 2, max_pixels: int = 30_000) -> list[Region]:
+def segment_grabcut(
+    scene: "Scene",
+    prompt: Prompt,
+    *,
+    rounds: Annotated[int, Range(1, 100)] = 2,
+    max_pixels: Annotated[int, Range(100)] = 30_000,
+) -> list[Region]:
     """A crop of more than `max_pixels` is cut at a reduced size."""
-    if rounds < 1 or max_pixels < 100:
-        raise EllipselexError(
-            f"grabcut needs rounds of 1 or more and max_pixels of 100 or more, not {rounds}, {max_pixels}"
-        )
     seeds = _seeds(prompt, scene.shape)
     reach = bounding_box(seeds != cv2.GC_BGD)
     box = padded(reach, 2 + 0.1 * max(reach[2] - reach[0], reach[3] - reach[1]), scene.shape)
