@@ -21,7 +21,7 @@ _WINDOW = 14 * 16  # pixels; sides that are multiples of it fill the encoder's w
 class SmallSam(Sam):
     def __init__(self, folder: Path, device: torch.device) -> None:
         super().__init__(folder, device)
-        self.model.vision_encoder.backbone.register_forward_pre_hook(_shrunk)
+        self.model.vision_encoder.backbone.patch_embed.register_forward_pre_hook(_shrunk)
 
 
 def small_sam_view(scene: "Scene") -> SamView:

@@ -12,6 +12,9 @@ from ellipselex.choosing.chooser import Chooser
 from ellipselex.choosing.members import MEMBERS
 from ellipselex.choosing.observation import observe
 from ellipselex.metrics import iou
+from ellipselex.models.hub import model_folder
+from ellipselex.models.runtime import shared
+from ellipselex.models.sam_small import SmallSam
 
 
 @pytest.fixture(scope="module")
@@ -31,6 +34,11 @@ def test_every_member_finds_the_cup_in_a_mirrored_photograph(taught, coffee):
     assert list(choice.opinions) == list(MEMBERS)
     for name, labels in (*choice.opinions.items(), ("selector", choice.labels)):
         assert iou(labels == 1, truth[:, ::-1]) > 0.8, name
+
+
+def test_sam_looks_at_under_half_of_its_usual_tokens(taught, coffee):
+    sam = shared(SmallSam, model_folder(coffee.models.sam), None)
+    assert sam.encode(coffee.image)["coarse"].shape[:2] == (28, 42)
 
 
 def test_saved_members_give_the_same_labels(taught, tmp_path):
