@@ -35,6 +35,7 @@ from ellipselex.geometry import Patch
 from ellipselex.labels import COCO_LABELS
 from ellipselex_devices import Decision, Spec
 from ellipselex_devices.signals import ANY, MENU
+from ellipselex_ui.first_start.binding import Binding
 from ellipselex_ui.job.album import Album
 from ellipselex_ui.job.machine import Job
 from ellipselex_ui.job.plan import Plan
@@ -44,6 +45,7 @@ from ellipselex_ui.profiles import Profile
 
 TWO, ONE = Profile(), Profile(input=Spec.parse("keyboard,scheme=scan"))
 SMALL = Plan(method=METHOD, refine=None)
+_DETOURS = {Stage.READY: ["Change an object", "Settings"], Stage.LABELS: ["New label"], Stage.REVIEW: ["Save"]}
 
 
 @contextmanager
@@ -180,6 +182,8 @@ def presses(folder: Path, count: int = 10_000) -> Counter:
     keys = [Command.UNDO, Command.SAVE, Command.NEXT, Command.MENU, Command.QUIT, CANNOT_TELL, Answer(True, 0.7)]
     while counts["presses"] < count:
         with started(folder, chance.choice([ONE, TWO]), out=f"out{counts['presses'] // 1000}") as job:
+            if chance.random() < 0.1:
+                job.enter(Binding(job))
             while job.stage is not Stage.CLOSED and counts["presses"] < count:
                 screen = job.screen
                 assert screen.choices, f"{screen.stage} takes no press"
@@ -190,6 +194,8 @@ def presses(folder: Path, count: int = 10_000) -> Counter:
                 decision = Decision(choice, 0, 0, control=f"keyboard:{chance.choice('ab')}")
                 if screen.stage is Stage.FOLDERS:  # or it would wander over the whole disk
                     Hand(0).choose(job, "Go back")
+                elif screen.stage in _DETOURS and chance.random() < 0.15:  # chance alone seldom gets this deep
+                    Hand(0).press(job, choice_for(screen, *_DETOURS[screen.stage]))
                 elif chance.random() < 0.08:
                     job.receive(chance.choice(keys))
                 else:
@@ -209,6 +215,7 @@ def _way_back(job: Job) -> int:
         ways = "Go back", "Go on", "Back", "Keep", "More", "Improve", "Select", "Another", "Skip", "Start"
         if screen.choices == (ANY,):
             job.receive(screen.input_of(Decision(ANY, 0, 0, control="keyboard:a")))
+            settle(job)
         else:
             Hand(0).press(job, choice_for(screen, *ways))
     raise AssertionError(f"there is no way back from {job.screen.words.heading}")
