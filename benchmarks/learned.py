@@ -60,17 +60,18 @@ if __name__ == "__main__":
     parser.add_argument("models", type=Path)
     parser.add_argument("voc", nargs="?")
     parser.add_argument("--methods", nargs="+", default=METHODS, choices=METHODS)
+    parser.add_argument("--images", type=int, help="score only the first so many")
     arguments = parser.parse_args()
     files = {method: arguments.models / f"{method}.safetensors" for method in arguments.methods}
     for method, file in files.items():
         if not file.exists():
-            began = time.process_time()
+            began = time.perf_counter()
             train(method, arguments.voc or generate_cells(5), file)
-            print(f"{method} trained in {time.process_time() - began:.0f} s of processor time")
+            print(f"{method} trained in {time.perf_counter() - began:.0f} s")
     unseen = load_dataset(arguments.voc, split="val") if arguments.voc else generate_cells(10, seed=1)
     commonest = Counter(target.category for _, target in unseen.objects()).most_common(1)[0][0]
     tallies = defaultdict(Tally)
-    for image in unseen.images:
+    for image in unseen.images[: arguments.images]:
         scene = ellipselex.Scene(image.source)
         bright = ellipselex.segment(scene, "otsu")
         constants = {"all background": 0 * bright, "all object": 0 * bright + 1}

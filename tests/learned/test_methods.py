@@ -1,5 +1,6 @@
 import json
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -128,3 +129,10 @@ def test_a_model_file_that_is_replaced_is_read_again(forest, new_cells, tmp_path
     assert segment(new_cells[0], "random-forest", weights=path).any()
     Weights(good.method, good.settings | {"note": ""}, good.arrays | {"threshold": np.array([-1.0])}).save(path)
     assert not segment(new_cells[0], "random-forest", weights=path).any()
+
+
+@pytest.mark.parametrize(("method", "score"), [("random-forest", 0.688), ("svm", 0.712)])
+def test_a_model_of_version_1_does_as_it_did(method, score, new_cells):
+    """It would not if the pixel features changed."""
+    path = Path(__file__).with_name("version_1") / f"{method}.safetensors"
+    assert iou(segment(new_cells[0], method, weights=path) > 0, new_cells[1].any(0)) == pytest.approx(score, abs=0.01)
