@@ -62,7 +62,8 @@ class Painter:
     def _paint_body(self, canvas: Canvas, large: Canvas, body: Rect, screen: Screen, status: Status) -> None:
         item, gap = _lit_item(screen, status), canvas.px(GAP)
         picture, lit = item.picture or screen.picture, item.tiles or screen.lit
-        grid = screen.grid or len(screen.tiles) * large.px(_LEAST_ROW) > body.height
+        cramped = len(screen.tiles) * large.px(_LEAST_ROW) > body.height
+        grid = screen.grid or (cramped and screen.stage is not Stage.READY)  # there, the photograph is the point
         widening = screen.profile.display.text_size**0.5 if screen.tiles and not grid else 1
         side = body.move_to(width=canvas.px(SIDE * widening)).move_to(right=body.right)
         main = body.move_to(width=max(side.left - gap - body.left, 1))

@@ -14,6 +14,7 @@ from ellipselex_ui.window.canvas import BLUE, GROUND, INK, PANEL, Canvas
 ROW = 58  # units of the layout, for an option in a list
 _GAP, _TEXT = 6, 23
 _WORD_SHAPE, _THUMBNAIL_SHAPE = 3.9, 1.2  # a tile's width over its height
+_FEW = 12  # options, whose names get the width of two columns
 _CAPTION = 0.2  # of a thumbnail's tile
 
 
@@ -32,6 +33,7 @@ def paint_grid(canvas: Canvas, rect: Rect, tiles: Sequence[Tile], lit: Collectio
     pictured = any(tile.thumbnail is not None for tile in tiles)
     shape = _THUMBNAIL_SHAPE if pictured else _WORD_SHAPE
     columns = min(max(round(math.sqrt(len(tiles) * rect.width / max(rect.height, 1) / shape)), 2), len(tiles))
+    columns = 2 if len(tiles) <= _FEW and not pictured else columns
     rows = math.ceil(len(tiles) / columns)
     tallest = rect.width // columns if pictured else canvas.px(1.4 * ROW)
     cells = _cells(canvas, rect.move_to(height=min(rect.height, rows * tallest)), rows, columns)
