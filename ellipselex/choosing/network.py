@@ -11,7 +11,7 @@ from ellipselex.arrays import Array
 
 class Examples(NamedTuple):
     inputs: Array  # (N, D)
-    targets: Array  # (N, K)
+    targets: Array  # (N, K), or (N,) for scikit-learn
     weights: Array  # (N,)
 
     @classmethod

@@ -54,9 +54,8 @@ class Reviser(NamedTuple):
         if not stakes.any():
             return cls(statistics, np.zeros(inputs.shape[1]))
         weights = stakes / stakes.sum() * _EVIDENCE * np.sqrt(len(cases))
-        return cls(
-            statistics, LogisticRegression(fit_intercept=False, max_iter=500).fit(inputs, wins, weights).coef_[0]
-        )
+        model = LogisticRegression(fit_intercept=False, max_iter=500).fit(inputs, wins, weights)
+        return cls(statistics, model.coef_[0])
 
     def revise(self, votes: Votes, member: int, revision: str) -> Array:
         """Each region's member, once nothing contradicts or every member was tried."""
@@ -75,9 +74,8 @@ class Reviser(NamedTuple):
                 break
             hypotheses = proposed[rows, open_merits.argmax(axis=1)]
             backers = proposed == hypotheses[:, None]
-            owners[votes.disputed[contradicted]] = np.where(backers, skills.T[hypotheses], -1).argmax(axis=1)[
-                contradicted
-            ]
+            heirs = np.where(backers, skills.T[hypotheses], -1).argmax(axis=1)
+            owners[votes.disputed[contradicted]] = heirs[contradicted]
             tried |= backers & contradicted[:, None]
         return owners
 

@@ -53,9 +53,8 @@ def fitted(
 ) -> Network:
     """More images get more steps."""
     steps = round(recipe.steps * max(len(lessons) / _USUAL_IMAGES, 0.1) ** 0.5)
-    return Network.fit(
-        Examples.joined([lesson.examples(make) for lesson in lessons]), replace(recipe, steps=steps), seed
-    )
+    examples = Examples.joined([lesson.examples(make) for lesson in lessons])
+    return Network.fit(examples, replace(recipe, steps=steps), seed)
 
 
 def cell_classifier(lessons: Sequence[Lesson], seed: int) -> Network:

@@ -75,9 +75,8 @@ class Evidence:
     def over_segments(self, values: Array) -> Array:
         """For each cell, the mean of the values (cells, K) over the good segments that hold it, or else its own."""
         trust = self.segments.T * np.maximum(self.qualities * (1 + self.scores), 0) ** _TRUST_POWER
-        return (trust @ self.in_segments(values) + _OWN_TRUST * values) / (
-            trust.sum(axis=1, keepdims=True) + _OWN_TRUST
-        )
+        total = trust @ self.in_segments(values) + _OWN_TRUST * values
+        return total / (trust.sum(axis=1, keepdims=True) + _OWN_TRUST)
 
 
 def squared_distances(points: Array) -> Array:

@@ -1,6 +1,5 @@
 """SAM's masks for the detector's boxes, and for a grid of points that knows no categories."""
 
-import json
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +9,8 @@ from ellipselex.decoders.guided.proposals import _grid, readings
 from ellipselex.errors import EllipselexError
 from ellipselex.geometry import Patch
 from ellipselex.models.evidence import detections, stored
-from ellipselex.models.hub import fetch_models, model_folder
+from ellipselex.models.hub import fetch_models
+from ellipselex.models.naming import _names
 from ellipselex.models.sam_prompts import SamPrompt
 from ellipselex.scene import Scene
 
@@ -51,7 +51,7 @@ def _from_boxes(scene: Scene) -> list[tuple[Patch, str, float, float]]:
     if not scene.models.detector:
         raise EllipselexError("the built-in members need a detector")
     detected = detections(scene, scene.models.detector)
-    names = json.loads((model_folder(scene.models.detector) / "config.json").read_bytes())["id2label"]
+    names = _names(scene.models.detector)
     found = []
     for box, score, kind in zip(*(detected[key].tolist() for key in ("boxes", "scores", "classes")), strict=True):
         if score < _LEAST_SCORE or len(found) == _MOST_DETECTIONS:

@@ -38,10 +38,10 @@ class _Folder:
                 self._files.setdefault(_key(_name(file, path)), []).append(file)
 
     def get(self, name: str) -> Path | None:
-        first, *others = self._files.get(_key(name), [None])
-        if first and others:
-            raise EllipselexError(f"both {shown(first)} and {others[0].name} could be the {self._what} of {name!r}")  # type: ignore[union-attr]
-        return first
+        files = self._files.get(_key(name), [])
+        if len(files) > 1:
+            raise EllipselexError(f"both {shown(files[0])} and {files[1].name} could be the {self._what} of {name!r}")
+        return files[0] if files else None
 
     def need(self, name: str) -> Path:
         if found := self.get(name):

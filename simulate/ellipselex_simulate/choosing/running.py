@@ -101,7 +101,8 @@ class ChoosingRun:
             if item.truth:
                 truth = class_map(item.truth, classes, seen.shape, seen.path)
                 cases[index] = choice.case.judged(choice.regions, truth, len(classes))
-        write_csv(self.out / "choices.csv", ["image", "member", "share_handed_on"], map(lines.get, sorted(lines)))  # type: ignore[arg-type]
+        header = "image", "member", "share_handed_on"
+        write_csv(self.out / "choices.csv", header, (lines[index] for index in sorted(lines)))
         scored = [cases[index] for index in sorted(cases) if cases[index].truth.sum()]
         if not scored:
             return None
