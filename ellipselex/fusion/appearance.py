@@ -23,7 +23,9 @@ class Appearance:
         self.cells = cells = Cells(colours, min(_CELLS, image.shape[0] * image.shape[1] // _LEAST_PIXELS + 1))
         self.histograms = _colour_histograms(cells, image)  # the first is in CIELAB
         self.texture = _texture_histograms(cells, colours[..., 0])
-        self.places = means(cells.labels, np.dstack(np.indices(cells.labels.shape))) / np.sqrt(cells.labels.size)
+        self.places = means(cells.labels, np.indices(cells.labels.shape).transpose(1, 2, 0)) / np.sqrt(
+            cells.labels.size
+        )
         self._roughness = np.sqrt(means(cells.labels, (colours[..., :1] - cells.colours[cells.labels, :1]) ** 2))[:, 0]
 
     def border_cues(self) -> Array:
@@ -58,6 +60,7 @@ def _colour_histograms(cells: Cells, image: Image) -> list[Array]:
 def _texture_histograms(cells: Cells, lightness: Array) -> Array:
     """Of five classes of slope, the steeper three in four directions each."""
     smooth = blurred(lightness, 0.7)
-    slopes, angles = cv2.cartToPolar(*(cv2.Sobel(smooth, cv2.CV_32F, *way, scale=1 / 8) for way in ((1, 0), (0, 1))))
+    across, down = (cv2.Sobel(smooth, cv2.CV_32F, x, 1 - x, scale=1 / 8) for x in (1, 0))
+    slopes, angles = cv2.cartToPolar(across, down)
     steepness, direction = np.digitize(slopes, _SLOPES), np.round(angles * (4 / np.pi)).astype(int) % 4
     return cells.histograms(np.where(steepness < 2, steepness, 4 * steepness - 6 + direction), 14).toarray()

@@ -55,7 +55,7 @@ def problem_of(members: Array, sizes: Array, beta: float, entropy: float) -> Pro
 def state_of(problem: Problem, labels: Array) -> State:
     atoms, entries = len(labels), problem.columns.size
     state = State(
-        labels.astype(np.int32),
+        labels.astype(np.int64),
         np.zeros(atoms),
         np.zeros(atoms),
         np.zeros(len(problem.column_areas), dtype=np.int32),
@@ -188,20 +188,20 @@ def _best_rival(
     shared: Array,
 ) -> int:
     """Where a block, which is now in the first of the rivals, has the least energy. It leaves `shared` as zeros."""
-    source, squares, scaled = np.int64(rivals[0]), 0.0, 0.0
+    source, squares, scaled = int(rivals[0]), 0.0, 0.0
     for column in columns:
         squares += pixels[column] ** 2
         scaled += pixels[column] ** 2 / problem.column_areas[column]
     out = _change(state, source, -size, squares - shared[source, 0], scaled - shared[source, 1])
     best, least = source, _energy(problem, total, state.sums[0], state.sums[1]) - _LEAST_GAIN
     for rival in rivals:
-        region = np.int64(rival)
+        region = int(rival)
         into = _change(state, region, size, squares + shared[region, 0], scaled + shared[region, 1])
         value = _energy(problem, total, state.sums[0] + out[0] + into[0], state.sums[1] + out[1] + into[1])
         if region != source and value < least:
             best, least = region, value
         shared[region, 0] = shared[region, 1] = shared[region, 2] = 0
-    return int(best)
+    return best
 
 
 @njit(cache=True, nogil=True)
@@ -213,7 +213,7 @@ def _visit(problem: Problem, state: State, order: Array, bounds: Array, member: 
     """
     total, regions, moves, unused = problem.sizes.sum(), len(state.areas), 0, 0
     pixels, columns = np.zeros(len(problem.column_areas)), np.empty(len(problem.column_areas), dtype=np.int32)
-    shared, rivals = np.zeros((regions, 3)), np.empty(regions, dtype=np.int32)
+    shared, rivals = np.zeros((regions, 3)), np.empty(regions, dtype=np.int64)
     for block in range(len(bounds) - 1):
         atoms, count, size = order[bounds[block] : bounds[block + 1]], 0, 0.0
         for atom in atoms:
@@ -222,7 +222,7 @@ def _visit(problem: Problem, state: State, order: Array, bounds: Array, member: 
                 if pixels[column] == 0:
                     columns[count], count = column, count + 1
                 pixels[column] += problem.sizes[atom]
-        source, touched = np.int64(state.labels[atoms[0]]), columns[:count]
+        source, touched = int(state.labels[atoms[0]]), columns[:count]
         if filling:
             _add(problem, state, source, touched, pixels, size)
         else:
