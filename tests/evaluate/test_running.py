@@ -13,6 +13,7 @@ import ellipselex_simulate as lab
 from ellipselex import EllipselexError
 from ellipselex.segmenters.registry import segmenter
 from ellipselex_simulate import fingerprint
+from ellipselex_simulate.evaluation import comparison
 from ellipselex_ui.commands.evaluate import evaluate
 
 here = partial(lab.evaluate, workers=0)
@@ -49,7 +50,7 @@ def test_a_folder_takes_one_experiment(square, tmp_path):
     base = {"data": square, "methods": [lab.Contender("k-means:clusters=2", name="k")], "out": tmp_path}
     here(**base)
     for what, change in {
-        "code": {"methods": [lab.Contender("k-means:clusters=3", name="k")]},
+        "methods": {"methods": [lab.Contender("k-means:clusters=3", name="k")]},
         "start": {"start": "click"},
         "conditions": {"degradations": ["blur"]},
     }.items():
@@ -65,6 +66,14 @@ def test_a_model_trained_anew_is_another_experiment(tmp_path):
         (tmp_path / "model").write_bytes(content)
         digests.add(fingerprint._files_of(f"u-net:weights={tmp_path / 'model'}"))
     assert len(digests) == 2
+
+
+def test_a_trained_model_goes_by_its_method_unless_there_are_two():
+    specs = ["u-net:weights=a", "svm:weights=a", "svm:weights=b", "k-means:clusters=2"]
+    assert [contender.name for contender in comparison._contenders(specs)] == ["u-net", *specs[1:]]
+    everything = {contender.name for contender in comparison._contenders(["all"])}
+    assert {"otsu", "sam"} <= everything
+    assert "u-net" not in everything
 
 
 def test_a_method_that_cannot_start_stops_the_run_and_leaves_the_folder_free(square, tmp_path):

@@ -2,6 +2,7 @@
 
 import itertools
 import uuid
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from numbers import Real
@@ -13,7 +14,7 @@ from ellipselex.errors import EllipselexError, unknown
 from ellipselex.models.settings import Models
 from ellipselex.prompt import Prompt
 from ellipselex.scene import Scene
-from ellipselex.segmenters.registry import describe_segmenter, segmenter_names
+from ellipselex.segmenters.registry import segmenter_name, segmenter_names
 from ellipselex_simulate.datasets.base import Dataset
 from ellipselex_simulate.datasets.generated import generate
 from ellipselex_simulate.evaluation.degradations import CLEAN, Degradation
@@ -64,7 +65,7 @@ def evaluate(
     """
     interaction = Interaction(logs)
     comparison = Comparison(
-        contenders=tuple(contender for method in _several(methods) for contender in _contenders(method)),
+        contenders=_contenders(_several(methods)),
         protocols=tuple(dict.fromkeys(_several(protocols))),
         degradations=tuple(dict.fromkeys(map(Degradation.parse, (CLEAN, *_several(degradations))))),
         start=start,
@@ -86,12 +87,18 @@ def _several(given: Any) -> Any:
     return [given] if isinstance(given, str | Contender) else given
 
 
-def _contenders(method: str | Contender) -> list[Contender]:
-    if isinstance(method, Contender):
-        return [method]
-    if method != "all":
-        return [Contender(method)]
-    return [Contender(name) for name in segmenter_names() if describe_segmenter(name).kind != "learned"]
+def _contenders(methods: Iterable[str | Contender]) -> tuple[Contender, ...]:
+    """A trained model goes by its segmenter's name and not by its file's path, if it is the only one of its kind."""
+    untrained = [name for name in segmenter_names() if name not in segmenter_names("learned")]
+    listed = [each for method in methods for each in (untrained if method == "all" else [method])]
+    kinds = Counter(segmenter_name(method) for method in listed if isinstance(method, str))
+    alone = {name for name in segmenter_names("learned") if kinds[name] == 1}
+
+    def contender(method: str) -> Contender:
+        name = segmenter_name(method) if isinstance(method, str) else None
+        return Contender(method, name=name if name in alone else None)
+
+    return tuple(method if isinstance(method, Contender) else contender(method) for method in listed)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -134,7 +141,8 @@ class Comparison(Plan):
 
     def settings(self) -> dict[str, Any]:
         plain = {name: getattr(self, name) for name in ("start", "person", "clicks")}
-        return {**plain, "goal": float(self.goal), "cached": self.models.cache_dir is not None}
+        specs = {each.name: each.method for each in self.contenders if isinstance(each.method, str)}
+        return {**plain, "methods": specs, "goal": float(self.goal), "cached": self.models.cache_dir is not None}
 
     def parts(self) -> Iterator[object]:
         for contender in self.contenders:

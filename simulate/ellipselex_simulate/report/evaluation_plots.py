@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from ellipselex.arrays import Array
 from ellipselex.scene import Scene
@@ -28,7 +29,7 @@ _ROW = 0.24  # inches for one method
 
 def box_plots(panels: Panels[Standing]) -> Figure:
     heights = [0.9 + _ROW * len(panel) for panel in panels.values()]
-    figure = Figure((10, sum(heights) + 0.2), layout="constrained")
+    figure = Figure((10, sum(heights) + 0.2), layout=ConstrainedLayoutEngine(h_pad=0.08))
     grid = figure.subplots(len(panels), len(_BOXES), squeeze=False, sharey="row", height_ratios=heights)
     for number, (line, (protocol, panel)) in enumerate(zip(grid, panels.items(), strict=True)):
         colour = series_style(number)["color"]
@@ -73,8 +74,8 @@ def expansion_against_area(panels: Panels[Standing]) -> Figure:
         axes.set_title(shortened(method, 22), fontsize=10)
         axes.minorticks_off()
         axes.grid(True)
-    figure.supxlabel("Area ratio: initial area over true area", fontsize=10)
-    figure.supylabel("Expansion factor: refined over initial", fontsize=10)
+    figure.supxlabel("Area ratio", fontsize=10)
+    figure.supylabel("Expansion factor", fontsize=10)
     add_legend(figure, styles)
     return figure
 

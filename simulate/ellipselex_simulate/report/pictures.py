@@ -69,7 +69,7 @@ def picture_grid(
             axes.imshow(_overlay(scene.image[view], mask[view], truth[view]))
             axes.set_title(title, fontsize=8, y=1, pad=3)
     for axes, name in zip(cells[:, 0], ["Image", "Truth", *panel], strict=True):
-        axes.set_ylabel(textwrap.fill(shortened(name, 36), 18), fontsize=9)
+        axes.set_ylabel(textwrap.fill(shortened(name, 36), 18, break_on_hyphens=False), fontsize=9)
     return figure
 
 
