@@ -7,7 +7,6 @@ import sys
 import threading
 import warnings
 from importlib import metadata
-from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
 import typer
@@ -21,14 +20,12 @@ from ellipselex_ui.commands.fuse import fuse
 from ellipselex_ui.commands.listen import listen
 from ellipselex_ui.commands.score import score
 from ellipselex_ui.commands.segment import segment
-from ellipselex_ui.commands.select import SelectCommand, select
+from ellipselex_ui.commands.select import SAMPLES, SelectCommand, select
 from ellipselex_ui.commands.simulate import simulate
 from ellipselex_ui.commands.study import study
 from ellipselex_ui.commands.train import train
 from ellipselex_ui.console import say
 from ellipselex_ui.job import MODELS_THREAD
-
-SAMPLES = Path(__file__).with_name("samples")
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
 app.command(cls=SelectCommand)(select)
