@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
 import ellipselex
 import ellipselex_simulate as lab
@@ -229,3 +230,11 @@ def test_all_methods_see_the_same_degraded_image_and_noise_hurts_a_threshold(squ
     assert np.array_equal(seen["a"][-2], square.images[0].source)
     clean, noisy = results.where(method="otsu")
     assert clean.initial.iou == 1 > noisy.initial.iou + 0.1
+
+
+def test_a_threshold_in_a_16_bit_files_own_units_holds_on_degraded_images_too(labelled, tmp_path):
+    mask = rectangle(10, 10, 30, 30)
+    Image.fromarray(np.where(mask, 3000, 1000).astype(np.uint16)).save(tmp_path / "cells.png")
+    dataset, methods = labelled(tmp_path / "cells.png", mask), ["threshold:level=2000", "threshold:level=4000"]
+    rows = here(dataset, methods, protocols=["algorithm-assists"], degradations=["noise:5"]).rows
+    assert [(round(row.initial.iou, 2), row.refusal) for row in rows] == [(1, None), (0.17, None)] * 2

@@ -11,13 +11,14 @@ from typing import Any, get_args
 
 from ellipselex.arrays import Image
 from ellipselex.errors import EllipselexError, unknown
+from ellipselex.images.samples import Samples
 from ellipselex.models.settings import Models
 from ellipselex.prompt import Prompt
 from ellipselex.scene import Scene
 from ellipselex.segmenters.registry import segmenter_name, segmenter_names
 from ellipselex_simulate.datasets.base import Dataset
 from ellipselex_simulate.datasets.generated import generate
-from ellipselex_simulate.evaluation.degradations import CLEAN, Degradation
+from ellipselex_simulate.evaluation.degradations import CLEAN, Degradation, in_file_units
 from ellipselex_simulate.evaluation.interaction import Interaction, clicks_in
 from ellipselex_simulate.evaluation.judging import Judge
 from ellipselex_simulate.evaluation.methods import BY_HAND, Contender, Tool
@@ -149,16 +150,18 @@ class Comparison(Plan):
             yield from (contender.method, contender.prompted)
 
     def rows(self, subjects: Iterator[Subject]) -> Iterator[Attempt]:
-        self._warm_up()
         for _, group in itertools.groupby(subjects, key=lambda subject: subject.image):
             objects = list(group)
+            self._warm_up(objects[0].scene.picture.deep)
             for seed, degradation in itertools.product(self.seeds, self.degradations):
                 yield from self._attempts(objects, seed, degradation)
 
     def _attempts(self, objects: list[Subject], seed: int, degradation: Degradation) -> Iterator[Attempt]:
         """On one version of one image. The methods get its pixels alone: no path, no id and no mask."""
-        pixels = degradation.applied(objects[0].scene.image, seed, objects[0].image.id)
-        tools = [(each.name, Tool(each, self._scene(pixels)), protocols) for each, protocols in self._entries()]
+        clean = objects[0].scene
+        pixels = degradation.applied(clean.image, seed, objects[0].image.id)
+        deep = clean.picture.deep if degradation.kind == CLEAN else in_file_units(pixels, clean)
+        tools = [(each.name, Tool(each, self._scene(pixels, deep)), protocols) for each, protocols in self._entries()]
         for subject in objects:
             person, judge = Marker(subject, self.person, seed), Judge(subject.truth, clicks=self.clicks, goal=self.goal)
             marks = person.first_marks(self.start)
@@ -179,14 +182,17 @@ class Comparison(Plan):
         entries = [(contender, self.protocols) for contender in self.contenders]
         return entries + [(BY_HAND, (ALGORITHM_ASSISTS,))] * (self.by_hand and ALGORITHM_ASSISTS in self.protocols)
 
-    def _scene(self, pixels: Image) -> Scene:
-        return Scene(pixels.copy(), max_side=max(pixels.shape), models=self.models)
+    def _scene(self, pixels: Image, deep: Samples | None) -> Scene:
+        """`deep` is a 16-bit or float file's own values, in which a threshold's level is given."""
+        scene = Scene(pixels.copy(), max_side=max(pixels.shape), models=self.models)
+        scene.picture = replace(scene.picture, deep=deep)
+        return scene
 
-    def _warm_up(self) -> None:
+    def _warm_up(self, deep: Samples | None) -> None:
         """Loading a model or compiling is no part of an image's time. Here, too, a missing file stops the run."""
         if self.identity not in _warmed_up:
             pixels = Scene(generate(1).images[0].source).image
             prompt = Prompt(box=(50, 70, 130, 170), points=((90, 120),), background_points=((20, 20),))
             for contender in self.contenders:
-                contender.function()(self._scene(pixels), prompt if contender.prompted else Prompt())
+                contender.function()(self._scene(pixels, deep), prompt if contender.prompted else Prompt())
             _warmed_up.add(self.identity)

@@ -9,6 +9,8 @@ import numpy as np
 
 from ellipselex.arrays import Array, Image
 from ellipselex.errors import EllipselexError, unknown
+from ellipselex.images.samples import Samples
+from ellipselex.scene import Scene
 from ellipselex_simulate.seeds import generator
 
 CLEAN = "clean"
@@ -79,3 +81,15 @@ class Degradation(NamedTuple):
             return image
         worse = _KINDS[self.kind].apply(image, self.strength, generator(self.kind, seed, image_id))
         return np.clip(np.round(worse), 0, 255).astype(np.uint8)
+
+
+def in_file_units(degraded: Image, clean: Scene) -> Samples | None:
+    """For a 16-bit or float file: each grey level as the mean value that it stands for in the clean image."""
+    if (values := clean.picture.measurements()) is None:
+        return None
+    known = np.isfinite(values)
+    levels = cv2.cvtColor(clean.picture.pixels, cv2.COLOR_RGB2GRAY)[known]
+    counts = np.bincount(levels)
+    met = np.flatnonzero(counts)
+    means = np.bincount(levels, values[known])[met] / counts[met]
+    return Samples(np.interp(cv2.cvtColor(degraded, cv2.COLOR_RGB2GRAY), met, means).astype(np.float32)[..., None])
