@@ -223,7 +223,7 @@ class Filter:
         if signal.continuous and self.tuning.look is None and not (self._look or self._endless):
             self._look = CONTINUOUS_LOOK
             self._begin()
-        if self.tuning.respond:
+        if self.tuning.respond and self.tuning.scheme != "scan":  # a period's mean could pick no item of a scan
             if signal.value and self._counts(signal):
                 self._sum, self._count = self._sum + signal.value, self._count + 1
                 self._are_odds = signal.kind == "odds"

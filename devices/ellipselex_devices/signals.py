@@ -43,7 +43,8 @@ class Decision(NamedTuple):
 
     @property
     def answer(self) -> Answer:
-        return Answer(self.choice == YES, self.confidence)
+        """Any choice but yes and no, such as a third switch's, says nothing about the question."""
+        return Answer(self.choice == YES, self.confidence if self.choice in (YES, NO) else 0.5)
 
 
 class Change(NamedTuple):

@@ -48,8 +48,6 @@ class Tuning:
             raise EllipselexError(
                 f"respond ({self.respond:g}) must be longer than hold and than 0.1, or 0 for no limit"
             )
-        if self.scheme == "scan" and 0 < self.respond < 2 * self.scan:
-            raise EllipselexError(f"respond ({self.respond:g}) must last two scan steps ({2 * self.scan:g})")
 
     @classmethod
     def names(cls) -> list[str]:

@@ -216,3 +216,14 @@ def test_any_control_can_be_asked_for_and_is_then_not_left_held():
     for start in 0, 10:
         made.ask(start, ["any"])
         assert [decision.control for decision in decisions(made, press("z", start + 1))] == ["z"]
+
+
+def test_a_third_switch_is_no_no_to_a_program_that_asks_for_yes_or_no():
+    (decision,) = decisions(opened(), press("c", 1))
+    assert decision.answer.chance_yes == 0.5
+
+
+def test_a_score_picks_an_item_of_a_scan_in_timed_trials_too():
+    made = opened(scheme="scan", scan=1, look=0, respond=2, endless=False)
+    made.ask(0, ["0", "1", "2"])
+    assert choices(made, scores(0, [0] * 25 + [3, 3, 0]), until=4) == ["2"]

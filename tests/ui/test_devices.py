@@ -117,6 +117,8 @@ def test_one_key_by_tap_and_hold_saves_a_mask(launch, picture, out):
 def test_mouse_buttons_answer_and_lost_focus_pauses(launch, picture):
     app = launch("select", picture, "--input", "mouse", *SMALL)
     app.xdotool("mousemove", "--window", app.window, "200", "200")
+    to_the_corner = "mousemove", "1023", "767", "getmouselocation"
+    app.until(lambda: app.xdotool(*to_the_corner).split()[0] != "x:1023")  # the pointer is kept inside
     answer_by(app, lambda _: app.xdotool("click", "3"), False)
     other = launch("select", picture, "--out", "other", *SMALL)
     app.shows("Paused")

@@ -1,19 +1,22 @@
 """Nothing is lost. A job that is left as it is and started again stands for one that was killed."""
 
+import json
 import shutil
 import time
 
 import endurance
 import pytest
 from endurance import ONE, state_of
-from simulated_user import Hand
-from ui_support import answer_for, give, settle, write_picture
+from simulated_user import Hand, names_on
+from ui_support import Discs, answer_for, give, settle, write_picture
 
 from ellipselex import EllipselexError, Models, Scene
 from ellipselex.error_model import Answer
 from ellipselex.store import Draft, Store
 from ellipselex_devices.signals import MENU
 from ellipselex_ui.job.ahead import Ahead
+from ellipselex_ui.job.album import Album
+from ellipselex_ui.job.plan import Plan
 from ellipselex_ui.job.screen import Command, Stage
 
 
@@ -143,3 +146,77 @@ def test_another_process_prepares_the_next_picture_and_clears_up(coffee, picture
     finally:
         ahead.close()
     assert not models.cache_dir.exists()
+
+
+def test_what_a_killed_run_saved_is_exported_by_a_run_that_saves_nothing(picture, out):
+    store = Store(out)
+    store.export()
+    store.save(Scene(picture).select(Discs.begin, refine=None))
+    with Album([picture], out, Plan(), report=print) as album:
+        assert album.store
+    assert len(json.loads((out / "annotations.json").read_bytes())["annotations"]) == 1
+
+
+def test_a_killed_run_of_mending_goes_on_at_its_picture_and_question(start, picture):
+    write_picture(picture.with_name("b.png"), seed=1)
+    job = start()
+    for _ in "ab":
+        give(job, True, True, Command.SAVE, True, Command.NEXT)
+    before = give(start(mend=0), Command.NEXT, True, False)
+    after = start(mend=0).screen
+    assert (after.place, after.answers) == (before.place, before.answers) and len(after.answers) == 2
+    assert start(mend=1).screen.answers == ()
+
+
+def test_no_missing_or_mistyped_field_of_a_draft_stops_the_next_run(start, out):
+    Hand(0).choose(start(), MENU, "Can't tell", MENU, "Quit")
+    path = out / "records" / "draft.json"
+    draft = json.loads(path.read_bytes())
+    state = draft["state"]
+    lacking = [{key: state[key] for key in state.keys() - {name}} for name in state]
+    mistyped = [state | {name: 7} for name in state.keys() - {"version"}]
+    for damaged in [*lacking, *mistyped, state | {"attempt": {"accepted": False, "presses": [1]}}]:
+        path.write_text(json.dumps(draft | {"state": damaged}), "utf-8")
+        assert start().screen.choices
+
+
+def test_a_failure_in_cutting_out_is_not_met_again_by_every_later_run(start, monkeypatch):
+    def fail(*_, **__):
+        raise MemoryError
+
+    job = start()
+    give(job, True)
+    with monkeypatch.context() as patch:
+        patch.setattr(Discs, "estimate", fail)
+        with pytest.raises(MemoryError):
+            give(job, Command.SAVE)
+        job.close()
+        job = start()
+    assert Hand(0).choose(job, "Unfinished object").stage is Stage.REVIEW
+
+
+def test_an_unfinished_object_that_this_run_cannot_take_up_hides_no_other(start):
+    give(start(method="ellipse-low"), True, False)
+    give(start(), True, True)
+    job = start(method="ellipse-low")
+    assert len(Hand(0).choose(job, "Unfinished object").answers) == 2
+    give(job, Command.SAVE, True)
+    assert "ui_support" in Hand(0).choose(job, "Unfinished object").notice
+    assert len(Hand(0).choose(start(), "Unfinished object").answers) == 1
+
+
+def test_a_spelt_label_outlasts_a_stray_menu_switch_and_a_failed_save(start, out):
+    job, hand = start(label=None), Hand(0)
+    answer_for(job, 2)
+    hand.choose(job, "Another label", "New label", "o", "x", "y")
+    assert "ox_" in give(job, Command.MENU, Command.UNDO).words.hint
+    (out / "masks").write_text("in the way")
+    assert names_on(hand.choose(job, "Done"))[0] == "Save as “ox”"
+
+
+def test_another_folder_can_be_chosen_when_the_pictures_own_has_gone(start, picture, tmp_path):
+    write_picture(picture.with_name("b.png"), seed=1)
+    write_picture(tmp_path / "more" / "c.png", seed=9)
+    job = start()
+    shutil.rmtree(picture.parent)
+    assert Hand(0).choose(job, "Choose a folder", "more/", "Use this folder").place == "c.png"

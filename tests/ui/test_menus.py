@@ -69,6 +69,7 @@ def test_undo_and_pause_are_within_four_inputs_of_a_question(start, profile, opt
 def test_a_pause_outlasts_one_stray_press(start):
     job, hand = start(profile=ACCURATE), Hand(0)
     hand.choose(job, MENU, "Pause")
+    assert give(job, Command.MENU).stage is Stage.PAUSED
     assert [hand.press(job, "yes").stage for _ in range(2)] == [Stage.PAUSED, Stage.ASKING]
 
 

@@ -101,6 +101,33 @@ def test_switches_are_bound_by_two_presses_each(start, keys, settings):
     assert Profile.named("new").input.settings == settings
 
 
+def test_a_double_click_on_the_window_and_a_nameless_key_lock_no_switch_out(start):
+    job = start(profile=Profile.named("new"), first_start=True)
+    controls = ["keyboard:"] * 2 + ["mouse:left"] * 2 + ["keyboard:"] * 2 + ["keyboard:a"] * 4
+    assert give(job, *map(Pressed, controls)).stage is Stage.TO_PRACTICE
+    assert Profile.named("new").input.settings == {"yes": "a", "scheme": "scan", "scan": "2.5"}
+
+
+def test_a_scan_can_be_slowed_past_its_timed_period(start):
+    job = start(profile=Profile.named("new").given("keyboard,scheme=scan,scan=2,respond=4"))
+    assert Hand(0).choose(job, "Settings", "Slower").profile.tuning.scan == 2.5
+
+
+def test_a_notice_that_stays_is_spoken_once(start, monkeypatch):
+    said = []
+    monkeypatch.setattr(speech.Speech, "say", lambda _, text: said.append(text))
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    monkeypatch.setattr(app, "PICTURE_STAYS", 0)
+    job = start(profile=Profile(sound=Sound(speech=True)))
+    job.album.store.notice = "Look at the file."
+    with opened_window(SMALLEST) as window:
+        view = app.View(window, job, Controls(Listener("keyboard")), speech.Speech())
+        for _ in range(2):
+            view.draw()
+            give(job, True)
+    assert [text.startswith("Look at the file.") for text in said] == [True, False]
+
+
 def test_the_echo_of_a_bound_switch_is_no_assistants_key(monkeypatch):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     with opened_window(SMALLEST):

@@ -41,14 +41,21 @@ class Binding(Step):
         if not isinstance(press, Pressed):
             return
         control, bound = press.control, self._bound
+        elsewhere = bool(bound) and self._kind(control) != self._kind(bound[0])
         if not control:  # a classifier's score says by itself what it means
             self._job.change_profile(self._job.profile, with_device=True)
             self._job.show(practice.offer(self._job))
-        elif "+" in control or (bound and self._kind(control) != self._kind(bound[0])):
-            self._job.trouble = f"{_name(control)} cannot be used here. All switches must be on one device."
+        elif "+" in control or not _name(control):  # a profile could not name it
+            self._job.trouble = f"{_name(control) or 'That key'} cannot be used as a switch."
         elif control == self._once:
             self._once = ""
+            if elsewhere:  # a double click on the window must not lock out the person's own switch
+                bound.clear()
             self._bind(control)
+        elif elsewhere:
+            self._once = control
+            hint = f"Press {_name(control)} once more to start again, with it as your YES switch."
+            self.words = Words("All switches must be on one device", hint)
         elif control in bound and len(bound) == 2:
             self._finish()
         else:

@@ -54,8 +54,14 @@ class Album:
         with self._held:
             self.ahead.close()
             self.exporter.close()
-            if self.exporter.needed or ((self.plan.exports or self.plan.annotations) and "store" in vars(self)):
+            if "store" in vars(self) and self._has_exports():
                 self.store.export(["coco", *self.plan.exports])  # raises what stopped an earlier one, if it holds
+
+    def _has_exports(self) -> bool:
+        """Also with nothing saved now: an earlier run may have been killed between a save and its export."""
+        plan, store = self.plan, self.store
+        wanted = self.exporter.needed or plan.exports or plan.annotations
+        return bool(wanted or store.export_path("coco").exists() or store.labels())
 
     @cached_property
     def store(self) -> Store:

@@ -46,7 +46,8 @@ def pictures(job: "Job") -> Menu:
 def folders(job: "Job", folder: Path | None = None) -> Menu:
     """A folder's own folders, the one above it, and at first the places where people keep pictures."""
     places = _usual_places() if folder is None else []
-    folder = folder or whole_path(job.album.paths[job.sheet.page.index]).parent
+    above = whole_path(job.album.paths[job.sheet.page.index]).parents
+    folder = folder or next(filter(_is_folder, above), Path.home())  # the picture's own may have been unplugged
     with explained("read", folder):
         entries = sorted((path for path in folder.iterdir() if path.name[0] != "."), key=lambda p: p.name.casefold())
     count = sum(path.suffix.lower() in IMAGE_SUFFIXES for path in entries)

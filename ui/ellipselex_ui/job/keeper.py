@@ -11,7 +11,7 @@ import numpy as np
 from ellipselex.errors import EllipselexError
 from ellipselex.log import Log
 from ellipselex.store import Draft
-from ellipselex.store.layout import RECORDS
+from ellipselex.store.layout import RECORDS, DamagedFileError
 from ellipselex_ui.job.album import Page, whole_path
 from ellipselex_ui.job.attempt import Attempt
 from ellipselex_ui.job.choosing import Choosing
@@ -26,6 +26,9 @@ if TYPE_CHECKING:
 _VERSION = 1
 _LONGEST_TRAIL = 300
 _RESUMING = "Picking up where you left off…"
+_DAMAGE = AttributeError, LookupError, TypeError, ValueError  # what comes of JSON that is not as it was written
+
+_Place = tuple[list[tuple[str, str]], dict[str, float]]  # in the menus: the trail, and the belief at its end
 
 
 class Keeper:
@@ -36,7 +39,7 @@ class Keeper:
         self._job, self._store = job, job.album.store
         self._trail: list[list[str]] = []
         self._loading = False  # the draft then holds more than the job does
-        self._retrace: dict[str, Any] | None = None  # the state whose menu is still to be found again
+        self._retrace: _Place | None = None  # that is still to be found again
 
     # Keeping
 
@@ -50,6 +53,7 @@ class Keeper:
             "sources": list(map(str, job.album.sources)),
             "folder": job.album.folder and str(job.album.folder),
             "picture": str(whole_path(self.heading_for or job.album.paths[job.sheet.page.index])),
+            "mend": job.album.plan.mend,
             "revisions": job.sheet.revisions,
             "profile": self._person,
             "trust": job.trust.to_json(),
@@ -86,14 +90,21 @@ class Keeper:
 
     def last_page(self, first: Page) -> tuple[Page, Busy | None]:
         """The picture to begin with, and the step that goes on where the last run stopped, if there is any."""
+        kept = self._store.draft.load()
+        try:
+            return self._last_page(first, *kept) if kept else (first, None)
+        except _DAMAGE:
+            self._job.fail("The unfinished work starts afresh", DamagedFileError(self._store.draft.path))
+            return self._job.album.first_page(), None
+
+    def _last_page(self, first: Page, state: dict[str, Any], log: Log | None) -> tuple[Page, Busy | None]:
         job, album = self._job, self._job.album
-        state, log = self._store.draft.load() or ({"version": _VERSION}, None)
-        if state.get("version") != _VERSION:
+        if state["version"] > _VERSION:
             raise EllipselexError(f"the unfinished work in {self._store.folder} needs a newer EllipseLex")
-        if state.get("folder") and state["sources"] == list(map(str, album.sources)):
+        if state["folder"] and state["sources"] == list(map(str, album.sources)):
             with suppress(EllipselexError):
                 first = album.turn_to(Path(state["folder"]))
-        page = self._page_of(state, first) if "picture" in state and album.plan.mend is None else None
+        page = self._page_of(state, first) if album.plan.mend in (None, state.get("mend")) else None
         if page and state["profile"] == self._person:
             job.trust = Trust.from_json(state["trust"])
         if log and not (page and log.image_sha256 == page.scene.sha256 and album.plan.asks_as(log)):
@@ -102,8 +113,11 @@ class Keeper:
             return page or first, None
         if not page or not (log or len(album.paths) > 1 or state["trail"]):
             return first, None
+        kept = state["attempt"] if log else {}
+        saved_over = state["revisions"] if log and kept["accepted"] else None
+        place = ([(stage, name) for stage, name in state["trail"]], dict(state["menu"])) if state["menu"] else None
         self._loading = True
-        return page, Busy(Stage.OPENING, _RESUMING, partial(self._resume, state, log))
+        return page, Busy(Stage.OPENING, _RESUMING, partial(self._resume, kept, log, saved_over, place))
 
     def _page_of(self, state: dict[str, Any], first: Page) -> Page | None:
         album = self._job.album
@@ -112,16 +126,19 @@ class Keeper:
                 return first if index == first.index else album.page_from(index)
         return None
 
-    def _resume(self, state: dict[str, Any], log: Log | None) -> None:
+    def _resume(
+        self, kept: dict[str, Any], log: Log | None, saved_over: list[str] | None, place: _Place | None
+    ) -> None:
+        """`saved_over` are the picture's revisions when a save began. If they have changed, it came to its end."""
         job, attempt = self._job, None
-        saved_meanwhile = log and state["attempt"]["accepted"] and state["revisions"] != job.sheet.revisions
-        if log and not saved_meanwhile:
+        if log and saved_over in (None, job.sheet.revisions):
             try:
-                attempt = self._attempt(state["attempt"], log)
+                attempt = self._attempt(kept, log)
             except EllipselexError as error:
                 job.fail("Your unfinished object is set aside", error)
-                self._put_aside(state["attempt"], log)
-        self._loading, self._retrace = False, state if state["menu"] else None
+                self._put_aside(kept, log)
+                place = None
+        self._loading, self._retrace = False, place
         job.work_on(attempt)
 
     def retrace(self) -> None:
@@ -129,19 +146,25 @@ class Keeper:
         job = self._job
         if not self._retrace or not isinstance(job.step, Choosing):
             return
-        state, self._retrace = self._retrace, None
-        for stage, name in state["trail"]:
+        (trail, belief), self._retrace = self._retrace, None
+        for stage, name in trail:
             menu = job.step.menu if isinstance(job.step, Choosing) else None
             option = menu and next((option for option in menu.options if option.name == name), None)
             if not (menu and option and menu.stage.name == stage):
                 return
-            job.take(menu, option)
-        if isinstance(job.step, Choosing) and list(_belief(job.step)) == list(state["menu"]):
-            job.step.search.weights = np.array(list(state["menu"].values()))
+            try:
+                job.take(menu, option)
+            except EllipselexError:  # a folder that can no longer be read, say
+                return
+        if isinstance(job.step, Choosing) and list(_belief(job.step)) == list(belief):
+            job.step.search.weights = np.array(list(belief.values()))
 
     def _attempt(self, kept: dict[str, Any], log: Log) -> Attempt:
         sheet = self._job.sheet
-        return Attempt.from_json(kept, self._job.album.plan.resume(sheet.scene, log), sheet.objects)
+        try:
+            return Attempt.from_json(kept, self._job.album.plan.resume(sheet.scene, log), sheet.objects)
+        except _DAMAGE as error:  # or it would stop every later run too
+            raise EllipselexError(f"its answers cannot be gone through again ({error!r})") from error
 
     # Objects that are set aside
 
@@ -153,19 +176,29 @@ class Keeper:
         self._put_aside(attempt.to_json(), attempt.selection.log)
 
     def take_up(self) -> None:
-        """Go on with the latest object that was set aside in this picture."""
+        """Go on with the latest object that was set aside in this picture, of those that this run can."""
         self._job.enter(Busy(Stage.OPENING, _RESUMING, self._take_up))
 
     def _take_up(self) -> None:
-        job, draft = self._job, self._draft(self._unfinished[-1])
-        kept, log = draft.load() or ({}, None)
-        job.work_on(self._attempt(kept, log) if log else None)
-        self.keep()
-        if not job.trouble:
-            draft.clear()
+        job, refusals = self._job, []
+        for draft in map(self._draft, reversed(self._unfinished)):
+            try:
+                kept, log = draft.load() or ({}, None)
+                attempt = self._attempt(kept, log) if log else None
+            except EllipselexError as error:  # of other models, say; it stays for a run that has them
+                refusals.append(error)
+                continue
+            job.work_on(attempt)
+            self.keep()
+            if not job.trouble:
+                draft.clear()
+            return
+        if refusals:
+            raise refusals[0]
+        job.go_back()
 
     def _put_aside(self, kept: dict[str, Any], log: Log) -> None:
-        if kept["presses"]:
+        if kept.get("presses"):
             path = self._shelf(log.image_sha256) / f"{time.time_ns()}.json"
             self._draft(path).keep(kept | {"aside": "", "accepted": False}, log)
 

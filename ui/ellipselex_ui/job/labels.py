@@ -43,10 +43,12 @@ class Labels:
     def used(self, label: str) -> None:
         self._recent[:] = dict.fromkeys([label, *self._recent])
 
-    def ranked(self, sheet: Sheet, place: Patch) -> list[Label]:
-        """All labels for the object in this place, the likeliest first."""
-        names = {name.casefold(): name for name in (*self._listed, *reversed(self._recent))}
+    def ranked(self, sheet: Sheet, place: Patch, *, first: str | None = None) -> list[Label]:
+        """All labels for the object in this place, the likeliest first. `first` was chosen for a save that failed."""
+        names = {name.casefold(): name for name in (*self._listed, *reversed(self._recent), first) if name}
         weights = dict.fromkeys(names, _ANY / len(names))
+        if first:
+            weights[first.casefold()] += 1
         for age, name in enumerate(self._recent):
             weights[name.casefold()] += _RECENT * (1 - _FADING) * _FADING**age
         plan = self._job.album.plan

@@ -7,6 +7,7 @@ Everything is reached by yes and no alone, or by one switch.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -139,8 +140,13 @@ class Job:
         step = self.step
         try:
             action()
-        except EllipselexError as error:
-            if not isinstance(step, Choosing | Busy) or self.stage in (Stage.CUTTING, Stage.CLOSED):
+        except Exception as error:
+            if self.stage is Stage.CUTTING:
+                with suppress(EllipselexError):
+                    self.set_aside()  # or every later run would go on at the same failure
+                raise
+            goes_on = isinstance(step, Choosing | Busy) and self.stage is not Stage.CLOSED
+            if not (goes_on and isinstance(error, EllipselexError)):
                 raise
             self.fail("That did not work", error)
             self.keeper.heading_for = None

@@ -85,6 +85,7 @@ class Stage(Enum):
 
 
 SETTING_UP = Stage.BINDING, Stage.TO_PRACTICE, Stage.PRACTICE, Stage.PRACTISED
+OUTLAST_THE_MENU_SWITCH = Stage.SPELLING, Stage.PAUSED  # one stray press must not drop a word or end a pause
 
 
 class Words(NamedTuple):

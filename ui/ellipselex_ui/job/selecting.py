@@ -173,7 +173,7 @@ class Selecting:
             title = "Save this cut-out?"
             options = [Option("Save it", partial(self.accept, label), 0.8, stake=Stake.SURE), improve]
         else:
-            first, *others = ranked = job.labels.ranked(job.sheet, cutout.place)
+            first, *others = ranked = job.labels.ranked(job.sheet, cutout.place, first=self.attempt.label)
             title = f"Save this cut-out as “{first.name}”?"
             labels = partial(job.labels.menu, [*others, first._replace(weight=ranked[-1].weight)], picture)
             options = [

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 from ellipselex_ui.job import leaving
 from ellipselex_ui.job.choosing import Choosing
-from ellipselex_ui.job.screen import SETTING_UP, Command, Stage
+from ellipselex_ui.job.screen import OUTLAST_THE_MENU_SWITCH, SETTING_UP, Command, Stage
 from ellipselex_ui.job.selecting import Selecting
+from ellipselex_ui.job.spelling import DELETE
 from ellipselex_ui.menus.menu import Menu, Option
 
 if TYPE_CHECKING:
@@ -24,6 +25,10 @@ def obey(job: "Job", command: Command) -> None:
         _leave(job, "Close the window?", _quit)
     elif command is Command.NEXT:
         _leave(job, "Leave this picture?", _go_on)
+    elif command is Command.MENU and job.stage in OUTLAST_THE_MENU_SWITCH:
+        return
+    elif command is Command.UNDO and (delete := _deleting(job)):
+        job.take(*delete)
     elif job.selecting:
         _at_an_object(job, job.selecting, command)
     elif command is Command.UNDO and job.stage is Stage.READY and job.keeper.has_unfinished:
@@ -32,6 +37,13 @@ def obey(job: "Job", command: Command) -> None:
         job.reopen(job.sheet.objects[-1])
     elif command is not Command.SAVE:
         job.go_back()
+
+
+def _deleting(job: "Job") -> tuple[Menu, Option] | None:
+    """The way to take back a letter, while there is one."""
+    if not (isinstance(job.step, Choosing) and job.stage is Stage.SPELLING):
+        return None
+    return next(((job.step.menu, option) for option in job.step.menu.options if option.name == DELETE), None)
 
 
 def _at_an_object(job: "Job", selecting: Selecting, command: Command) -> None:

@@ -12,6 +12,7 @@ from ellipselex_ui.menus.menu import Menu, Option, Then
 from ellipselex_ui.menus.search import Stake
 
 LONGEST = 40
+DELETE = "Delete"
 _MOST_FOREIGN, _MOST_WORDS = 24, 3
 _RARE = 0.1  # the weight of a digit, beside a letter that no label has
 
@@ -44,7 +45,7 @@ class Speller:
             label = self._labels.get(text.strip(), text.strip())
             done = min(0.12 * len(text), 0.9) * (3 if text in self._labels else 1)
             options += [
-                Option("Delete", partial(self.menu, text[:-1]), 0.2, question="Delete the last letter?"),
+                Option(DELETE, partial(self.menu, text[:-1]), 0.2, question="Delete the last letter?"),
                 Option("Done", partial(self._chosen, label), done, stake=Stake.SURE, question=f"Label it “{label}”?"),
             ]
         options.append(Option("Go back", self._leave, 0.05 if text else 0.3, stake=Stake.SURE if text else Stake.LIGHT))

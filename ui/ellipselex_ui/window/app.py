@@ -61,7 +61,8 @@ class View:
         self._picture_since, self._listened_at = -math.inf, now()
         self._received: tuple[Answer | None, float] = None, -math.inf
         self._full_screen = self._came_by_waiting = self._held_for_speech = False
-        self._said = self._no_tones = ""
+        self._said: tuple[str, ...] = ()
+        self._no_tones = ""
 
     def press(self, given: Input, earliest: float, latest: float, decision: Decision | None = None) -> bool:
         """The one way to the job, for a press made between two times of `now`. It says whether the press counted."""
@@ -118,6 +119,8 @@ class View:
                 None if screen.profile.input == self._shown.profile.input else screen.profile.input, screen.choices
             )
             self._fit(full_screen=display.full_screen)
+            if self._window.grab_mouse != controls.clicks:  # a click beside the window would take its focus for good
+                self._window.grab_mouse = controls.clicks
         answer, received_at = self._received
         lit = answer if time < received_at + _LIGHT_STAYS and not display.reduced_motion else None
         status = controls.status(still=display.reduced_motion)
@@ -165,10 +168,10 @@ class View:
     def _speak(self) -> None:
         """Only what is new, since a scan waits for it."""
         screen = self._shown
-        text = f"{screen.notice} {screen.words.heading}".strip() if screen.profile.sound.speech else ""
-        if text and text != self._said:
+        parts = (screen.notice, screen.words.heading) if screen.profile.sound.speech else ()
+        if text := " ".join(part for part in parts if part not in self._said).strip():
             self._speech.say(text)
-        self._said = text
+        self._said = parts
 
 
 def _changes(shown: Screen, screen: Screen) -> bool:

@@ -43,6 +43,7 @@ class Controls:
         device, tuning = self.listener.device, self._filter.tuning
         self._desktop = device if isinstance(device, DesktopDevice) else None
         self._keyboard = device if isinstance(device, Keyboard) else None
+        self.clicks = isinstance(device, Mouse)
         described = tuning.described()
         settings = "" if self._keyboard and not described else " · ".join([device.name, *described])
         self._status = Status(Cue(), _HOW.get(tuning.scheme, ""), settings, (self._caps(YES, "y"), self._caps(NO, "n")))

@@ -5,7 +5,7 @@ import pygame
 from ellipselex.error_model import Answer
 from ellipselex_devices.signals import MENU, YES
 from ellipselex_devices.sources.desktop import KEYS, is_for_the_desktop, key_name
-from ellipselex_ui.job.screen import CANNOT_TELL, SETTING_UP, Command, Input, Screen, Stage
+from ellipselex_ui.job.screen import CANNOT_TELL, OUTLAST_THE_MENU_SWITCH, SETTING_UP, Command, Input, Screen, Stage
 
 _MEANINGS: dict[str, Input] = {
     **{key: Command.MENU if role == MENU else Answer(role == YES) for key, role in KEYS.items()},
@@ -25,7 +25,8 @@ def named_on(screen: Screen) -> list[tuple[str, str]]:
     if screen.target:
         return [*unsure, ("PgDn", "next target"), ("Esc", "quit")]
     asked = screen.stage in (Stage.ASKING, Stage.REVIEW)
-    own = [("M", "menu"), ("U", "undo"), *unsure, ("S", "save now")] if asked else [("M", "back")]
+    back = "U" if screen.stage in OUTLAST_THE_MENU_SWITCH else "M", "back"
+    own = [("M", "menu"), ("U", "undo"), *unsure, ("S", "save now")] if asked else [back]
     return [*(own if screen.stage is not Stage.READY else []), ("PgDn", "next picture"), ("Esc", "quit")]
 
 
