@@ -1,7 +1,7 @@
 """`Chooser`: a pool of semantic segmenters, and what was learned about when to trust each."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Self
@@ -78,6 +78,7 @@ class Chooser:
         selector: str = "ann",
         features: Sequence[str] = FEATURES,
         revision: str = "learned",
+        steps: int | None = None,
         models: Models | None = None,
         seed: int = 0,
     ) -> Self:
@@ -93,6 +94,7 @@ class Chooser:
             selector=selector,
             features=features,
             revision=revision,
+            steps=steps,
             seed=seed,
         )
         check_image_count(len(images))
@@ -107,6 +109,8 @@ class Chooser:
             examples.append(example)
         trained, cases = rehearse(examples, settings)
         policy, scores = Policy.validated(cases, selector, settings.features, revision, settings.seed)
+        if steps is not None:
+            policy = replace(policy, steps=steps)
         return cls(settings, models, trained, policy, dict(zip(STEPS, scores, strict=True)), cases)
 
     def choose(self, image: Source | Observation, *, pool: Mapping[str, LabelSource] | None = None) -> Choice:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -66,7 +66,7 @@ class Network(NamedTuple):
         kept = torch.tensor(table / (1 - recipe.dropout), dtype=torch.float32)
         inputs, targets = torch.from_numpy(examples.inputs), torch.from_numpy(examples.targets).float()
         measure = functional.cross_entropy if recipe.loss == "softmax" else functional.binary_cross_entropy_with_logits
-        groups = [{"params": tensors[::2]}, {"params": tensors[1::2], "weight_decay": 0}]
+        groups: list[dict[str, Any]] = [{"params": tensors[::2]}, {"params": tensors[1::2], "weight_decay": 0}]
         optimiser = torch.optim.AdamW(groups, weight_decay=recipe.decay, fused=True)
         with torch.enable_grad():
             for step, rows in enumerate(torch.from_numpy(batches)):
@@ -74,6 +74,6 @@ class Network(NamedTuple):
                     group["lr"] = recipe.rate * min((step + 1) / 20, 1 - step / recipe.steps)
                 optimiser.zero_grad()
                 seen = inputs[rows].float() * kept[step : step + recipe.batch]
-                measure(network(seen), targets[rows]).backward()  # type: ignore[arg-type,operator]
+                measure(network(seen), targets[rows]).backward()  # type: ignore[arg-type]
                 optimiser.step()
         return cls(*(tensor.detach().numpy() for tensor in tensors))

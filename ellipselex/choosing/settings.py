@@ -25,6 +25,7 @@ class Settings:
     selector: str = "ann"
     features: Sequence[str] = FEATURES
     revision: str = "learned"
+    steps: int | None = None  # 0, 1 or 2; left out, as many as helped in cross-validation
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -35,6 +36,8 @@ class Settings:
         _check("selector", [self.selector], SELECTORS)
         _check("kind of feature", self.features, FEATURES)
         _check("revision", [self.revision], REVISIONS)
+        if self.steps not in (None, 0, 1, 2) or not isinstance(self.steps, int | None):
+            raise EllipselexError(f"steps must be 0, 1 or 2, not {self.steps!r}")
         if not self.features:
             raise EllipselexError(f"a selector needs features; choose from {', '.join(FEATURES)}")
         if not 2 <= len(self.classes) <= VOID:

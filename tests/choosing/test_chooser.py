@@ -43,6 +43,7 @@ def test_it_keeps_to_a_member_that_cannot_be_bettered(shapes):
     seen, truths, pool = shapes
     chooser = trained(shapes, pool={"day": pool["day"], "true": truths})
     assert chooser.policy.steps == 0
+    assert trained(shapes, pool={"day": pool["day"], "true": truths}, selector="svm", steps=2).policy.steps == 2
     assert chooser.choose(seen[-2], pool={"day": pool["day"][-2], "true": truths[-2]}).member == "true"
 
 
@@ -58,6 +59,7 @@ def test_each_image_is_held_out_once(count):
     [
         ({"selector": "forest"}, "choose from ann, svm"),
         ({"members": ["unet"]}, "choose from cpmc"),
+        ({"steps": 3}, "0, 1 or 2"),
         ({"features": []}, "needs features"),
         ({"classes": ["ground", "disc"]}, "label 2"),
         ({"pool": {"a": []}}, "2 to 32 members"),

@@ -51,9 +51,14 @@ def test_saved_members_give_the_same_labels(taught, tmp_path):
 
 
 def test_a_class_that_training_never_showed_is_known_by_its_name(taught):
-    chooser, seen, truth = taught
-    renamed = replace(seen.evidence, kinds=np.where(seen.evidence.kinds == "cup", "zebra", seen.evidence.kinds))
-    assert iou(chooser.choose(replace(seen, evidence=renamed)).opinions["sds"] == 2, truth) > 0.8
+    chooser, seen, _ = taught
+    evidence, is_cup = seen.evidence, seen.evidence.kinds == "cup"
+    renamed = replace(evidence, kinds=np.where(is_cup, "zebra", evidence.kinds))
+    found = chooser.members["sds"].chances(renamed).argmax(axis=1) == 2
+    assert (
+        iou(found[evidence.cells], evidence.segments[is_cup & (evidence.scores > 0.9)].any(axis=0)[evidence.cells])
+        > 0.9
+    )
 
 
 def test_an_image_with_no_proposal_is_labelled(taught):

@@ -48,7 +48,7 @@ def region_properties(objects: Mask) -> Array:
 
 def _sift(grey: Array) -> Array:
     """The number of keypoints, and their mean RootSIFT descriptor."""
-    descriptors = cv2.SIFT.create().detectAndCompute(grey, None)[1]  # type: ignore[call-overload]
+    descriptors = cv2.SIFT.create().detectAndCompute(grey, None)[1]
     if descriptors is None or not len(descriptors):
         return np.zeros(129)
     roots = np.sqrt(descriptors / np.maximum(descriptors.sum(axis=1, keepdims=True), 1))

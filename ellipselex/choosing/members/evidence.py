@@ -46,7 +46,7 @@ class Evidence:
         for mask in masks[found.scores > _CUTTING_SCORE]:
             cells = 2 * cells + mask
         cells = renumbered(cells)
-        sizes, places = np.bincount(cells.ravel()), (np.dstack(np.indices(scene.shape)) + 0.5) / scene.shape
+        sizes, places = np.bincount(cells.ravel()), (np.indices(scene.shape).transpose(1, 2, 0) + 0.5) / scene.shape
         inside = np.array([np.bincount(cells[mask], minlength=len(sizes)) for mask in masks]).reshape(-1, len(sizes))
         segments = inside > sizes / 2
         kept = _distinct(segments, sizes, found)

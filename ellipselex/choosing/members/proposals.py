@@ -52,7 +52,7 @@ def _from_boxes(scene: Scene) -> list[tuple[Patch, str, float, float]]:
         raise EllipselexError("the built-in members need a detector")
     detected = detections(scene, scene.models.detector)
     names = _names(scene.models.detector)
-    found = []
+    found: list[tuple[Patch, str, float, float]] = []
     for box, score, kind in zip(*(detected[key].tolist() for key in ("boxes", "scores", "classes")), strict=True):
         if score < _LEAST_SCORE or len(found) == _MOST_DETECTIONS:
             break

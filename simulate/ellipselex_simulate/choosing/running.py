@@ -51,6 +51,7 @@ class ChoosingRun:
             selector=settings.selector,
             features=settings.features,
             revision=settings.revision,
+            steps=settings.steps,
             models=models,
             seed=settings.seed,
         )

@@ -32,6 +32,9 @@ def choose(
         list[str] | None, option(_TRAINING, "F,F", "Of classical, cnn, attributes and agreement. Left out, all.")
     ] = None,
     revision: Annotated[str | None, option(_TRAINING, "R", "learned (the default) or co-occurrence.")] = None,
+    steps: Annotated[
+        int | None, option(_TRAINING, "N", "1 selects by image, and 2 revises regions too. Left out, those that help.")
+    ] = None,
     seed: Annotated[int | None, option(_TRAINING, "N", "For the folds and the networks.", min=0)] = None,
     workers: Workers = None,
     cache_dir: Annotated[Path | None, option(RUNNING, "DIR", "Keeps what the models found in each image.")] = None,
@@ -46,6 +49,7 @@ def choose(
         "selector": selector,
         "features": listed(features) or None,
         "revision": revision,
+        "steps": steps,
         "seed": seed,
     }
     options = {name: value for name, value in given.items() if value is not None}
