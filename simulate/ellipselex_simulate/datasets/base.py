@@ -7,12 +7,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
-from pycocotools import mask as coco_mask
-
 from ellipselex.arrays import Image, Mask, Shape
 from ellipselex.errors import EllipselexError
 from ellipselex.geometry import Patch
 from ellipselex.masks import to_rle
+from ellipselex.store.segmentations import patch_of
 from ellipselex_simulate.seeds import lot
 
 MISSING_IMAGE = "image file missing"
@@ -42,9 +41,7 @@ class Target:
 
     def patch(self) -> Patch:
         """The mask at the image's full size."""
-        left, top, width, height = map(int, coco_mask.toBbox(self.rle))
-        crop = coco_mask.decode(self.rle)[top : top + height, left : left + width]
-        return Patch.at(crop.view(bool), top, left, self.shape)
+        return patch_of(self.rle)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -53,6 +50,7 @@ class LabelledImage:
     source: Path | Image  # what `Scene` takes
     targets: tuple[Target, ...]
     void: Target | None = None  # pixels that the labellers left undecided, which are not scored
+    crowds: tuple[Target, ...] = ()  # where objects lie that have no mask of their own, so no background
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +60,7 @@ class Dataset:
     skipped: Counter[str] = field(default_factory=Counter)  # objects left out, by reason
     empty_images: tuple[LabelledImage, ...] = ()  # labelled as holding no object, which only training can use
     by_value: bool = False  # each target is the pixels of one value in a mask file, and its id is that value
+    unlabelled_images: int = 0  # left out, as nothing says what they show
 
     def __len__(self) -> int:
         return sum(len(image.targets) for image in self.images)

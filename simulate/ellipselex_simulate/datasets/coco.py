@@ -1,6 +1,7 @@
 """COCO instances files, as annotation tools write them."""
 
 from collections import Counter, defaultdict
+from contextlib import suppress
 from pathlib import Path
 
 from ellipselex.arrays import Shape
@@ -9,7 +10,7 @@ from ellipselex.images import read_picture
 from ellipselex.store import coco
 from ellipselex.store.image_files import ImageFinder, usual_folders
 from ellipselex.store.layout import Json
-from ellipselex.store.segmentations import NoMaskError, code_of, declared_shape
+from ellipselex.store.segmentations import NoMaskError, code_of, declared_shape, outline_of
 from ellipselex_simulate.datasets.base import MISSING_IMAGE, Dataset, LabelledImage, Target, UnusableError
 
 
@@ -31,19 +32,27 @@ def read_coco(path: Path, *, images: Path | None = None) -> Dataset:
             skipped[str(reason)] += len(annotations)
             continue
         targets: dict[str, Target] = {}
+        crowds = []
         for number, annotation in annotations:
             name = coco.id_text(annotation.get("id", f"#{number}"))
             name += f"#{number}" * (name in targets)  # merged files often repeat ids
             try:
                 if coco.is_crowd(annotation):
                     raise NoMaskError("crowd")
-                code = code_of(annotation.get("segmentation"), shape)
-                targets[name] = Target(name, label_of(annotation), tuple(code["size"]), code["counts"])
+                targets[name] = _target(name, label_of(annotation), annotation.get("segmentation"), shape)
             except NoMaskError as reason:
                 skipped[str(reason)] += 1
+                with suppress(NoMaskError):
+                    crowds.append(_target(name, "crowd", outline_of(annotation), shape))
         if targets:
-            found.append(LabelledImage(image_id, file, tuple(targets.values())))
-    return Dataset(f"{path.parent.name}/{path.name}", tuple(found), skipped)
+            found.append(LabelledImage(image_id, file, tuple(targets.values()), crowds=tuple(crowds)))
+    unlabelled = len(entries.keys() - by_image.keys())
+    return Dataset(f"{path.parent.name}/{path.name}", tuple(found), skipped, unlabelled_images=unlabelled)
+
+
+def _target(name: str, category: str, segmentation: object, shape: Shape) -> Target:
+    code = code_of(segmentation, shape)
+    return Target(name, category, tuple(code["size"]), code["counts"])
 
 
 def _image(entry: Json | None, find: ImageFinder) -> tuple[Path, Shape]:

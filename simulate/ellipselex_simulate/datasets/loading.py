@@ -41,7 +41,8 @@ def load_dataset(
     else:
         dataset = read_coco(_coco_file(root, split), images=folder)
     if not dataset.images:
-        hint = "; name the folder of the images with --images" * (MISSING_IMAGE in dataset.skipped)
+        named = "a mask needs its image's name, or that with _mask; " * dataset.by_value
+        hint = f"; {named}name the folder of the images with --images" * (MISSING_IMAGE in dataset.skipped)
         raise EllipselexError(f"{root} has no usable object ({described(dataset.skipped) or 'none is listed'}){hint}")
     return dataset
 

@@ -9,6 +9,7 @@ from PIL import Image as Pillow
 
 from ellipselex.arrays import Array
 from ellipselex.errors import unknown
+from ellipselex.images import IMAGE_SUFFIXES
 from ellipselex_simulate.datasets.base import MISSING_IMAGE, Dataset, LabelledImage, Target, UnusableError
 
 CLASSES = (
@@ -23,7 +24,9 @@ def read_voc(root: Path, *, split: str = "val") -> Dataset:
     if split not in lists:
         raise unknown(f"split of {root}", split, lists or ["(ImageSets/Segmentation has no lists)"])
     found, empty, skipped, names = [], [], Counter[str](), _class_names(root)
-    for name in dict.fromkeys(lists[split].read_text(encoding="utf-8-sig", errors="replace").split()):
+    listed = lists[split].read_text(encoding="utf-8-sig", errors="replace").splitlines()
+    pictures = {path.stem: path for path in (root / "JPEGImages").glob("*") if path.suffix.lower() in IMAGE_SUFFIXES}
+    for name in dict.fromkeys(filter(None, map(str.strip, listed))):
         try:
             objects, classes = (_indices(root / f"Segmentation{kind}" / f"{name}.png") for kind in ("Object", "Class"))
             if objects.shape != classes.shape:
@@ -35,7 +38,8 @@ def read_voc(root: Path, *, split: str = "val") -> Dataset:
             Target.of(str(value), _class_name(classes[objects == value], names), objects == value)
             for value in np.setdiff1d(objects, (0, VOID))
         )
-        picture = root / "JPEGImages" / f"{name}.jpg"
+        usual = root / "JPEGImages" / f"{name}.jpg"
+        picture = usual if usual.is_file() else pictures.get(name, usual)
         if not picture.is_file():
             skipped[MISSING_IMAGE] += len(targets)
         elif targets:
