@@ -15,7 +15,9 @@ from torchvision.ops import FrozenBatchNorm2d
 from ellipselex.arrays import Array, Image
 from ellipselex.errors import ModelUnavailableError, unknown
 from ellipselex.models.hub import model_folder
-from ellipselex.models.runtime import _device, as_input
+from ellipselex.models.runtime import as_input
+from ellipselex.models.runtime import device_named as device_named
+from ellipselex.models.weights import MALFORMED
 
 _WIDENING = {"resnet18": 1, "resnet34": 1, "resnet50": 4, "resnet101": 4}
 
@@ -44,7 +46,7 @@ class Backbone(nn.Module):
             backbone = cls(json.loads((folder / "config.json").read_bytes()).get("architecture"), stages)
             tensors = load_file(folder / "model.safetensors")
             backbone.load_state_dict({key: tensors[key] for key in backbone.state_dict()})
-        except (OSError, ValueError, KeyError, RuntimeError, SafetensorError) as error:
+        except (OSError, SafetensorError, *MALFORMED) as error:
             raise ModelUnavailableError(f"{name} is damaged, or is not one of timm's plain ResNets") from error
         return backbone.requires_grad_(False)
 
@@ -84,11 +86,6 @@ def arrays_of(network: nn.Module) -> dict[str, Array]:
 def fill(network: nn.Module, arrays: Mapping[str, Array]) -> None:
     """Give a network its weights. Other arrays, such as a checkpoint has, are passed over."""
     network.load_state_dict({name: torch.from_numpy(arrays[name]) for name in network.state_dict()})
-
-
-def device_named(name: str | None) -> torch.device:
-    """Left out, a GPU if there is one."""
-    return _device(name)
 
 
 def placed(network: Any, device: torch.device) -> Any:

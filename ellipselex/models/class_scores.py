@@ -7,8 +7,19 @@ import numpy as np
 
 from ellipselex.arrays import Array, Image
 from ellipselex.images import reduced
+from ellipselex.models.weights import Weights
 
 BACKGROUND = "background"  # the name of label 0
+SIZES = range(32, 1025)  # at which a model may work, up to a scene's working size
+
+
+def categories_and_size(weights: Weights) -> tuple[tuple[str, ...], int]:
+    """Checked with the arrays, as people edit a model's note to rename its classes."""
+    weights.check_finite()
+    names, size = weights.settings["categories"], weights.settings["size"]
+    if not (isinstance(names, list) and all(isinstance(name, str) for name in names) and size in SIZES):
+        raise ValueError("the classes or the size will not do")
+    return tuple(names), int(size)
 
 
 def best_classes(image: Image, size: int, score: Callable[[Image], Array]) -> Array:

@@ -1,6 +1,7 @@
 """Finding a model's files: in a folder, in the Hugging Face cache, or by one download."""
 
 import io
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeAlias
@@ -10,8 +11,10 @@ from ellipselex.models.settings import Models
 
 Progress: TypeAlias = Callable[[str, int, int], None]  # (model's name, bytes done, bytes in all)
 
+DEFAULT_BACKBONE = "timm/resnet18.a1_in1k"  # of the CNN refiner, and of the networks that users train
+
 # Safetensors only: other weight formats can run code when they are loaded.
-_FILES = ("config.json", "model.safetensors")
+MODEL_FILES = ("config.json", "model.safetensors")
 _PATIENCE = 20  # seconds
 
 
@@ -20,18 +23,18 @@ def model_folder(name: str, progress: Progress | None = None) -> Path:
 
     Without `progress`, the hub's own bar shows on a terminal.
     """
-    if Path(name).is_dir():
-        for file in _FILES:
-            if not (Path(name) / file).is_file():
+    if (folder := _own_folder(name)) is not None:
+        for file in MODEL_FILES:
+            if not (folder / file).is_file():
                 raise ModelUnavailableError(f"the model folder {name} has no {file}")
-        return Path(name)
+        return folder
     from huggingface_hub import try_to_load_from_cache
 
     try:
-        cached = [try_to_load_from_cache(name, file) for file in _FILES]
+        cached = [try_to_load_from_cache(name, file) for file in MODEL_FILES]
         paths = [path for path in cached if isinstance(path, str)]
-        if len(paths) < len(_FILES):
-            paths = [_download(name, file, progress) for file in _FILES]
+        if len(paths) < len(MODEL_FILES):
+            paths = [_download(name, file, progress) for file in MODEL_FILES]
     except Exception as error:  # the hub lets its HTTP client's errors through, and that client changes by release
         cause = str(error).strip().splitlines()[0][:100] if str(error).strip() else type(error).__name__
         raise ModelUnavailableError(f"{name} is not on this machine and could not be downloaded ({cause})") from error
@@ -43,6 +46,17 @@ def fetch_models(models: Models, progress: Progress | None = None) -> dict[str, 
     return {name: model_folder(name, progress) for name in (models.sam, models.detector) if name}
 
 
+def lasting_name(name: str) -> str:
+    """One that means the same model from any current folder."""
+    folder = _own_folder(name)
+    return name if folder is None else str(folder.absolute())
+
+
+def _own_folder(name: str) -> Path | None:
+    path = os.path.expanduser(name)  # noqa: PTH111  # a shell leaves the ~ in "backbone=~/models/backbone"
+    return Path(path) if os.path.isdir(path) else None  # noqa: PTH112  # unlike Path's, these never raise
+
+
 def _download(name: str, file: str, progress: Progress | None) -> str:
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
     from tqdm import tqdm
@@ -50,7 +64,7 @@ def _download(name: str, file: str, progress: Progress | None) -> str:
     class Reporting(tqdm):  # type: ignore[misc]
         def display(self, msg: str | None = None, pos: int | None = None) -> None:
             self.fp = io.StringIO()  # tqdm still ends its line on closing
-            if progress and file == _FILES[-1]:
+            if progress and file == MODEL_FILES[-1]:
                 progress(name, int(self.n), int(self.total or 0))
 
     # A download keeps retrying for half a minute when there is no network. This one request fails at once.

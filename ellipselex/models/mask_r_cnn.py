@@ -18,6 +18,7 @@ from ellipselex.arrays import Array, Image, Shape
 from ellipselex.geometry import Patch, padded
 from ellipselex.images import reduced
 from ellipselex.models.backbone import Backbone, as_batch, block, device_named, fill, padded_to_stride, placed
+from ellipselex.models.class_scores import categories_and_size
 from ellipselex.models.weights import read_weights
 from ellipselex.segmenters.base import Region
 
@@ -125,7 +126,7 @@ def _pasted(logits: Array, place: Array, shape: Shape) -> Patch:
 class MaskRcnnModel:
     def __init__(self, path: Path, device: str | None) -> None:
         weights = read_weights(path, "mask-r-cnn")
-        self._categories, self._size = weights.settings["categories"], int(weights.settings["size"])
+        self._categories, self._size = categories_and_size(weights)
         network = light_network(Backbone(weights.settings["architecture"], STAGES), len(self._categories))
         fill(network, weights.arrays)
         self._network = placed(network, device_named(device)).eval()

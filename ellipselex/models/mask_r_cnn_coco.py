@@ -3,7 +3,6 @@
 import pickle
 from functools import cache
 from pathlib import Path
-from typing import Self
 
 import cv2
 import torch
@@ -12,9 +11,9 @@ from torchvision.models import detection
 
 from ellipselex.arrays import Image
 from ellipselex.errors import EllipselexError, ModelUnavailableError
-from ellipselex.files import shown
+from ellipselex.files import explained, shown
 from ellipselex.models.backbone import device_named, placed
-from ellipselex.models.mask_r_cnn import find_objects
+from ellipselex.models.mask_r_cnn import MaskRcnnModel, find_objects
 from ellipselex.segmenters.base import Region
 
 _COCO = detection.MaskRCNN_ResNet50_FPN_V2_Weights.COCO_V1
@@ -34,19 +33,25 @@ class TorchvisionModel:
                 layer.eps = 1e-12  # it was trained with none
         self._network = placed(network, device_named(device)).eval()
 
-    @classmethod
-    def from_file(cls, path: Path, device: str | None) -> Self:
-        try:
-            tensors = torch.load(path, map_location="cpu", weights_only=True)
-        except (pickle.UnpicklingError, OSError, EOFError) as error:
-            raise EllipselexError(f"{shown(path)} is damaged, or holds more than plain tensors") from error
-        return cls(tensors, device)
-
     def regions(self, image: Image, min_score: float) -> list[Region]:
         shape = image.shape[0], image.shape[1]
         zoom = min(_SHORTER_SIDE / min(shape), _LONGER_SIDE / max(shape))
         resized = cv2.resize(image, (max(1, round(shape[1] * zoom)), max(1, round(shape[0] * zoom))))
         return find_objects(self._network, resized, shape, self._categories, min_score)  # type: ignore[arg-type]
+
+
+def model_in(path: Path, device: str | None) -> MaskRcnnModel | TorchvisionModel:
+    """The content decides, since `ellipselex train` may have been told to write a .pth."""
+    if path.suffix.lower() not in (".pth", ".pt") or not path.is_file():
+        return MaskRcnnModel(path, device)
+    with explained("read", path), path.open("rb") as file:
+        if file.read(9).endswith(b"{"):  # safetensors begins with a length, and then JSON
+            return MaskRcnnModel(path, device)
+    try:
+        tensors = torch.load(path, map_location="cpu", weights_only=True)
+    except Exception as error:  # unpickling fails in many ways
+        raise EllipselexError(f"{shown(path)} is damaged, or holds more than plain tensors") from error
+    return TorchvisionModel(tensors, device)
 
 
 @cache

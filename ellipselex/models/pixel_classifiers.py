@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from ellipselex.arrays import Array, Image
-from ellipselex.models.class_scores import best_classes
-from ellipselex.models.pixel_features import pixel_features
+from ellipselex.models.class_scores import best_classes, categories_and_size
+from ellipselex.models.pixel_features import FEATURES, pixel_features
 from ellipselex.models.weights import read_weights
 
 Arrays: TypeAlias = Mapping[str, Array]
@@ -62,9 +62,13 @@ class PixelModel:
 
     def __init__(self, path: Path) -> None:
         weights = read_weights(path, self.method)
-        self.categories, self._size = tuple(weights.settings["categories"]), int(weights.settings["size"])
+        self.categories, self._size = categories_and_size(weights)
         self._arrays = weights.arrays
-        self.labels(np.zeros((2, 2, 3), np.uint8))  # arrays that do not fit together show now
+        if not self._is_whole():
+            raise ValueError("the arrays do not fit together")
+
+    def _is_whole(self) -> bool:
+        return len(self._scores(np.zeros((2, 2, 3), np.uint8))) == len(self.categories)
 
     def labels(self, image: Image) -> Array:
         return best_classes(image, self._size, self._scores)
@@ -75,6 +79,17 @@ class PixelModel:
 
 class ForestModel(PixelModel):
     method, classify = "random-forest", staticmethod(forest_scores)
+
+    def _is_whole(self) -> bool:
+        """One image would try only a few of the nodes."""
+        forest, nodes = self._arrays, len(self._arrays["children"])
+        limits = {"roots": nodes, "children": nodes, "features": FEATURES}
+        return (
+            all(0 <= forest[name].min() <= forest[name].max() < limit for name, limit in limits.items())
+            and forest["children"].shape == (nodes, 2)
+            and all(len(forest[name]) == nodes for name in ("features", "thresholds", "shares"))
+            and super()._is_whole()
+        )
 
 
 class SvmModel(PixelModel):

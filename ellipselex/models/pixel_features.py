@@ -6,13 +6,14 @@ import numpy as np
 from ellipselex.arrays import Array, Image
 
 _SCALES = 5  # blurs of about 1, 2, 4, 8 and 16 pixels
+FEATURES = 3 + 8 * _SCALES
 
 
 def pixel_features(image: Image) -> Array:
     """(H, W, 43): the CIELAB colour, and eight features at each scale."""
     level = colours = cv2.cvtColor(image * np.float32(1 / 255), cv2.COLOR_RGB2Lab)
     usual = np.median(colours[::4, ::4], axis=(0, 1))
-    features = np.empty((*image.shape[:2], 3 + 8 * _SCALES), np.float32)
+    features = np.empty((*image.shape[:2], FEATURES), np.float32)
     features[..., :3] = colours
     detail = np.abs(colours[..., 0] - cv2.GaussianBlur(colours[..., 0], (0, 0), 1))
     for scale in range(_SCALES):

@@ -7,12 +7,13 @@ import numpy as np
 import torch
 
 from ellipselex.arrays import Array, Box, Image, Mask, Shape
+from ellipselex.errors import EllipselexError, ModelUnavailableError
 from ellipselex.geometry import Patch, bounding_box, window
 from ellipselex.masks import pieces
 from ellipselex.models.backbone import Backbone, as_batch, device_named, fill, placed
 from ellipselex.models.refiner_frame import CELLS, FloatBox, Frame, Kind, distances, ellipse_box
 from ellipselex.models.refiner_network import STAGES, Head, look
-from ellipselex.models.weights import read_weights
+from ellipselex.models.weights import Weights, read_weights
 from ellipselex.prompt import Prompt
 
 _FIRST_LOOK = 0.3  # of the image's longer side: the size that an object is first taken to have, if only clicked
@@ -35,7 +36,8 @@ class Refiner:
     def __init__(self, path: Path, device: str | None, backbone: str | None) -> None:
         weights = read_weights(path, "cnn")
         self._device = device_named(device)
-        self._backbone = placed(Backbone.pretrained(backbone or weights.settings["backbone"], STAGES), self._device)
+        weights.check_finite()
+        self._backbone = placed(_backbone_of(weights, backbone), self._device)
         self._head = placed(Head(self._backbone.widths), self._device).eval()
         fill(self._head, weights.arrays)
 
@@ -81,6 +83,18 @@ class Refiner:
         sight = look(self._backbone, as_batch([picture, picture[:, ::-1]], self._device))
         plain, mirrored = self._head(sight, torch.stack([maps, maps.flip(2)]).to(self._device))[0][:, 0]
         return ((plain + mirrored.flip(1)) / 2).cpu().numpy()
+
+
+def _backbone_of(weights: Weights, copy: str | None) -> Backbone:
+    name, architecture = weights.settings["backbone"], weights.settings.get("architecture", "resnet18")
+    try:
+        backbone = Backbone.pretrained(copy or name, STAGES)
+    except ModelUnavailableError as error:
+        remedy = "run `ellipselex fetch` online, or name a copy with cnn:backbone=FOLDER"
+        raise ModelUnavailableError(f"the CNN refiner has no backbone: {error}; {remedy}") from error
+    if backbone.architecture != architecture:  # ResNet-34's features would fit, and mean something else
+        raise EllipselexError(f"the refiner was trained on a {architecture}, and {copy or name} is another network")
+    return backbone
 
 
 def _outline(frame: Frame, prompt: Prompt) -> tuple[Kind, Array]:

@@ -23,7 +23,7 @@ _loaded: dict[tuple[Any, Path, torch.device], Any] = {}
 
 def shared(build: Callable[[Path, torch.device], Loaded], folder: Path, device: str | None) -> Loaded:
     """The one instance of a model in this process."""
-    key = build, folder, _device(device)
+    key = build, folder, device_named(device)
     with _loading:
         if key not in _loaded:
             _loaded[key] = build(*key[1:])
@@ -73,7 +73,8 @@ def has_bfloat16() -> bool:
 
 
 @cache
-def _device(name: str | None) -> torch.device:
+def device_named(name: str | None) -> torch.device:
+    """Left out, a GPU if there is one."""
     if name is None:
         return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
     try:

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from ellipselex.arrays import Array, Image
 from ellipselex.models.backbone import Backbone, as_batch, block, device_named, doubled, fill, padded_to_stride, placed
-from ellipselex.models.class_scores import best_classes
+from ellipselex.models.class_scores import best_classes, categories_and_size
 from ellipselex.models.weights import read_weights
 
 STAGES = 4
@@ -76,7 +76,7 @@ class SemanticModel:
 
     def __init__(self, path: Path, device: str | None) -> None:
         weights = read_weights(path, self.method)
-        self.categories, self._size = tuple(weights.settings["categories"]), int(weights.settings["size"])
+        self.categories, self._size = categories_and_size(weights)
         network = NETWORKS[self.method](Backbone(weights.settings["architecture"], STAGES), len(self.categories))
         fill(network, weights.arrays)
         self._network = placed(network, device_named(device)).eval()

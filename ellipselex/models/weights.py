@@ -1,12 +1,14 @@
 """Files of trained models: safetensors, so plain arrays and one JSON note. Opening one runs no code."""
 
 import json
+import os
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
@@ -16,6 +18,8 @@ from ellipselex.files import explained, shown, write_atomically
 
 VERSION = 1
 _NOTE = "ellipselex"
+# What building a model raises when its arrays or settings are not as they were written.
+MALFORMED = ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError
 
 Built = TypeVar("Built")
 
@@ -32,9 +36,16 @@ class Weights:
         arrays = {name: array.copy(order="C") for name, array in self.arrays.items()}
         write_atomically(path, save(arrays, {_NOTE: note}))
 
+    def check_finite(self) -> None:
+        """A model with a NaN in it would find nothing, and not say why."""
+        if not all(np.isfinite(array).all() for array in self.arrays.values()):
+            raise ValueError("a weight is not a number")
+
 
 def read_weights(path: Path, method: str) -> Weights:
     with explained("read", path):
+        if path.exists() and not (path.is_file() or path.is_dir()):  # opening a pipe would wait for ever
+            raise OSError("it is not a regular file")
         path.open("rb").close()  # the system names the cause better than safetensors does
     try:
         with safe_open(path, "np") as file:
@@ -44,13 +55,13 @@ def read_weights(path: Path, method: str) -> Weights:
             if note["method"] != method:
                 raise EllipselexError(f"{shown(path)} holds a model of {note['method']!r}, not of {method!r}")
             return Weights(method, note["settings"], {name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
-    except (SafetensorError, OSError, KeyError, TypeError, ValueError) as error:
+    except (SafetensorError, OSError, *MALFORMED) as error:
         raise EllipselexError(f"{shown(path)} is damaged, or is no model file from `ellipselex train`") from error
 
 
 def loaded(build: Callable[..., Built], path: Path, *settings: Hashable) -> Built:
     """The model in a file. It is built once, and again when the file changes."""
-    path = Path(path).expanduser()  # a shell leaves the ~ in "weights=~/cells.safetensors"
+    path = Path(os.path.expanduser(path))  # noqa: PTH111  # a shell leaves the ~ in "weights=~/cells.safetensors"
     with explained("read", path):
         status = path.stat()
     return _loaded(build, path.absolute(), settings, (status.st_mtime_ns, status.st_size))
@@ -60,5 +71,5 @@ def loaded(build: Callable[..., Built], path: Path, *settings: Hashable) -> Buil
 def _loaded(build: Callable[..., Any], path: Path, settings: tuple[Hashable, ...], _stamp: object) -> Any:
     try:
         return build(path, *settings)
-    except (LookupError, TypeError, ValueError, RuntimeError) as error:
+    except MALFORMED as error:
         raise EllipselexError(f"the model in {shown(path)} is incomplete or damaged") from error

@@ -5,9 +5,8 @@ import pytest
 from PIL import Image
 
 from ellipselex.errors import ModelUnavailableError
-from ellipselex.models.hub import model_folder
+from ellipselex.models.hub import DEFAULT_BACKBONE, model_folder
 from ellipselex_simulate.datasets.generated import generate_cells
-from ellipselex_simulate.training.options import DEFAULT_BACKBONE
 
 
 @pytest.fixture(scope="session")

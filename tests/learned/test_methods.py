@@ -8,11 +8,14 @@ import torch
 from safetensors.numpy import save_file
 from sklearn.ensemble import RandomForestClassifier
 
-from ellipselex import EllipselexError, Prompt, Scene, segment
+from ellipselex import EllipselexError, Models, Prompt, Scene, segment
+from ellipselex.geometry import Patch
 from ellipselex.metrics import iou
 from ellipselex.models.pixel_classifiers import MAX_DEPTH, forest_scores
 from ellipselex.models.weights import Weights, read_weights
 from ellipselex.segmenters.registry import segmenter
+from ellipselex_simulate import ExactPerson
+from ellipselex_simulate.training import instances, semantic
 from ellipselex_simulate.training.options import Options
 from ellipselex_simulate.training.pixels import tree_arrays
 from ellipselex_simulate.training.run import train
@@ -30,16 +33,17 @@ BRIEFLY = {
 
 @pytest.fixture(scope="module")
 def forest(cells, tmp_path_factory):
-    return train(
-        "random-forest", cells, tmp_path_factory.mktemp("forest") / "f.safetensors", options=Options(steps=1)
-    ).path
+    out = tmp_path_factory.mktemp("forest") / "f.safetensors"
+    return train("random-forest", cells, out, options=BRIEFLY["random-forest"]).path
 
 
 @pytest.mark.parametrize("method", BRIEFLY)
-def test_it_beats_otsu_and_a_constant_on_a_new_image(method, cells, new_cells, tmp_path, request):
+def test_it_beats_otsu_and_a_constant_on_a_new_image(method, cells, new_cells, tmp_path, request, monkeypatch):
+    for module in (instances, semantic):
+        monkeypatch.setattr(module, "_CROP", 96)  # the images are no larger
     if BRIEFLY[method].batch_size:
         request.getfixturevalue("backbone")
-    path = train(method, cells, tmp_path / "model.safetensors", options=BRIEFLY[method]).path
+    path = train(method, cells, tmp_path / "model.pth", options=BRIEFLY[method]).path  # its name does not matter
     image, truth = new_cells[0], new_cells[1].any(0)
     otsu = segment(image, "otsu") > 0
     assert iou(segment(image, method, weights=path) > 0, truth) > 0.1 + max(iou(otsu, truth), truth.mean())
@@ -51,6 +55,22 @@ def test_it_beats_otsu_and_a_constant_on_a_new_image(method, cells, new_cells, t
         assert regions.categories == ("background", "cell")
     for odd in (image[:1, :1], image[:3], np.zeros((40, 33, 3), np.uint8)):
         assert segment(odd, method, weights=path).shape == odd.shape[:2]
+
+
+def test_a_trained_proposer_gets_a_cell_in_fewer_answers(forest, new_cells):
+    image, truths = new_cells
+
+    def answers(scene, truth):
+        selection, person = scene.select(refine=None, error_rate=0), ExactPerson(truth, np.random.default_rng(0))
+        while iou(selection.mask(), truth.mask()) < 0.7 and len(selection.answers) < 20:
+            selection.answer(person.answer(selection.question))
+        return len(selection.answers)
+
+    plain, helped = (
+        [answers(scene, Patch.of(truth)) for truth in truths[truths.sum((1, 2)) > 150][:5]]
+        for scene in (Scene(image), Scene(image, models=Models(proposers=[f"random-forest:weights={forest}"])))
+    )
+    assert sum(helped) < 0.8 * sum(plain)
 
 
 def test_a_forest_run_from_arrays_agrees_with_scikit_learn():
@@ -121,6 +141,18 @@ def test_a_file_that_will_not_do_says_why(forest, new_cells, tmp_path):
             segment(new_cells[0], "random-forest", weights=tmp_path / name)
     with pytest.raises(EllipselexError, match="ellipselex train"):
         segment(new_cells[0], "u-net")
+
+
+def test_a_file_edited_by_hand_is_refused_and_does_not_mislead(forest, new_cells, tmp_path):
+    good = read_weights(forest, "random-forest")
+    deep = good.arrays["children"].copy()
+    deep[-1] = 10**6  # a node that few pixels reach
+    notes = [{"size": 0}, {"size": float("inf")}, {"categories": ["background"]}, {"categories": "ab"}]
+    arrays = [{"children": deep}, {"threshold": np.array([np.nan])}, {"roots": good.arrays["roots"][:0]}]
+    for number, (note, changed) in enumerate([*((each, {}) for each in notes), *(({}, each) for each in arrays)]):
+        Weights(good.method, good.settings | note, good.arrays | changed).save(tmp_path / str(number))
+        with pytest.raises(EllipselexError, match="damaged"):
+            segment(new_cells[0], "random-forest", weights=tmp_path / str(number))
 
 
 def test_a_model_file_that_is_replaced_is_read_again(forest, new_cells, tmp_path):

@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 from ellipselex import Ellipse, EllipselexError, Prompt, Scene, segment
 from ellipselex.geometry import Patch, bounding_box
 from ellipselex.metrics import f1
+from ellipselex.models.refiner import Refiner
 from ellipselex.models.refiner_frame import Frame, ellipse_box
+from ellipselex.models.weights import Weights, read_weights
 from ellipselex.segmenters.prompted._odds import SHIPPED
 from ellipselex_simulate import ExactPerson
 
@@ -57,8 +59,12 @@ def test_extreme_prompts_and_images(name, toys):
 def test_the_backbone_may_be_a_folder(toys, backbone, tmp_path):
     prompt = Prompt(box=(17, 22, 73, 78))
     assert np.array_equal(*(segment(toys[0], name, prompt=prompt) for name in ("cnn", f"cnn:backbone={backbone}")))
-    with pytest.raises(EllipselexError, match="has no config"):
+    with pytest.raises(EllipselexError, match=r"refiner has no backbone.*has no config.*ellipselex fetch"):
         segment(toys[0], "cnn", prompt=prompt, backbone=str(tmp_path))
+    shipped = read_weights(SHIPPED, "cnn")
+    Weights("cnn", shipped.settings | {"architecture": "resnet34"}, shipped.arrays).save(tmp_path / "deeper")
+    with pytest.raises(EllipselexError, match="trained on a resnet34"):
+        segment(toys[0], "cnn", prompt=prompt, weights=tmp_path / "deeper")
 
 
 def test_a_frame_draws_an_ellipse_where_its_pixels_are():
@@ -78,3 +84,13 @@ def test_it_refines_a_selection(toys):
             selection.answer(person.answer(selection.question))
         scores.append(f1(selection.mask(), truth))
     assert scores[1] > scores[0] + 0.1
+
+
+def test_it_serves_the_guided_method(toys, monkeypatch):
+    looks = []
+    monkeypatch.setattr(Refiner, "odds", lambda *given, real=Refiner.odds: looks.append(given) or real(*given))
+    truth, selection = toys[1]["tee"], Scene(toys[0]).select("guided", refine="cnn", error_rate=0)
+    person = ExactPerson(Patch.of(truth), np.random.default_rng(0))
+    for _ in range(12):
+        selection.answer(person.answer(selection.question))
+    assert looks and f1(selection.mask(), truth) > 0.9

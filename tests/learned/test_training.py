@@ -4,12 +4,13 @@ from itertools import chain
 
 import numpy as np
 import pytest
+import torch
 import typer
 from PIL import Image
 from typer.testing import CliRunner
 
 from ellipselex import EllipselexError, segment
-from ellipselex.models.weights import read_weights
+from ellipselex.models.weights import Weights, read_weights
 from ellipselex_simulate.training import instances, pixels, refiner, semantic
 from ellipselex_simulate.training.options import Options
 from ellipselex_simulate.training.run import train
@@ -19,8 +20,7 @@ from ellipselex_ui.commands.train import train as train_command
 LEARNERS = {
     "random-forest": (pixels.ForestLearner, Options(steps=2)),
     "svm": (pixels.SvmLearner, Options(steps=2)),
-    "fcn": (semantic.FcnLearner, Options(steps=2, batch_size=1)),
-    "u-net": (semantic.UNetLearner, Options(steps=2, batch_size=1, tune_backbone=True)),
+    "fcn": (semantic.FcnLearner, Options(steps=2, batch_size=1, tune_backbone=True)),  # u-net's loop, with dropout too
     "mask-r-cnn": (instances.MaskRcnnLearner, Options(steps=2, batch_size=1)),
     "cnn": (refiner.RefinerLearner, Options(steps=2, batch_size=2)),
 }
@@ -89,6 +89,27 @@ def test_no_model_or_checkpoint_is_lost_unasked(cells, tmp_path):
         train("svm", cells, out)
     train("svm", cells, out, options=options, overwrite=True)
     assert read_weights(out, "svm").settings["history"][0]["step"] == 1
+
+
+def test_a_checkpoint_that_cannot_be_resumed_says_so(cells, tmp_path, monkeypatch):
+    monkeypatch.setattr(pixels, "_PIXELS", 2000)
+    out, options = tmp_path / "model", Options(steps=1)
+    model = read_weights(train("random-forest", cells, tmp_path / "done", options=options).path, "random-forest")
+    for settings in (model.settings, {}):
+        Weights(model.method, settings, model.arrays).save(tmp_path / "model.checkpoint")
+        with pytest.raises(EllipselexError, match="no checkpoint; give --overwrite"):
+            train("random-forest", cells, out, options=options)
+    train("random-forest", cells, out, options=options, overwrite=True)
+    assert out.read_bytes() == (tmp_path / "done").read_bytes()
+
+
+def test_a_full_gpu_is_one_line(cells, tmp_path, monkeypatch, backbone):
+    def full(*_):
+        raise torch.OutOfMemoryError
+
+    monkeypatch.setattr(refiner.RefinerLearner, "losses", full)
+    with pytest.raises(EllipselexError, match="--batch-size"):
+        train("cnn", cells, tmp_path / "model", options=Options(seed=2**70))
 
 
 def test_a_round_that_is_clearly_worse_is_not_kept(cells, tmp_path, monkeypatch):

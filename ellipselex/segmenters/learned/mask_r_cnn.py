@@ -16,11 +16,8 @@ def segment_mask_r_cnn(
     scene: "Scene", prompt: Prompt, *, weights: Path, min_score: Annotated[float, Range(0, 1)] = 0.5
 ) -> list[Region]:
     """`weights` is a file from `ellipselex train`, "coco" for torchvision's COCO weights, or a .pth of their form."""
-    from ellipselex.models.mask_r_cnn import MaskRcnnModel
-    from ellipselex.models.mask_r_cnn_coco import TorchvisionModel, coco_model
+    from ellipselex.models.mask_r_cnn_coco import coco_model, model_in
 
     if str(weights) == "coco":
         return coco_model(scene.models.device).regions(scene.image, min_score)
-    if Path(weights).suffix.lower() in (".pth", ".pt"):
-        return loaded(TorchvisionModel.from_file, weights, scene.models.device).regions(scene.image, min_score)
-    return loaded(MaskRcnnModel, weights, scene.models.device).regions(scene.image, min_score)
+    return loaded(model_in, weights, scene.models.device).regions(scene.image, min_score)

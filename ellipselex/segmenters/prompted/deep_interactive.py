@@ -15,7 +15,7 @@ from ellipselex.segmenters._pixels import lab
 from ellipselex.segmenters.base import Region
 from ellipselex.segmenters.options import Range
 from ellipselex.segmenters.prompted._odds import as_regions, network_odds
-from ellipselex.segmenters.prompted.graph_cut import _cut
+from ellipselex.segmenters.prompted.graph_cut import cut_along_edges
 
 if TYPE_CHECKING:
     from ellipselex.scene import Scene
@@ -34,6 +34,6 @@ def segment_deep_interactive(
         return []
     likely = odds.logits > 0
     weight = smoothness * 0.05 * math.sqrt(np.count_nonzero(likely))
-    mask = _cut(lab(scene.image[window(odds.box)]), odds.logits, odds.inside, odds.outside, weight)
+    mask = cut_along_edges(lab(scene.image[window(odds.box)]), odds.logits, odds.inside, odds.outside, weight)
     # A cut may prefer no outline at all to that of a faint object.
     return as_regions(mask if 2 * np.count_nonzero(mask) > np.count_nonzero(likely) else likely, odds, scene)

@@ -32,17 +32,17 @@ def segment_graph_cut(
     odds = np.clip(clues.colour_odds(rounds=1), -_SURE_ODDS, _SURE_ODDS) + pull
     # An outline grows as the root of the area, so this weighs the two alike for an object of any size.
     weight = smoothness * 0.07 * math.sqrt(np.count_nonzero(clues.depth > 0))
-    mask = _cut(clues.colours, odds, clues.inside, clues.outside, weight)
+    mask = cut_along_edges(clues.colours, odds, clues.inside, clues.outside, weight)
     return clues.regions(mask if mask.any() else clues.depth > 0)
 
 
-def _cut(colours: Array, odds: Array, inside: Mask, outside: Mask, weight: float) -> Mask:
+def cut_along_edges(colours: Array, odds: Array, inside: Mask, outside: Mask, weight: float) -> Mask:
     """From coarse to fine, in a band around the coarser outline (Lombaert et al. 2005)."""
     mask, free = inside, ~inside & ~outside
     if np.count_nonzero(free) > _MOST_FREE:
         small_inside = _halved(inside) > 0
         small_outside = (_halved(outside) > 0) & ~small_inside
-        small = _cut(_halved(colours), _halved(odds), small_inside, small_outside, weight / 2)
+        small = cut_along_edges(_halved(colours), _halved(odds), small_inside, small_outside, weight / 2)
         rough = cv2.resize(small.view(np.uint8), odds.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
         mask = (rough.view(bool) | inside) & ~outside
         free &= cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_GRADIENT, np.ones((7, 7), np.uint8)) > 0

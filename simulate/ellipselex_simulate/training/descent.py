@@ -12,7 +12,8 @@ from torch import Tensor, nn
 from ellipselex.arrays import Array
 from ellipselex.errors import EllipselexError
 from ellipselex.models.backbone import Backbone, arrays_of, device_named, fill, placed
-from ellipselex_simulate.training.options import DEFAULT_BACKBONE, Options
+from ellipselex.models.hub import DEFAULT_BACKBONE
+from ellipselex_simulate.training.options import Options
 
 _BACKBONE_RATE = 0.03  # of the learning rate: pretrained weights need only a nudge
 _MOMENTS = "moments/"
@@ -49,6 +50,12 @@ class Descent(ABC):
     def learn(self, steps: range, rng: np.random.Generator) -> Iterator[float]:
         torch.manual_seed(int(rng.integers(2**62)))
         self.network.train()
+        try:
+            yield from self._descend(steps, rng)
+        except (torch.OutOfMemoryError, MemoryError) as error:
+            raise EllipselexError(f"{self.device} ran out of memory; give a smaller --batch-size") from error
+
+    def _descend(self, steps: range, rng: np.random.Generator) -> Iterator[float]:
         for step, loss in zip(steps, self.losses(len(steps), rng), strict=True):
             if not math.isfinite(value := loss.item()):
                 raise EllipselexError("training diverged; start afresh with a lower learning rate")

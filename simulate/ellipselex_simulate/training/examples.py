@@ -25,6 +25,7 @@ class Example:
     shape: Shape
     targets: tuple[Target, ...]
     void: Target | None
+    crowds: tuple[Target, ...] = ()
 
     def pixels(self) -> Image:
         return Scene(self.source).image if isinstance(self.source, Path) else self.source
@@ -45,7 +46,8 @@ def read_examples(images: Iterable[LabelledImage], skipped: Counter[str]) -> Ite
         void = _working(scene, image, [image.void] if image.void else [], Counter())
         kept += scene.image.nbytes
         source = scene.image if kept <= KEPT_BYTES else image.source
-        yield Example(sha256(scene.image.tobytes()).hexdigest(), source, scene.shape, targets, next(iter(void), None))
+        name, crowds = sha256(scene.image.tobytes()).hexdigest(), _working(scene, image, image.crowds, Counter())
+        yield Example(name, source, scene.shape, targets, next(iter(void), None), crowds)
 
 
 def _working(

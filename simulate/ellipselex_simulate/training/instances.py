@@ -25,7 +25,8 @@ class MaskRcnnLearner(Descent):
     round_steps, usual_batch_size, usual_rate = 100, 3, 2e-3
 
     def __init__(self, training: list[Example], validation: list[Example], options: Options) -> None:
-        self._sheets, backbone = Sheets(training, validation, options.size), pretrained_backbone(options, STAGES)
+        self._sheets = Sheets(training, validation, options.size, hide_crowds=True)
+        backbone = pretrained_backbone(options, STAGES)
         self.settings = {**self._sheets.settings, "architecture": backbone.architecture}
         network = light_network(backbone, len(self._sheets.categories))
         super().__init__(network, options, usual_steps=usual_steps(len(training), 600))

@@ -53,6 +53,14 @@ def kept_round(history: list[dict[str, Any]]) -> dict[str, Any]:
     return next(entry for entry in reversed(history) if entry["score"] >= highest - _NOISE)
 
 
+def restore(learner: Learner, checkpoint: Weights) -> None:
+    arrays, history = checkpoint.arrays, checkpoint.settings["history"]
+    state = {name.removeprefix(_STATE): array for name, array in arrays.items() if name.startswith(_STATE)}
+    if not (state and kept_round(history) and range(history[-1]["step"])):
+        raise ValueError("no round has been finished")
+    learner.restore(state)
+
+
 def run_rounds(
     learner: Learner,
     blank: Weights,
@@ -62,13 +70,15 @@ def run_rounds(
     resumed: Weights | None,
     progress: Callable[[Progress], None],
 ) -> Weights:
-    """`blank` with the best round's arrays, and the history. A checkpoint is that model with the state beside it."""
+    """`blank` with the best round's arrays, and the history. A checkpoint is that model with the state beside it.
+
+    `resumed` is the one that the learner has been restored from.
+    """
     history: list[dict[str, Any]] = resumed.settings["history"] if resumed else []
     settings = {**blank.settings, **learner.settings, "measure": learner.measure, "history": history}
     best, first = {}, 0
     if resumed:
         best = {name: array for name, array in resumed.arrays.items() if not name.startswith(_STATE)}
-        learner.restore({name.removeprefix(_STATE): resumed.arrays[name] for name in resumed.arrays.keys() - best})
         first = history[-1]["step"]
         progress(Progress("resuming", first, learner.steps))
     for start in range(first, learner.steps, learner.round_steps):

@@ -41,8 +41,8 @@ def _with_objects(images: list[LabelledImage], reading: Reading | None, name: st
     values = {target.id for image in images for target in image.targets}
     if (reading or _evident(images, name)) == "objects":
         return images
-    in_colour = max(map(float, values)) > 255
-    names = {value: f"#{int(float(value)):06x}" if in_colour else value for value in values}
+    in_colour = max(map(int, values)) > 255
+    names = {value: f"#{int(value):06x}" if in_colour else value for value in values}
     if len(values) == 1:
         names = dict.fromkeys(values, "object")
     return [
@@ -69,15 +69,17 @@ def _evident(images: list[LabelledImage], name: str) -> Reading:
     sets = sorted(({target.id for target in image.targets} for image in images if image.targets), key=len)
     values, targets = set().union(*sets), [target for image in images for target in image.targets]
     looked_at = targets[:: -(-len(targets) // _MOST_LOOKED_AT)]
-    if len(values) > _MOST_CLASSES:
-        return "objects"
     if len(values) == 1 or np.mean([_is_scattered(target.patch()) for target in looked_at]) > 0.25:
         return "classes"
+    if len(values) > _MOST_CLASSES:
+        return "objects"
     if len(values) == len(targets) and len(sets[-1]) >= _LEAST_NUMBERED:  # no value comes twice
         return "objects"
-    if not all(fewer <= more for fewer, more in pairwise(sets)):  # objects are numbered with no gaps
+    # Objects are numbered with no gaps, until someone deletes a few.
+    gaps = not all(fewer <= more for fewer, more in pairwise(sets))
+    if gaps and len(sets[-1]) < _LEAST_NUMBERED:
         return "classes"
-    if len(sets[0]) < len(sets[-1]) >= _LEAST_NUMBERED:
+    if not gaps and len(sets[0]) < len(sets[-1]) >= _LEAST_NUMBERED:
         return "objects"
     raise EllipselexError(f"the {len(values)} values in the masks of {name} may be classes or objects; {HOW_TO_SAY}")
 

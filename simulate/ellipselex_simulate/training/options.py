@@ -4,9 +4,7 @@ import math
 from dataclasses import dataclass
 
 from ellipselex.errors import EllipselexError
-
-DEFAULT_BACKBONE = "timm/resnet18.a1_in1k"
-SIZES = range(32, 1025)  # up to a scene's working size
+from ellipselex.models.class_scores import SIZES
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,13 +13,15 @@ from torch.nn import functional
 from ellipselex.arrays import Array, Image
 from ellipselex.geometry import Ellipse
 from ellipselex.models.backbone import Backbone, as_batch, placed
+from ellipselex.models.hub import DEFAULT_BACKBONE, lasting_name
 from ellipselex.models.refiner_frame import CELLS, SIDE, FloatBox, Frame, Kind, ellipse_box
 from ellipselex.models.refiner_network import STAGES, Head, Sight, look
+from ellipselex_simulate.datasets.base import Target
 from ellipselex_simulate.seeds import generator
 from ellipselex_simulate.training import prompts
 from ellipselex_simulate.training.descent import Descent
 from ellipselex_simulate.training.examples import Example, recoloured
-from ellipselex_simulate.training.options import DEFAULT_BACKBONE, Options
+from ellipselex_simulate.training.options import Options
 
 _PROMPTS_PER_PICTURE = 4
 _WIDE_SHARE = 0.1  # of pictures: clicks tell no size, so the first look at them is from afar
@@ -46,8 +48,9 @@ class RefinerLearner(Descent):
     round_steps, usual_batch_size, usual_rate = 128, 32, 6e-3
 
     def __init__(self, training: list[Example], validation: list[Example], options: Options) -> None:
-        self.settings: dict[str, Any] = {"backbone": options.backbone or DEFAULT_BACKBONE}
-        self._backbone = Backbone.pretrained(self.settings["backbone"], STAGES)
+        name = lasting_name(options.backbone or DEFAULT_BACKBONE)
+        self._backbone = Backbone.pretrained(name, STAGES)
+        self.settings: dict[str, Any] = {"backbone": name, "architecture": self._backbone.architecture}
         self._training, self._validation = (
             [(example, index) for example in examples for index in range(len(example.targets))]
             for examples in (training, validation)
@@ -94,13 +97,14 @@ class RefinerLearner(Descent):
 
 
 @lru_cache(maxsize=50_000)
-def _ellipses(example: Example, index: int) -> list[Ellipse]:
-    return prompts.spelled_ellipses(example.targets[index].patch(), generator("lexicons", example.id, index))
+def _ellipses(target: Target, image: str, index: int) -> list[Ellipse]:
+    """Not by the example, whose pixels the cache would keep after training."""
+    return prompts.spelled_ellipses(target.patch(), generator("lexicons", image, index))
 
 
 def _picture(example: Example, index: int, rng: np.random.Generator | None) -> _Picture:
     """Varied by `rng`, or else as the refiner frames the best High ellipse."""
-    truth, ellipses = example.targets[index].patch(), _ellipses(example, index)
+    truth, ellipses = example.targets[index].patch(), _ellipses(example.targets[index], example.id, index)
     wide = rng is not None and rng.random() < _WIDE_SHARE
     if rng is None:
         frame = Frame.around(ellipse_box(ellipses[0]), truth.shape)

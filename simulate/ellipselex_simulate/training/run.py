@@ -13,11 +13,11 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from ellipselex.errors import EllipselexError, unknown
-from ellipselex.files import explained, shown
-from ellipselex.models.weights import Weights, read_weights
+from ellipselex.files import clear_abandoned, explained, shown
+from ellipselex.models.weights import MALFORMED, Weights, read_weights
 from ellipselex_simulate.datasets.base import Dataset, described
 from ellipselex_simulate.training.examples import Example
-from ellipselex_simulate.training.loop import Learner, Progress, kept_round, run_rounds
+from ellipselex_simulate.training.loop import Learner, Progress, kept_round, restore, run_rounds
 from ellipselex_simulate.training.mask_values import Reading
 from ellipselex_simulate.training.options import Options
 from ellipselex_simulate.training.sources import Data, held_out, read_data
@@ -70,8 +70,14 @@ def train(
         )
         training, held = (_without(examples, held), held) if held else held_out(examples, options.seed)
         recipe = {**asdict(options), "device": None, "data": _fingerprint(training), "validation": _fingerprint(held)}
-        resumed = _resumable(checkpoint, method, recipe, overwrite)
         learner = _learner(method, options, training, held or training)
+        try:
+            resumed = _resumed(learner, checkpoint, method, recipe)
+        except EllipselexError as error:
+            if not overwrite:
+                raise EllipselexError(f"{error}; give --overwrite to start afresh") from error
+            # It may have taken up a part of the checkpoint.
+            learner, resumed = _learner(method, options, training, held or training), None
         progress(Progress("starting", 0, learner.steps, summary=_summary(training, held, skipped)))
         blank = Weights(method, {"recipe": recipe}, {})
         model = run_rounds(learner, blank, seed=options.seed, checkpoint=checkpoint, resumed=resumed, progress=progress)
@@ -107,6 +113,7 @@ def _alone(path: Path) -> Iterator[None]:
         except Timeout as error:
             raise EllipselexError(f"another run is training {shown(path)}") from error
     try:
+        clear_abandoned(path.parent)
         yield
     finally:
         lock.release()
@@ -140,22 +147,24 @@ def _summary(training: list[Example], held: list[Example], skipped: Counter[str]
 def _fingerprint(examples: list[Example]) -> str:
     digest = sha256()
     for example in examples:
-        masks = [(target.category, target.counts) for target in (*example.targets, example.void) if target]
+        masks = [
+            (target.category, target.counts) for target in (*example.targets, *example.crowds, example.void) if target
+        ]
         digest.update(repr((example.id, masks)).encode())
     return digest.hexdigest()
 
 
-def _resumable(checkpoint: Path, method: str, recipe: dict[str, Any], overwrite: bool) -> Weights | None:
+def _resumed(learner: Learner, checkpoint: Path, method: str, recipe: dict[str, Any]) -> Weights | None:
+    """The checkpoint, if there is one, with the learner put where it stopped."""
     if not checkpoint.exists():
         return None
+    saved = read_weights(checkpoint, method)
     try:
-        saved = read_weights(checkpoint, method)
         if changed := [name for name, value in recipe.items() if saved.settings["recipe"].get(name) != value]:
             raise EllipselexError(f"{shown(checkpoint)} is of a run with other {' and '.join(changed)}")
-    except EllipselexError as error:
-        if not overwrite:
-            raise EllipselexError(f"{error}; give --overwrite to start afresh") from error
-        return None
+        restore(learner, saved)
+    except MALFORMED as error:
+        raise EllipselexError(f"{shown(checkpoint)} is damaged, or is no checkpoint") from error
     return saved
 
 
@@ -163,5 +172,5 @@ def _learner(method: str, options: Options, training: list[Example], validation:
     if "device" in METHODS[method][1]:
         import torch
 
-        torch.manual_seed(options.seed)  # for the first weights
+        torch.manual_seed(options.seed % 2**64)  # for the first weights
     return pkgutil.resolve_name(f"{__package__}.{METHODS[method][0]}")(training, validation, options)

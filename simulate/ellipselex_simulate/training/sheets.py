@@ -14,9 +14,8 @@ from ellipselex.errors import EllipselexError
 from ellipselex.geometry import window
 from ellipselex.images import reduced
 from ellipselex.masks import outline_length
-from ellipselex.models.class_scores import BACKGROUND
+from ellipselex.models.class_scores import BACKGROUND, SIZES
 from ellipselex_simulate.training.examples import Example, recoloured
-from ellipselex_simulate.training.options import SIZES
 
 IGNORED = -1
 _RADIUS = 12  # pixels: images are reduced until the usual object is about this thick
@@ -37,7 +36,11 @@ class Sheet:
 
 
 class Sheets:
-    def __init__(self, training: list[Example], validation: list[Example], size: int | None) -> None:
+    def __init__(
+        self, training: list[Example], validation: list[Example], size: int | None, *, hide_crowds: bool = False
+    ) -> None:
+        """`hide_crowds` paints them over, for a learner that has no way to leave pixels out."""
+        self._hide_crowds = hide_crowds
         validation = sorted(validation, key=lambda example: not example.targets)
         self.training, self.validation = training, validation[:: -(-len(validation) // _MOST_VALIDATED)]
         self.size = size or _suitable_size(training)
@@ -91,11 +94,16 @@ class Sheets:
         return float(np.mean(shared / (true + predicted - shared))) if true.size else 0.0
 
     def _sheet(self, example: Example) -> Sheet:
-        pixels, objects = reduced(example.pixels(), self.size), np.zeros(example.shape, np.int32)
+        pixels, objects = example.pixels(), np.zeros(example.shape, np.int32)
         patches = [(number, target.patch()) for number, target in enumerate(example.targets, 1)]
         patches.sort(key=lambda numbered: -np.count_nonzero(numbered[1].pixels))  # a cup stays on its table
-        for number, patch in [*patches, *([(IGNORED, example.void.patch())] if example.void else [])]:
+        for number, patch in [*((IGNORED, crowd.patch()) for crowd in example.crowds), *patches]:
             objects[window(patch.box)][patch.pixels] = number
+        if self._hide_crowds and example.crowds:
+            pixels = np.where(objects[..., None] == IGNORED, pixels.mean((0, 1)).astype(np.uint8), pixels)
+        if example.void:
+            objects[example.void.patch().mask()] = IGNORED
+        pixels = reduced(pixels, self.size)
         rows, columns = (
             ((np.arange(new) + 0.5) * old / new).astype(int)
             for new, old in zip(pixels.shape, example.shape, strict=False)

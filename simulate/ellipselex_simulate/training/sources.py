@@ -10,8 +10,8 @@ from typing import TypeAlias
 from ellipselex.errors import EllipselexError
 from ellipselex.files import shown
 from ellipselex_simulate.datasets.base import EMPTY_MASK, Dataset, LabelledImage, described
-from ellipselex_simulate.datasets.folder import GREY_AND_WHITE
 from ellipselex_simulate.datasets.loading import load_dataset, training_split
+from ellipselex_simulate.datasets.mask_files import GREY_AND_WHITE
 from ellipselex_simulate.seeds import lot
 from ellipselex_simulate.training.examples import Example, read_examples
 from ellipselex_simulate.training.loop import Progress
@@ -40,6 +40,7 @@ def read_data(
         datasets.append(_loaded(validation, None, "val", images, mask_values))
     for dataset in datasets:
         skipped.update(dataset.skipped - Counter({EMPTY_MASK: len(dataset.empty_images)}))
+        skipped += Counter({"image with no labels": dataset.unlabelled_images})
     listed = [[*each.images, *each.empty_images] for each in interpreted(datasets, mask_values)]
     done, total = count(1), sum(map(len, listed))
 
