@@ -83,9 +83,9 @@ def pri_and_voi(labels: np.ndarray, truths: list[np.ndarray]) -> np.ndarray:
 
 
 def curves(arguments: argparse.Namespace) -> None:
-    """PRI and VoI against the ensemble's size and against the entropy aimed at, on every fourth val image."""
+    """PRI and VoI against the ensemble's size and against the entropy aimed at, on every fifth val image."""
     by_size, by_entropy = defaultdict(list), defaultdict(list)
-    for scene, maps in images(arguments, "val", slice(None, None, 4)):
+    for scene, maps in images(arguments, "val", slice(None, None, 5)):
         truths = [renumbered(truth) for truth in maps]
         for name in COLOURS:
             whole = ensemble_of(scene, name)
