@@ -138,3 +138,13 @@ def test_it_serves_the_guided_method_through_wrong_answers(toys, spec):
             break
     assert selection.done
     assert f1(selection.mask(), truth) > 0.9
+
+
+def test_one_click_sways_grabcut_on_a_large_picture():
+    image = np.random.default_rng(0).integers(0, 40, (600, 600, 3), dtype=np.uint8)
+    image[100:400, 100:500, 0] += 200
+    image[400:500, 100:500, 1] += 200
+    box = (80, 80, 520, 520)
+    assert segment(image, "grabcut", prompt=Prompt(box=box))[400:500, 100:500].mean() > 0.9
+    corrected = segment(image, "grabcut", prompt=Prompt(box=box, background_points=((451, 301),)))
+    assert corrected[400:500, 100:500].mean() < 0.1 and corrected[100:400, 100:500].mean() > 0.9

@@ -29,16 +29,20 @@ def segment_grabcut(
     *,
     rounds: Annotated[int, Range(1, 100)] = 2,
     max_pixels: Annotated[int, Range(100)] = 30_000,
+    dab: Annotated[float, Range(0, 1)] = 0.1,
 ) -> list[Region]:
-    """A crop of more than `max_pixels` is cut at a reduced size."""
-    seeds = _seeds(prompt, scene.shape)
+    """A crop of more than `max_pixels` is cut at a reduced size.
+
+    A point marks a disc whose radius is `dab` of the object's size, as a single pixel would not sway the cut.
+    """
+    seeds = _seeds(prompt, scene.shape, dab)
     reach = bounding_box(seeds != cv2.GC_BGD)
     box = padded(reach, 2 + 0.1 * max(reach[2] - reach[0], reach[3] - reach[1]), scene.shape)
     mask = without_specks(_cut(scene.image[window(box)], seeds[window(box)], rounds, max_pixels))
     return [Region(Patch.at(mask, box[0], box[1], scene.shape))] if mask.any() else []
 
 
-def _seeds(prompt: Prompt, shape: Shape) -> Array:
+def _seeds(prompt: Prompt, shape: Shape, dab: float) -> Array:
     """OpenCV's label for each pixel: surely or probably object or background."""
     extent = prompt.extent(shape)
     inside, outside = prompt.marks(shape)
@@ -52,6 +56,11 @@ def _seeds(prompt: Prompt, shape: Shape) -> Array:
     elif extent.any():
         core, band = _core_and_band(prompt, extent, shape)
         seeds[band], seeds[extent], seeds[core] = cv2.GC_PR_BGD, cv2.GC_PR_FGD, cv2.GC_FGD
+    if dab and (prompt.points or prompt.background_points):
+        radius = dab * math.sqrt(np.count_nonzero(seeds & 1))
+        on, off = Prompt(points=prompt.points, background_points=prompt.background_points).marks(shape)
+        seeds[_depth(~on) < np.minimum(radius, _depth(~outside))] = cv2.GC_FGD
+        seeds[_depth(~off) < np.minimum(radius, _depth(~inside))] = cv2.GC_BGD
     seeds[inside], seeds[outside] = cv2.GC_FGD, cv2.GC_BGD
     return seeds
 
