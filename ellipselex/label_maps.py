@@ -16,7 +16,7 @@ from ellipselex.arrays import Array
 from ellipselex.errors import EllipselexError
 from ellipselex.files import explained, shown, write_atomically
 from ellipselex.images.decoding import decode_common, decode_tiff
-from ellipselex.images.picture import _upright
+from ellipselex.images.picture import set_upright
 from ellipselex.images.samples import Samples, check_size
 
 LabelSource: TypeAlias = str | PathLike[str] | Array
@@ -191,7 +191,7 @@ def _read_image(path: Path) -> list[Array]:
         # What is transparent is one region, whatever colours it hides. Paint that is black needs another label.
         labels = np.where(samples.alpha == 0, 0, np.where(labels == 0, labels.max().item() + np.int64(1), labels))
     if samples.orientation in range(2, 9):
-        labels = _upright(labels.astype(np.float64), samples.orientation)
+        labels = set_upright(labels.astype(np.float64), samples.orientation)
     return [labels]
 
 

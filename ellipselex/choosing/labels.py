@@ -15,7 +15,7 @@ from ellipselex.arrays import Array, Shape
 from ellipselex.choosing.scoring import VOID
 from ellipselex.errors import EllipselexError
 from ellipselex.files import shown, write_atomically
-from ellipselex.images.picture import _upright
+from ellipselex.images.picture import set_upright
 from ellipselex.label_maps import as_label_map, read_label_map
 
 LabelSource: TypeAlias = str | PathLike[str] | Array
@@ -44,7 +44,7 @@ def class_map(source: LabelSource, classes: Sequence[str], shape: Shape, photogr
     labels = labels.astype(np.uint8)
     if photograph and labels.shape == shape[::-1] != shape:  # of the stored pixels of a photograph taken on its side
         with suppress(OSError), Pillow.open(photograph) as opened:
-            labels = _upright(labels, opened.getexif().get(ExifTags.Base.Orientation))
+            labels = set_upright(labels, opened.getexif().get(ExifTags.Base.Orientation))
     if labels.shape != shape:
         raise EllipselexError(
             f"{name} is {labels.shape[1]} x {labels.shape[0]} pixels, but its image is {shape[1]} x {shape[0]}"

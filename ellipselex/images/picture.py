@@ -33,14 +33,14 @@ class Picture:
         """Upright grey values in the file's own units, if `pixels` are stretched from them."""
         if self.deep is None:
             return None
-        return _upright(as_grey(self.deep.colours, self.deep.no_data), self.deep.orientation)
+        return set_upright(as_grey(self.deep.colours, self.deep.no_data), self.deep.orientation)
 
 
 def develop(samples: Samples) -> Picture:
-    alpha = None if samples.alpha is None else _upright(by_type(samples.alpha), samples.orientation)
+    alpha = None if samples.alpha is None else set_upright(by_type(samples.alpha), samples.orientation)
     if alpha is not None and not alpha.any():
         raise EllipselexError("it is wholly transparent")
-    colours = _upright(_levels(samples), samples.orientation)
+    colours = set_upright(_levels(samples), samples.orientation)
     if alpha is not None and alpha.min() == 255:
         alpha = None
     pixels = to_srgb(colours, samples.profile)
@@ -75,7 +75,7 @@ def _levels(samples: Samples) -> Array:
     return 255 - levels if samples.inverted else levels
 
 
-def _upright(array: Array, orientation: object) -> Array:
+def set_upright(array: Array, orientation: object) -> Array:
     """Contiguous, writable and turned as the EXIF code says."""
     turned = np.require(array, requirements=["C", "W"])
     if orientation in (5, 6, 7, 8):

@@ -23,12 +23,12 @@ def guess_labels(scene: "Scene", mask: Mask) -> dict[str, float]:
     """The chance of each of the detector's names for a mask of the working size. They add up to less than 1."""
     if not scene.models.detector:
         return {}
-    found, names = detections(scene, scene.models.detector), _names(scene.models.detector)
+    found, names = detections(scene, scene.models.detector), class_names(scene.models.detector)
     weights = found["scores"] * box_f1(np.array([bounding_box(mask)]), found["boxes"])[0] ** _SHARPNESS
     by_class = np.bincount(found["classes"], weights) / (weights.sum() + _NONE_OF_THEM)
     return {names[str(index)]: chance for index, chance in enumerate(by_class.tolist()) if chance > 0}
 
 
 @cache
-def _names(detector: str) -> dict[str, str]:
+def class_names(detector: str) -> dict[str, str]:
     return json.loads((model_folder(detector) / "config.json").read_bytes())["id2label"]

@@ -30,3 +30,5 @@ from .results import load_results as load_results
 from .rows import Row as Row
 from .summary import Summary as Summary
 from .summary import summarise as summarise
+from .training.options import Options as Options
+from .training.run import train as train

@@ -1,12 +1,9 @@
 """A true object in its scene, and selections scored against it."""
 
-from contextlib import suppress
 from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
-from PIL import ExifTags, ImageOps
-from PIL import Image as Pillow
 
 from ellipselex.arrays import Mask
 from ellipselex.geometry import Ellipse, Patch
@@ -14,12 +11,11 @@ from ellipselex.masks import as_mask
 from ellipselex.metrics import f1
 from ellipselex.scene import Scene
 from ellipselex.selection import Selection
+from ellipselex.store.image_files import turn_between, turned
 from ellipselex_simulate.datasets.base import LabelledImage, Target, UnusableError
 from ellipselex_simulate.ellipse_fit import EllipseFit
 
 Score: TypeAlias = float | Ellipse  # an F1, or a bare ellipse whose F1 is yet to be counted
-
-_ORIENTATION = ExifTags.Base.Orientation
 
 
 class Truth:
@@ -63,10 +59,6 @@ def _upright(target: Target, scene: Scene) -> Patch:
     """A mask of the stored pixels of a photograph taken on its side is turned as the photograph is."""
     if target.shape == scene.full_shape:
         return target.patch()
-    if scene.path and target.shape == scene.full_shape[::-1]:
-        stored = Pillow.fromarray(target.patch().mask())
-        with suppress(OSError), Pillow.open(scene.path) as photograph:
-            stored.getexif()[_ORIENTATION] = photograph.getexif().get(_ORIENTATION, 1)
-        if (turned := np.asarray(ImageOps.exif_transpose(stored)).view(np.uint8) > 0).shape == scene.full_shape:
-            return Patch.of(turned)
+    if turn := turn_between(target.shape, scene.full_shape, scene.path):
+        return Patch.of(turned(target.patch().mask(), turn))
     raise UnusableError("mask and image differ in size")

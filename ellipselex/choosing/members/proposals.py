@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ellipselex.arrays import Array
-from ellipselex.decoders.guided.proposals import _grid, readings
+from ellipselex.decoders.guided.proposals import point_grid, readings
 from ellipselex.errors import EllipselexError
 from ellipselex.geometry import Patch
 from ellipselex.models.evidence import detections, stored
 from ellipselex.models.hub import fetch_models
-from ellipselex.models.naming import _names
+from ellipselex.models.naming import class_names
 from ellipselex.models.sam_prompts import SamPrompt
 from ellipselex.scene import Scene
 
@@ -51,7 +51,7 @@ def _from_boxes(scene: Scene) -> list[tuple[Patch, str, float, float]]:
     if not scene.models.detector:
         raise EllipselexError("the built-in members need a detector")
     detected = detections(scene, scene.models.detector)
-    names = _names(scene.models.detector)
+    names = class_names(scene.models.detector)
     found: list[tuple[Patch, str, float, float]] = []
     for box, score, kind in zip(*(detected[key].tolist() for key in ("boxes", "scores", "classes")), strict=True):
         if score < _LEAST_SCORE or len(found) == _MOST_DETECTIONS:
@@ -65,7 +65,7 @@ def _from_boxes(scene: Scene) -> list[tuple[Patch, str, float, float]]:
 def _from_points(scene: Scene) -> list[tuple[Patch, str, float, float]]:
     from ellipselex.models.sam_small import small_sam_view
 
-    prompts = [SamPrompt(window=(0, 0, *scene.shape), points=(point,)) for point in _grid(_POINTS, scene.shape)]
+    prompts = [SamPrompt(window=(0, 0, *scene.shape), points=(point,)) for point in point_grid(_POINTS, scene.shape)]
     return [
         (patch, "", 0.0, quality)
         for masks in small_sam_view(scene).decode(prompts, side=_TOKENS + 4)

@@ -76,10 +76,10 @@ def seen_in_boxes(scene: "Scene", boxes: Sequence[FloatBox]) -> list[SamMasks]:
 
 def _from_points(scene: "Scene") -> Iterator[tuple[Patch, Facts]]:
     height, width = scene.shape
-    wide = [SamPrompt(window=(0, 0, height, width), points=(point,)) for point in _grid(_WIDE_POINTS, scene.shape)]
+    wide = [SamPrompt(window=(0, 0, height, width), points=(point,)) for point in point_grid(_WIDE_POINTS, scene.shape)]
     near = [
         SamPrompt(window=(y - height / 7, x - width / 7, y + height / 7, x + width / 7), points=((y, x),))
-        for y, x in _grid(_NEAR_POINTS, scene.shape)
+        for y, x in point_grid(_NEAR_POINTS, scene.shape)
     ]
     for source, prompts, side in ((Source.WIDE_POINT, wide, 20), (Source.NEAR_POINT, near, 14)):
         for masks in sam_view(scene).decode(prompts, side=side):
@@ -107,7 +107,7 @@ def _stability(logits: Array) -> float:
     return float(np.count_nonzero(logits > EDGE_LOGIT + 1) / np.count_nonzero(logits > EDGE_LOGIT - 1))
 
 
-def _grid(count: int, shape: Shape) -> list[Point]:
+def point_grid(count: int, shape: Shape) -> list[Point]:
     """About so many points, in staggered rows."""
     rows = min(max(round((count * shape[0] / shape[1]) ** 0.5), 1), count)
     columns = round(count / rows)

@@ -8,15 +8,11 @@ import numpy as np
 from PIL import Image as Pillow
 
 from ellipselex.arrays import Array
+from ellipselex.choosing.labels import VOC_CLASSES
+from ellipselex.choosing.scoring import VOID
 from ellipselex.errors import unknown
 from ellipselex.images import IMAGE_SUFFIXES
 from ellipselex_simulate.datasets.base import MISSING_IMAGE, Dataset, LabelledImage, Target, UnusableError
-
-CLASSES = (
-    *("background", "aeroplane", "bicycle", "bird", "boat", "bottle", "bus", "car", "cat", "chair", "cow"),
-    *("diningtable", "dog", "horse", "motorbike", "person", "pottedplant", "sheep", "sofa", "train", "tvmonitor"),
-)
-VOID = 255
 
 
 def read_voc(root: Path, *, split: str = "val") -> Dataset:
@@ -66,7 +62,7 @@ def _class_names(root: Path) -> Sequence[str]:
             lines = (root / file).read_text(encoding="utf-8-sig", errors="replace").splitlines()
             names = (line.partition(":")[0].strip() for line in lines if not line.startswith("#"))
             return [name for name in names if name not in ("", "__ignore__")]
-    return CLASSES
+    return VOC_CLASSES
 
 
 def _class_name(indices: Array, names: Sequence[str]) -> str:
