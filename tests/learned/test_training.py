@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from ellipselex import EllipselexError, segment
 from ellipselex.models.weights import Weights, read_weights
-from ellipselex_simulate.training import instances, pixels, refiner, semantic
+from ellipselex_simulate.training import descent, instances, pixels, refiner, semantic
 from ellipselex_simulate.training.options import Options
 from ellipselex_simulate.training.run import train
 from ellipselex_simulate.training.sources import held_out, read_data
@@ -29,6 +29,14 @@ LEARNERS = {
 def stop_after_a_round(progress):
     if progress.score is not None:
         raise KeyboardInterrupt
+
+
+def partly_frozen(options, stages):
+    """Tuning its last stages too would make each checkpoint 180 MB."""
+    backbone = descent.pretrained_backbone(options, stages)
+    for stage in (backbone.layer3, backbone.layer4):
+        stage.requires_grad_(False)
+    return backbone
 
 
 def squares(*values):
@@ -61,6 +69,7 @@ def test_a_run_that_was_stopped_ends_exactly_as_one_that_was_not(method, cells, 
         request.getfixturevalue("backbone")
     monkeypatch.setattr(learner, "round_steps", 1)
     monkeypatch.setattr(pixels, "_PIXELS", 2000)
+    monkeypatch.setattr(semantic, "pretrained_backbone", partly_frozen)
     scores = iter([1, 2] * 2)  # so that the last round is the one kept
     monkeypatch.setattr(learner, "validate", lambda self, real=learner.validate: real(self) + next(scores))
     train(method, cells, tmp_path / "straight", options=options)
