@@ -15,7 +15,7 @@ from ellipselex.models.pixel_classifiers import MAX_DEPTH, forest_scores
 from ellipselex.models.weights import Weights, read_weights
 from ellipselex.segmenters.registry import segmenter
 from ellipselex_simulate import ExactPerson
-from ellipselex_simulate.training import instances, semantic
+from ellipselex_simulate.training import semantic
 from ellipselex_simulate.training.options import Options
 from ellipselex_simulate.training.pixels import tree_arrays
 from ellipselex_simulate.training.run import train
@@ -39,8 +39,7 @@ def forest(cells, tmp_path_factory):
 
 @pytest.mark.parametrize("method", BRIEFLY)
 def test_it_beats_otsu_and_a_constant_on_a_new_image(method, cells, new_cells, tmp_path, request, monkeypatch):
-    for module in (instances, semantic):
-        monkeypatch.setattr(module, "_CROP", 96)  # the images are no larger
+    monkeypatch.setattr(semantic, "_CROP", 96)  # the images are no larger
     if BRIEFLY[method].batch_size:
         request.getfixturevalue("backbone")
     path = train(method, cells, tmp_path / "model.pth", options=BRIEFLY[method]).path  # its name does not matter
