@@ -25,7 +25,8 @@ from ellipselex.masks import as_mask
 from ellipselex.models.evidence import sam_view
 from ellipselex.models.hub import Progress, fetch_models
 from ellipselex.models.settings import DEFAULT_DETECTOR, DEFAULT_SAM, Models
-from ellipselex.segmenters.registry import check_proposer, check_refiner
+from ellipselex.prompt import Prompt
+from ellipselex.segmenters.registry import check_proposer, check_refiner, describe_segmenter, segmenter
 from ellipselex.selection import Selection
 
 Result = TypeVar("Result")
@@ -106,6 +107,7 @@ class Scene:
         """
         if refine is not None:
             check_refiner(refine)
+            self.once(("refiner", refine), lambda: self._try_refiner(refine))
         for proposer in self.models.proposers:
             check_proposer(proposer)
             if method != "guided":
@@ -129,6 +131,11 @@ class Scene:
         if settings.start is not None and not settings.start.any():
             raise EllipselexError(f"the mask to mend is empty at the working size of {self.shape}")
         return Selection(self, settings, wait=wait)
+
+    def _try_refiner(self, refine: str) -> None:
+        """A missing or damaged model must show before any answer has been spent. `prepare` sees to SAM's."""
+        if "weights" in describe_segmenter(refine).options:
+            segmenter(refine)(self, Prompt(box=(0, 0, *self.shape)))
 
     def resume(self, log: Log | str | PathLike[str], *, method: Method | None = None) -> Selection:
         """The selection that a log records, at the question where it stopped.

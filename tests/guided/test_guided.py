@@ -219,9 +219,10 @@ def test_a_segmenters_proposals_save_answers_and_belong_to_the_log():
         ("u-net", {}, "needs weights"),
         ("otsu", {"method": "ellipse-low"}, "only the guided method"),
         ("otsu", {"refine": "otsu"}, "cannot refine"),
+        ("otsu", {"refine": "cnn:weights=absent.safetensors"}, "absent.safetensors"),
     ],
 )
-def test_a_segmenter_in_the_wrong_role_is_refused(toys, proposer, options, cause):
+def test_an_unusable_segmenter_is_refused_before_any_answer(toys, proposer, options, cause):
     with pytest.raises(EllipselexError, match=cause):
         Scene(toys[0], models=Models(proposers=[proposer])).select(**{"refine": None} | options)
 
