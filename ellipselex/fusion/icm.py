@@ -8,7 +8,8 @@ so a move changes only the entries of the tables n_ij that the moved pixels lie 
 """
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 from numba import njit
@@ -17,6 +18,20 @@ from ellipselex.arrays import Array
 
 _LEAST_GAIN = 1e-12  # less is rounding
 _CROWD = 32  # a column with more entries, such as the ground between many cells, is searched and not read through
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _compiled(**options: Any) -> Callable[[Function], Function]:
+    """The machine code is kept on disk. With a read-only install and home, each process compiles its own."""
+
+    def decorate(function: Function) -> Function:
+        try:
+            return cast("Function", njit(cache=True, **options)(function))
+        except RuntimeError:  # numba found no folder to write to
+            return cast("Function", njit(**options)(function))
+
+    return decorate
 
 
 class Problem(NamedTuple):
@@ -89,13 +104,13 @@ def _blocks(keys: Array) -> tuple[Array, Array]:
     return order, np.concatenate([[0], np.flatnonzero(np.diff(keys[order])) + 1, [len(keys)]])
 
 
-@njit(cache=True)
+@_compiled()
 def _energy(problem: Problem, total: float, agreement: float, spread: float) -> float:
     entropy = math.log2(total) - spread / total
     return 1 - agreement / (2 * total * problem.columns.shape[1]) + problem.beta * abs(entropy - problem.entropy)
 
 
-@njit(cache=True)
+@_compiled()
 def _change(state: State, region: int, size: float, squares: float, scaled: float) -> tuple[float, float]:
     """How `sums` change when a region's area, its sum of n_ij² and its sum of n_ij² / b_j grow by these."""
     before, after = max(state.areas[region], 1.0), max(state.areas[region] + size, 1.0)
@@ -103,7 +118,7 @@ def _change(state: State, region: int, size: float, squares: float, scaled: floa
     return agreement, after * math.log2(after) - before * math.log2(before)
 
 
-@njit(cache=True, inline="always")
+@_compiled(inline="always")
 def _find(problem: Problem, state: State, column: int, region: int) -> tuple[int, float]:
     """Where a column's entry for a region is or would be, and its pixels."""
     low = problem.column_starts[column]
@@ -114,7 +129,7 @@ def _find(problem: Problem, state: State, column: int, region: int) -> tuple[int
     return low, state.entry_pixels[low] if low < end and state.entry_regions[low] == region else 0.0
 
 
-@njit(cache=True)
+@_compiled()
 def _add(problem: Problem, state: State, region: int, columns: Array, pixels: Array, size: float) -> None:
     """Put a block into a region, or with a negative size take it out. `pixels` are the block's, by column."""
     regions, counts, squares, scaled = state.entry_regions, state.entry_pixels, 0.0, 0.0
@@ -144,7 +159,7 @@ def _add(problem: Problem, state: State, region: int, columns: Array, pixels: Ar
     state.squares[region] += squares
 
 
-@njit(cache=True)
+@_compiled()
 def _overlaps(
     problem: Problem, state: State, source: int, columns: Array, pixels: Array, rivals: Array, shared: Array
 ) -> int:
@@ -176,7 +191,7 @@ def _overlaps(
     return count
 
 
-@njit(cache=True)
+@_compiled()
 def _best_rival(
     problem: Problem,
     state: State,
@@ -204,7 +219,7 @@ def _best_rival(
     return best
 
 
-@njit(cache=True, nogil=True)
+@_compiled(nogil=True)
 def _visit(problem: Problem, state: State, order: Array, bounds: Array, member: int, filling: bool) -> int:
     """Move each block to its best region or, when `filling` empty tables, enter it where it is.
 

@@ -1,3 +1,6 @@
+import importlib.util
+import runpy
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -110,3 +113,12 @@ def test_files_a_stack_and_a_single_map_are_taken(tmp_path):
 def test_what_cannot_be_fused_is_named(members, options, cause):
     with pytest.raises(EllipselexError, match=cause):
         fuse(members, **options)
+
+
+def test_the_search_loads_where_numba_has_no_folder_for_its_cache(monkeypatch):
+    def refuse(locator):
+        raise PermissionError
+
+    monkeypatch.setattr("numba.core.caching._CacheLocator.ensure_cache_path", refuse)
+    loaded = runpy.run_path(importlib.util.find_spec("ellipselex.fusion.icm").origin)
+    assert loaded["_visit"].stats.cache_path is None

@@ -62,10 +62,10 @@ def test_a_photograph_is_not_taken_for_a_label_map():
         run("fuse", "photo.png")
 
 
-def test_a_folder_is_scored_against_the_maps_of_the_same_names():
+def test_a_folder_is_scored_against_the_other_maps_of_the_same_names():
     scores = json.loads(run("score", "maps/b", "--truth", "maps", "--json").stdout)
     assert list(scores["images"]) == ["cat", "dog.1"]
-    assert scores["mean"]["bde"] == pytest.approx(1 / 3)
+    assert scores["mean"]["bde"] == pytest.approx(1 / 2)  # with itself among them, it would be 1 / 3
 
 
 def test_a_file_is_scored_against_files_of_any_name():
@@ -88,6 +88,7 @@ def test_images_that_were_not_scored_are_counted(tmp_path):
         ("fuse maps/a maps/odd --out out", "lacks 1 of the others' maps, such as 'wide'"),
         ("fuse maps/a/cat.png maps/odd/wide.npy", "cat.png has 20 x 10 pixels and .*wide.npy has 30 x 10"),
         ("fuse maps/a/cat.png maps/b/cat.npy --out out.jpg", r"\.png or \.npy"),
+        ("fuse maps/a maps/b maps/c", "maps of several images"),
         ("fuse maps", "no label maps in the folder"),
         ("fuse nowhere", "cannot read nowhere"),
         ("score maps/odd --truth maps/a", "no true map has the name of .*wide.npy"),

@@ -1,5 +1,6 @@
 """`ellipselex fuse`: one label map from several."""
 
+from itertools import combinations
 from pathlib import Path
 from typing import Annotated
 
@@ -50,10 +51,17 @@ def fuse(
 
 def _jobs(maps: list[Path], out: Path) -> dict[Path, list[Path]]:
     """Each file to write, with the files to fuse for it."""
-    from ellipselex.label_maps import LABEL_SUFFIXES, find_label_maps, label_maps_by_image
+    from ellipselex.label_maps import LABEL_SUFFIXES, find_label_maps, image_name, label_maps_by_image
 
     if out.suffix.lower() in (".png", ".npy"):
-        return {out: [file for path in maps for file in find_label_maps(path)]}
+        files = [find_label_maps(path) for path in maps]
+        several = [set(map(image_name, each)) for each in files if len(each) > 1]
+        if any(len(one & other) > 1 for one, other in combinations(several, 2)):
+            raise EllipselexError(
+                "the folders seem to hold maps of several images: give a folder as --out to fuse them name by name, "
+                "or name the files if all are of one image"
+            )
+        return {out: [file for each in files for file in each]}
     folders = [label_maps_by_image(path) for path in maps]
     if len(maps) < 2 or not all(map(Path.is_dir, maps)) or out.suffix.lower() in LABEL_SUFFIXES:
         raise EllipselexError("--out must end in .png or .npy, unless two or more folders are fused name by name")

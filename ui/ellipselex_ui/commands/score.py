@@ -55,7 +55,12 @@ def _against(maps: Path, truth: list[Path]) -> dict[str, "RegionScores"]:
         )
     if maps.is_dir() and len(theirs) > len(ours):
         say(f"{len(theirs) - len(ours)} of the {len(theirs)} images with true maps have no map to score")
-    return {name: region_scores(file, theirs[name]) for name, file in ours.items()}
+    return {name: region_scores(file, _other_than(file, theirs[name])) for name, file in ours.items()}
+
+
+def _other_than(scored: Path, truths: list[Path]) -> list[Path]:
+    """A map that was saved below the truth's folder must not count among its own true maps."""
+    return [truth for truth in truths if truth.resolve() != scored.resolve()] or truths
 
 
 def _among(truth: list[Path]) -> dict[str, "RegionScores"]:
