@@ -10,7 +10,7 @@ import numpy as np
 
 from ellipselex.arrays import Array
 from ellipselex.choosing.cases import FEATURES, Case, hear
-from ellipselex.choosing.labels import VOC_CLASSES, LabelSource, class_map
+from ellipselex.choosing.labels import VOC_CLASSES, class_map
 from ellipselex.choosing.members import MEMBERS
 from ellipselex.choosing.members.base import Member
 from ellipselex.choosing.observation import Observation, observe
@@ -22,6 +22,7 @@ from ellipselex.choosing.storing import flattened, rebuilt
 from ellipselex.choosing.training import Example, rehearse
 from ellipselex.errors import EllipselexError
 from ellipselex.files import shown
+from ellipselex.label_maps import LabelSource
 from ellipselex.models.settings import Models
 from ellipselex.models.weights import Weights, read_weights
 from ellipselex.scene import Source
@@ -64,6 +65,7 @@ class Chooser:
     members: dict[str, Member]
     policy: Policy
     validation: dict[str, float]  # the mean IoU after each step, cross-validated on the training images
+    trained_on: frozenset[str]  # each training image's `Observation.digest`
     cases: Sequence[Case] = ()  # of the training images; they are not saved
 
     @classmethod
@@ -111,7 +113,8 @@ class Chooser:
         policy, scores = Policy.validated(cases, selector, settings.features, revision, settings.seed)
         if steps is not None:
             policy = replace(policy, steps=steps)
-        return cls(settings, models, trained, policy, dict(zip(STEPS, scores, strict=True)), cases)
+        digests = frozenset(example.seen.digest for example in examples)
+        return cls(settings, models, trained, policy, dict(zip(STEPS, scores, strict=True)), digests, cases)
 
     def choose(self, image: Source | Observation, *, pool: Mapping[str, LabelSource] | None = None) -> Choice:
         """`pool` holds the image's label map from each program that was in the pool in training."""
@@ -142,6 +145,7 @@ class Chooser:
             "models": _named(self.models),
             "steps": self.policy.steps,
             "validation": self.validation,
+            "trained_on": sorted(self.trained_on),
             "texts": {key: arrays.pop(key).tolist() for key in list(arrays) if arrays[key].dtype.kind == "U"},
         }
         Weights(_METHOD, note, arrays).save(Path(path))
@@ -162,7 +166,8 @@ class Chooser:
             projections = {name: rebuilt(Projection, f"projection.{name}", arrays) for name in settings.features}
             selector = Selector(projections, rebuilt(SELECTORS[settings.selector], "selector", arrays))
             policy = Policy(selector, rebuilt(Reviser, "reviser", arrays), settings.revision, int(note["steps"]))
-            return cls(settings, models, members, policy, dict(note["validation"]))
+            digests = frozenset(note.get("trained_on", ()))
+            return cls(settings, models, members, policy, dict(note["validation"]), digests)
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise EllipselexError(f"{shown(Path(path))} is damaged") from error
 

@@ -1,14 +1,13 @@
 """Maps of classes in PASCAL VOC's manner: 0 is the background, and 255 is not scored."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
-from PIL import ExifTags
+from PIL import ExifTags, ImageOps
 from PIL import Image as Pillow
 
 from ellipselex.arrays import Array, Shape
@@ -16,9 +15,7 @@ from ellipselex.choosing.scoring import VOID
 from ellipselex.errors import EllipselexError
 from ellipselex.files import shown, write_atomically
 from ellipselex.images.picture import set_upright
-from ellipselex.label_maps import as_label_map, read_label_map
-
-LabelSource: TypeAlias = str | PathLike[str] | Array
+from ellipselex.label_maps import LabelSource, as_label_map, read_label_map
 
 VOC_CLASSES = (
     *("background", "aeroplane", "bicycle", "bird", "boat", "bottle", "bus", "car", "cat", "chair", "cow"),
@@ -52,6 +49,13 @@ def class_map(source: LabelSource, classes: Sequence[str], shape: Shape, photogr
     return labels
 
 
+def check_some_object(truths: Iterable[Array]) -> None:
+    if not any(((labels != 0) & (labels != VOID)).any() for labels in truths):
+        raise EllipselexError(
+            f"the true label maps hold no object to learn from: classes are numbered from 1, and {VOID} is not scored"
+        )
+
+
 def write_class_map(path: Path, labels: Array) -> None:
     """A PNG whose indices are the classes, in VOC's colours."""
     picture, content = Pillow.fromarray(labels.astype(np.uint8)), io.BytesIO()
@@ -62,33 +66,46 @@ def write_class_map(path: Path, labels: Array) -> None:
 
 def _read(path: Path, count: int) -> Array:
     """Indices and grey levels are the classes. Full colours must be VOC's."""
-    labels = read_label_map(path)
+    labels, known = read_label_map(path), {tuple(PALETTE[label].tolist()): label for label in (*range(count), VOID)}
     try:
         with Pillow.open(path) as opened:
-            mode, palette = opened.mode, opened.getpalette()
+            if opened.mode == "P" and opened.format != "TIFF":  # the reader gives a TIFF's colours, not its indices
+                _check_palette(path, labels, opened.getpalette() or [], known)
+                return labels
+            in_colour = opened.mode in ("P", "RGB", "RGBA")
+            if not in_colour and not opened.has_transparency_data:
+                return labels
+            pixels = np.asarray(ImageOps.exif_transpose(opened).convert("RGBA"))
     except OSError:  # not an image, so it has no colours
         return labels
-    known = {tuple(PALETTE[label].tolist()): label for label in (*range(count), VOID)}
-    if mode == "P" and palette:
-        used = np.unique(labels).tolist()
-        meant = [known.get(tuple(palette[3 * index : 3 * index + 3])) for index in used]
-        if None not in meant and len(set(meant)) == len(used) and meant != used:
+    colours, hidden = pixels[..., :3], pixels[..., 3] == 0
+    if hidden.any() and not hidden.all():
+        if not colours[~hidden].any(axis=1).all():
             raise EllipselexError(
-                f"in {shown(path)}, the palette's indices and its VOC colours name different classes; "
-                "save it as RGB to go by the colours, or as grey indices to go by those"
+                f"{shown(path)} has both transparent and black pixels, so its background is unclear; "
+                "save it with no transparency"
             )
-    if mode not in ("RGB", "RGBA"):
+        colours = colours * ~hidden[..., None]
+    if not in_colour:
         return labels
-    with Pillow.open(path) as opened:
-        red, green, _ = np.asarray(opened.convert("RGB")).reshape(-1, 3).T
-    values, which = np.unique(labels, return_inverse=True)
-    # The reader gives R + 256 G + 65536 B, or the level alone if all is grey.
-    is_grey = values.max() < 256 and (red == green).all()
-    colours = [(value,) * 3 if is_grey else tuple(value.to_bytes(3, "little")) for value in values.tolist()]
-    if strange := [colour for colour in colours if colour not in known]:
+    is_grey = (colours == colours[..., :1]).all()
+    has_levels = is_grey and labels.max() < 256  # of 16 bits, Pillow's colours keep only the upper 8
+    values, which = np.unique(labels if has_levels else colours @ 256 ** np.arange(3), return_inverse=True)
+    used = [(value,) * 3 if has_levels else tuple(value.to_bytes(3, "little")) for value in values.tolist()]
+    if strange := [colour for colour in used if colour not in known]:
         if is_grey:
             return labels
         raise EllipselexError(
             f"{shown(path)} holds the colour {strange[0]}, which is that of no class in VOC's palette"
         )
-    return np.array([known[colour] for colour in colours])[which].reshape(labels.shape)
+    return np.array([known[colour] for colour in used])[which].reshape(labels.shape)
+
+
+def _check_palette(path: Path, labels: Array, palette: list[int], known: dict[tuple[int, ...], int]) -> None:
+    used = np.unique(labels).tolist()
+    meant = [known.get(tuple(palette[3 * index : 3 * index + 3])) for index in used]
+    if None not in meant and len(set(meant)) == len(used) and meant != used:
+        raise EllipselexError(
+            f"in {shown(path)}, the palette's indices and its VOC colours name different classes; "
+            "save it as RGB to go by the colours, or as grey indices to go by those"
+        )

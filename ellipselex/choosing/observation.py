@@ -1,5 +1,6 @@
 """All that the pretrained models say of an image. It can be made in one process and used in another."""
 
+import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,6 +26,11 @@ class Observation:
     classical: Array
     cnn: Array
     evidence: Evidence | None
+
+    @property
+    def digest(self) -> str:
+        """The same for the same picture, whatever its name."""
+        return hashlib.sha256(self.thumbnail.tobytes()).hexdigest()[:16]
 
     def for_members(self) -> Evidence:
         if self.evidence is None:

@@ -8,14 +8,14 @@ import numpy as np
 
 from ellipselex.arrays import Array
 from ellipselex.choosing.cases import Case, hear
-from ellipselex.choosing.labels import LabelSource, class_map
+from ellipselex.choosing.labels import check_some_object, class_map
 from ellipselex.choosing.members import MEMBERS
 from ellipselex.choosing.members.base import Lesson, Member
 from ellipselex.choosing.observation import Observation
 from ellipselex.choosing.policy import folds
 from ellipselex.choosing.scoring import overlaps
 from ellipselex.choosing.settings import Settings
-from ellipselex.errors import EllipselexError
+from ellipselex.label_maps import LabelSource
 
 
 class Example(NamedTuple):
@@ -31,6 +31,7 @@ class Example(NamedTuple):
 
 def rehearse(examples: Sequence[Example], settings: Settings) -> tuple[dict[str, Member], list[Case]]:
     """The members trained on all the images, and each image's case from members that never saw it."""
+    check_some_object(example.read(example.truth, settings) for example in examples)
     lessons = [_lesson(example, settings) for example in examples] if settings.members else []
 
     def trained(indices: Array) -> dict[str, Member]:
@@ -46,8 +47,6 @@ def rehearse(examples: Sequence[Example], settings: Settings) -> tuple[dict[str,
             example = examples[index]
             case, regions = hear(example.seen, members, [example.read(each, settings) for each in example.outside])
             cases[index] = case.judged(regions, example.read(example.truth, settings), len(settings.classes))
-    if not any(case.truth[:, 1:].sum() for case in cases.values()):
-        raise EllipselexError("the true label maps hold no object, so there is nothing to learn")
     return trained(np.arange(len(examples))), [cases[index] for index in range(len(examples))]
 
 

@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -12,6 +13,11 @@ FORMS = {
     "grey as RGB": lambda path, labels: Image.fromarray(labels).convert("RGB").save(path),
     "grey palette": lambda path, labels: Image.fromarray(labels).convert("P").save(path),
     "colours": lambda path, labels: Image.fromarray(PALETTE[labels]).save(path),
+    "colours of 16 bits": lambda path, labels: cv2.imwrite(str(path), PALETTE[labels][..., ::-1] * np.uint16(257)),
+    "transparent ground": lambda path, labels: Image.fromarray(
+        np.dstack([PALETTE[labels], np.uint8(255) * (labels > 0)])
+    ).save(path),
+    "palette TIFF": lambda path, labels: (write_class_map(path, labels), Image.open(path).copy().save(path, "TIFF")),
     "colours with alpha": lambda path, labels: Image.fromarray(PALETTE[labels]).convert("RGBA").save(path),
 }
 
@@ -51,3 +57,9 @@ def test_labels_of_a_sideways_photograph_turn_with_it(tmp_path):
     exif[0x0112] = 6
     Image.new("RGB", (3, 2)).save(tmp_path / "a.jpg", exif=exif)
     assert np.array_equal(class_map(labels, VOC_CLASSES, (3, 2), tmp_path / "a.jpg"), np.rot90(labels, -1))
+
+
+def test_black_beside_a_transparent_corner_is_not_taken_for_a_class(tmp_path):
+    Image.fromarray(np.array([[(0, 0), (0, 255), (3, 255)]], dtype=np.uint8)).save(tmp_path / "a.png")
+    with pytest.raises(EllipselexError, match="transparent and black"):
+        class_map(tmp_path / "a.png", VOC_CLASSES, (1, 3))

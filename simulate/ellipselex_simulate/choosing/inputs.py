@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from ellipselex.arrays import Array
 from ellipselex.choosing.labels import VOC_CLASSES, class_map
 from ellipselex.errors import EllipselexError, unknown
 from ellipselex.files import explained, shown
@@ -21,10 +22,11 @@ class Item(NamedTuple):
     truth: Path | None
     pool: dict[str, Path]
 
-    def check(self, classes: Sequence[str]) -> None:
+    def label_maps(self, classes: Sequence[str]) -> list[Array]:
+        """The truth, if it has one, and then the pool's. Reading them checks every file."""
         height, width = read_picture(self.image).pixels.shape[:2]
-        for path in filter(None, (self.truth, *self.pool.values())):
-            class_map(path, classes, (height, width), self.image)
+        paths = filter(None, (self.truth, *self.pool.values()))
+        return [class_map(path, classes, (height, width), self.image) for path in paths]
 
 
 class _Folder:

@@ -1,27 +1,29 @@
 """Training a chooser on a VOC folder, and writing its predictions."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 from tqdm import tqdm
 
 from ellipselex.choosing.cases import Case
 from ellipselex.choosing.chooser import Chooser
-from ellipselex.choosing.labels import class_map, write_class_map
+from ellipselex.choosing.labels import check_some_object, class_map, write_class_map
 from ellipselex.choosing.observation import Observation, observe
 from ellipselex.choosing.settings import Settings, check_image_count
 from ellipselex.errors import EllipselexError
-from ellipselex.files import explained, shown
+from ellipselex.files import check_writable, explained, shown
 from ellipselex.models.settings import Models
 from ellipselex_simulate.choosing.inputs import Item, named_items, voc_items
-from ellipselex_simulate.choosing.tables import TABLES, Report, report
+from ellipselex_simulate.choosing.tables import TABLES, TRAINING_TABLES, Report, report
 from ellipselex_simulate.report.spreadsheets import write_csv
 from ellipselex_simulate.workers import run_all
 
 CHOOSER, PREDICTIONS = "chooser.safetensors", "predictions"
+_CHOICES = "choices"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +42,8 @@ class ChoosingRun:
             voc_items(root, val, self.pool, labelled=False),
         )
         check_image_count(len(taught))
-        self._prepare([*taught, *asked], settings)
+        check_some_object(item.label_maps(settings.classes)[0] for item in taught)
+        self._prepare([*taught, *asked], settings, replacing=TABLES)
         seen = dict(self._observed(taught, settings, models, "Training images"))
         chooser = Chooser.train(
             [seen.pop(index) for index in range(len(taught))],
@@ -55,27 +58,40 @@ class ChoosingRun:
             models=models,
             seed=settings.seed,
         )
+        self._set_aside_chooser()
         chooser.save(self.out / CHOOSER)
-        known = {item.name for item in taught}  # scoring these would flatter every member
-        return chooser, self._predict(
-            chooser, [item._replace(truth=None) if item.name in known else item for item in asked]
-        )
+        return chooser, self._predict(chooser, asked)
 
     def on_voc(self, chooser: Chooser, root: Path, *, val: str = "val") -> Report | None:
         chooser.check_pool(list(self.pool))
         items = voc_items(root, val, self.pool, labelled=False)
-        self._prepare(items, chooser.settings)
+        self._prepare(items, chooser.settings, replacing=TABLES.keys() - TRAINING_TABLES)
         return self._predict(chooser, items)
 
     def on_images(self, chooser: Chooser, paths: Sequence[Path]) -> None:
         chooser.check_pool(list(self.pool))
         items = named_items(paths, self.pool, passed_over=self.out / PREDICTIONS)
-        self._prepare(items, chooser.settings)
+        self._prepare(items, chooser.settings, replacing=())
         self._predict(chooser, items)
 
-    def _prepare(self, items: Sequence[Item], settings: Settings) -> None:
-        """Whatever would stop the run stops it now, before the models take their minutes."""
+    def _set_aside_chooser(self) -> None:
+        if (earlier := self.out / CHOOSER).exists():
+            names = (earlier.with_stem(f"{earlier.stem}-earlier-{number}") for number in count(1))
+            with explained("write", earlier):
+                earlier.rename(next(name for name in names if not name.exists()))
+
+    def _prepare(self, items: Sequence[Item], settings: Settings, *, replacing: Collection[str]) -> None:
+        """Whatever would stop the run stops it now, before the models take their minutes.
+
+        `replacing` names the tables that this kind of run makes. Any other would be lost for good.
+        """
         predictions = self.out / PREDICTIONS
+        with explained("write", self.out):
+            is_ours = predictions.is_dir() or (self.out / CHOOSER).exists()
+            for name in (*TABLES, _CHOICES):
+                is_replaceable = is_ours and name in (*replacing, _CHOICES)
+                if (table := self.out / f"{name}.csv").exists() and not is_replaceable:
+                    raise EllipselexError(f"{shown(table)} would be lost; choose another --out")
         for name in (*settings.names, "selector"):
             for folder in self.pool.values():
                 if folder.resolve().is_relative_to((predictions / name).resolve()):
@@ -83,9 +99,10 @@ class ChoosingRun:
                         f"the predictions would overwrite the pool's {shown(folder)}; write elsewhere"
                     )
         for item in items:
-            item.check(settings.classes)
+            item.label_maps(settings.classes)
         with explained("write", predictions):
             predictions.mkdir(parents=True, exist_ok=True)
+        check_writable(self.out)
 
     def _predict(self, chooser: Chooser, items: Sequence[Item]) -> Report | None:
         classes, cases, lines = chooser.settings.classes, dict[int, Case](), dict[int, list[object]]()
@@ -99,11 +116,11 @@ class ChoosingRun:
                 write_class_map(self.out / PREDICTIONS / member / f"{item.name}.png", labels)
             handed_on = choice.region_owners != choice.names.index(choice.member)
             lines[index] = [item.name, choice.member, float(choice.case.votes.areas @ handed_on)]
-            if item.truth:
+            if item.truth and seen.digest not in chooser.trained_on:  # a training image would flatter every member
                 truth = class_map(item.truth, classes, seen.shape, seen.path)
                 cases[index] = choice.case.judged(choice.regions, truth, len(classes))
         header = "image", "member", "share_handed_on"
-        write_csv(self.out / "choices.csv", header, (lines[index] for index in sorted(lines)))
+        write_csv(self.out / f"{_CHOICES}.csv", header, (lines[index] for index in sorted(lines)))
         scored = [cases[index] for index in sorted(cases) if cases[index].truth.sum()]
         if not scored:
             return None

@@ -22,6 +22,7 @@ TABLES = {
     "iou": "IoU by class",
     "gain": "The selector against its best member, with 95% bootstrap intervals",
 }
+TRAINING_TABLES = {"accuracy", "attributes"}  # a saved chooser cannot make these
 _ACCURACY_ROWS = {
     "CNN": ["cnn"],
     "classical": ["classical"],
