@@ -46,5 +46,6 @@ class Spec:
         return None if text is None else int(text)
 
     def listed(self, name: str) -> list[str]:
-        """A setting such as `yes=space+a`."""
-        return [part.strip().lower() for part in self.settings.get(name, "").split("+") if part.strip()]
+        """A setting such as `yes=space+a`. The key that is labelled Enter is "return" to SDL."""
+        parts = [part.strip().lower() for part in self.settings.get(name, "").split("+") if part.strip()]
+        return ["return" if (self.kind, part) == ("keyboard", "enter") else part for part in parts]

@@ -84,3 +84,9 @@ def tapped(happened, keys):
 )
 def test_an_interface_that_taps_one_key_on_press_and_another_on_release_answers_once(events, spec, keys, answers):
     assert tapped(events(spec)[1], keys) == answers
+
+
+def test_the_enter_key_goes_by_the_name_on_it(events):
+    _, happened = events("keyboard,yes=Enter,no=b")
+    pygame.event.post(pygame.Event(pygame.KEYDOWN, key=pygame.K_RETURN, mod=0))
+    assert happened() == "y"

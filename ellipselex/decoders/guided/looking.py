@@ -60,7 +60,7 @@ def _by_segmenter(setup: Setup, look: Look, sharp: bool) -> Iterator[tuple[Patch
         # A dot may be a wrong answer, or lie right at the edge, so it marks only its own pixel.
         regions = segment_grabcut(scene, prompt, rounds=1, max_pixels=6000 if sharp else 2500, dab=0)
     else:
-        regions = segmenter(setup.refine)(scene, prompt) if setup.refine else []
+        regions = list(segmenter(setup.refine)(scene, prompt)) if setup.refine else []
     yield from ((region.patch, 0.7) for region in regions[:3])
 
 

@@ -67,7 +67,7 @@ def _from_detections(scene: "Scene") -> Iterator[tuple[Patch, Facts]]:
     for number, (masks, logits) in enumerate(zip(found, reshaped(found, boxes), strict=True)):
         if (patch := masks.patch(logits)).pixels.size:
             yield patch, Facts(Source.DETECTION, masks.scores.max(), _stability(logits), 4, number, reshaped=True)
-        yield from ((patch, Facts(Source.DETECTION, *more, number)) for patch, *more in readings(masks))
+        yield from ((each[0], Facts(Source.DETECTION, *each[1:], number)) for each in readings(masks))
 
 
 def seen_in_boxes(scene: "Scene", boxes: Sequence[FloatBox]) -> list[SamMasks]:
@@ -83,7 +83,7 @@ def _from_points(scene: "Scene") -> Iterator[tuple[Patch, Facts]]:
     ]
     for source, prompts, side in ((Source.WIDE_POINT, wide, 20), (Source.NEAR_POINT, near, 14)):
         for masks in sam_view(scene).decode(prompts, side=side):
-            yield from ((patch, Facts(source, *more)) for patch, *more in readings(masks, first=1))
+            yield from ((each[0], Facts(source, *each[1:])) for each in readings(masks, first=1))
 
 
 def readings(masks: SamMasks, *, first: int = 0) -> Iterator[tuple[Patch, float, float, int]]:

@@ -51,7 +51,7 @@ class NQuestionsDecoder(Decoder):
         weights = self.weights * np.exp(table.take(self.depths[:, superpixel].view(np.uint8)))
         weights /= weights.sum()
         asked = (*self.asked, superpixel)
-        witnesses = self.depths[np.ix_(self._drawn(_FEW), asked)]
+        witnesses = self.depths[self._drawn(_FEW)[:, None], np.array(asked)]
         belief = replace(self, weights=weights, asked=asked, tables=(*self.tables, table), witnesses=witnesses)
         return belief if 1 / np.square(weights).sum() > _RESAMPLE_BELOW * _SAMPLES else belief._resampled()
 
