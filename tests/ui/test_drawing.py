@@ -129,7 +129,7 @@ def test_the_picture_changes_no_more_than_six_times_a_second_however_fast_the_jo
     job, clock, changes = start(), [0.0], []
 
     class Window:
-        size, title = SMALLEST, ""
+        size, title, grab_mouse = SMALLEST, "", False
 
         def get_surface(self):
             return pygame.Surface(self.size)
