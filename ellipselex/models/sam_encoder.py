@@ -24,7 +24,7 @@ class SamEncoder:
         self._places = lru_cache(2)(lambda size: backbone._get_pos_embed(size).contiguous())
         self._laterals = list(reversed(model.vision_encoder.neck.convs))
         windows = backbone.config.window_size_per_stage
-        self._band_rows = math.lcm(windows[0], 2 * windows[1])
+        self._band_rows = 2 * math.lcm(windows[0], 2 * windows[1])  # one row alone keeps two cores too idle
 
     @torch.inference_mode()
     def encode(self, image: Image) -> dict[str, Array]:
@@ -45,7 +45,7 @@ class SamEncoder:
         return {name: level.half().cpu().numpy() for name, level in levels.items()}
 
     def _early(self, band: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        """One row of windows, down to tokens. No early block looks past its window, and a row fits in the cache."""
+        """Some rows of windows, down to tokens. No early block looks past its window, and they fit in the cache."""
         backbone, decoder = self._model.vision_encoder.backbone, self._model.mask_decoder
         first, second = (end + 1 for end in backbone.stage_ends[:2])
         fine = _through(backbone.blocks[:first], band)
