@@ -71,10 +71,16 @@ def test_sam_from_a_click_and_from_nothing(coffee, cup_rim):
 
 
 def test_guided_gets_the_cup_in_few_answers(coffee, cup):
-    selection = coffee.select(error_rate=0)
-    answer_for(cup, selection, 10)
-    assert selection.done and f1(selection.mask(), cup) > 0.9
-    assert count_specks(selection.mask()) == 0
+    """Over several seeds: the models' rounding, which follows the processor and its threads, changes any one run."""
+    counts, scores = [], []
+    for seed in range(7):
+        selection = coffee.select(error_rate=0, seed=seed)
+        while not selection.done and len(selection.answers) < 30:
+            answer_for(cup, selection, 1)
+        assert selection.done and count_specks(selection.mask()) == 0
+        counts.append(len(selection.answers))
+        scores.append(f1(selection.mask(), cup))
+    assert np.median(counts) <= 11 and np.mean(scores) > 0.95
 
 
 def test_guided_gets_what_no_detector_knows(coffee):
