@@ -15,9 +15,8 @@ from sklearn.linear_model import LogisticRegression
 
 import ellipselex
 from ellipselex.fusion.appearance import Appearance
-from ellipselex.fusion.borders import WEIGHTS
 from ellipselex.fusion.consensus import entropy_of, fuse
-from ellipselex.fusion.ensembles import Ensemble, colour_ensemble, deep_ensemble
+from ellipselex.fusion.ensembles import BORDER_WEIGHTS, Ensemble, colour_ensemble, deep_ensemble
 from ellipselex.fusion.meaning import Meaning
 from ellipselex.label_maps import read_label_maps, renumbered
 from ellipselex.models.dino import DEFAULT_DINO
@@ -163,7 +162,7 @@ def fit(arguments: argparse.Namespace) -> None:
         model = LogisticRegression(solver="newton-cholesky")
         model.fit(np.vstack(rows * 2), np.repeat([1, 0], len(chances)), np.concatenate([chances, 1 - chances]))
         weights[name] = np.append(model.coef_, model.intercept_).round(4).tolist()
-    WEIGHTS.write_text(json.dumps(weights) + "\n", encoding="utf-8")
+    BORDER_WEIGHTS.write_text(json.dumps(weights) + "\n", encoding="utf-8")
 
 
 PARTS = {

@@ -16,10 +16,10 @@ from sklearn import cluster
 from sklearn.feature_extraction import grid_to_graph
 
 import ellipselex
+from ellipselex.classical.pixels import denoised, gradient, lab
 from ellipselex.images import read_picture
 from ellipselex.label_maps import read_label_maps
 from ellipselex.region_metrics import region_scores
-from ellipselex.segmenters._pixels import denoised, gradient, lab
 from ellipselex.segmenters.registry import segmenter_names
 
 PROMPTED = [

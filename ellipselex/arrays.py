@@ -11,3 +11,4 @@ Mask: TypeAlias = NDArray[np.bool_]  # (H, W)
 Shape: TypeAlias = tuple[int, int]  # (H, W)
 Point: TypeAlias = tuple[int, int]  # (y, x)
 Box: TypeAlias = tuple[int, int, int, int]  # (y0, x0, y1, x1), half-open
+FloatBox: TypeAlias = tuple[float, float, float, float]

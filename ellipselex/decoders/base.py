@@ -26,6 +26,7 @@ class Setup:
     refine: str | None = None  # the segmenter that is ready for use
     taken: tuple[Mask, ...] = ()  # objects already selected
     start: Mask | None = None  # a mask to mend
+    proposing: bool = True  # whether the scene's proposers have joined
 
 
 class Decoder(ABC):

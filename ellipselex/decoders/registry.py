@@ -7,23 +7,28 @@ from typing import TypeAlias
 
 from ellipselex.decoders.base import DecoderFactory
 from ellipselex.decoders.ellipse.decoder import EllipseDecoder
-from ellipselex.decoders.ellipse.lexicon import HIGH, LOW, Lexicon
-from ellipselex.errors import EllipselexError, unknown
+from ellipselex.decoders.ellipse.lexicon import Lexicon
+from ellipselex.errors import EllipselexError
+from ellipselex.registry import Registry
 
 Method: TypeAlias = str | Lexicon | DecoderFactory
 
 DEFAULT_METHOD = "guided"
 
-_LEXICONS = {"ellipse-low": LOW, "ellipse-high": HIGH}
 _SIZED_LEXICON = re.compile(r"ellipse-(\d+)x(\d+)x(\d+)x(\d+)x(\d+)")
-_DECODERS = {
-    "guided": "ellipselex.decoders.guided.decoder:GuidedDecoder.begin",
-    "n-questions": "ellipselex.decoders.n_questions:NQuestionsDecoder.begin",
-}
+_METHODS = Registry(
+    "method",
+    {
+        "ellipse-high": "ellipselex.decoders.ellipse.decoder:begin_high",
+        "ellipse-low": "ellipselex.decoders.ellipse.decoder:begin_low",
+        "guided": "ellipselex.decoders.guided.decoder:GuidedDecoder.begin",
+        "n-questions": "ellipselex.decoders.n_questions.decoder:NQuestionsDecoder.begin",
+    },
+)
 
 
 def method_names() -> list[str]:
-    return sorted([*_LEXICONS, *_DECODERS])
+    return sorted(_METHODS)
 
 
 def is_built_in(name: str) -> bool:
@@ -35,14 +40,12 @@ def decoder_factory(method: Method) -> DecoderFactory:
         return partial(EllipseDecoder.begin, lexicon=method)
     if callable(method):
         return method
-    if method in _LEXICONS:
-        return partial(EllipseDecoder.begin, lexicon=_LEXICONS[method])
     if sizes := _SIZED_LEXICON.fullmatch(str(method)):
         return partial(EllipseDecoder.begin, lexicon=tuple(map(int, sizes.groups())))
-    if method not in _DECODERS and ":" not in str(method):
-        raise unknown("method", method, [*method_names(), "ellipse-YxXxAxLxR (five sizes)", "module:factory"])
+    if ":" not in str(method):
+        return _METHODS.load(method, "ellipse-YxXxAxLxR (five sizes)", "module:factory")
     try:
-        factory = pkgutil.resolve_name(_DECODERS.get(method, method))
+        factory = pkgutil.resolve_name(method)
     except (ImportError, AttributeError, ValueError) as error:
         raise EllipselexError(f"cannot load the method {method!r}: {error}") from error
     if not callable(factory):

@@ -5,11 +5,11 @@ import numpy as np
 from scipy import sparse
 
 from ellipselex.arrays import Array, Image
+from ellipselex.classical.pixels import blurred, lab
+from ellipselex.classical.regions import means
 from ellipselex.fusion.cells import Cells
 from ellipselex.fusion.colour_spaces import in_every_space
 from ellipselex.label_maps import renumbered
-from ellipselex.segmenters._pixels import blurred, lab
-from ellipselex.segmenters._regions import means
 
 _CELLS, _LEAST_PIXELS = 1500, 64  # a smaller cell's histograms are mostly noise
 _BINS = 5  # along each axis of a colour space

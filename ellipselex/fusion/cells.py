@@ -6,9 +6,9 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components, dijkstra
 
 from ellipselex.arrays import Array
+from ellipselex.classical.pixels import blurred, squared
+from ellipselex.classical.regions import borders, means, pooled, superpixels
 from ellipselex.label_maps import renumbered
-from ellipselex.segmenters._pixels import blurred, squared
-from ellipselex.segmenters._regions import means, superpixels
 
 
 class Cells:
@@ -17,9 +17,7 @@ class Cells:
         self.labels = renumbered(superpixels(blurred(colours, 0.5), count, compactness=12))
         self.sizes = np.bincount(self.labels.ravel())
         self.count = len(self.sizes)
-        sides = (np.s_[:-1], np.s_[1:]), (np.s_[:, :-1], np.s_[:, 1:])
-        ends = np.hstack([np.stack([self.labels[one].ravel(), self.labels[other].ravel()]) for one, other in sides])
-        self.pairs, (self.lengths,) = _pooled(ends, np.ones((1, ends.shape[1])))  # (2, borders), and their pixels
+        self.pairs, (self.lengths, _) = borders(self.labels)
         self.colours = means(self.labels, colours)
         self._steps = self._graph(self.steps(self.colours) + 1, self.pairs)
 
@@ -41,8 +39,8 @@ class Cells:
     def smoothed(self, values: Array, times: int = 1, *, openness: Array | float = 1) -> Array:
         """Each cell's values (cells, C), mixed with its neighbours' by the length and the openness of their borders."""
         around = np.bincount(self.pairs.ravel(), np.tile(self.lengths, 2), self.count).clip(1).astype(np.float32)
-        borders = self._graph((self.lengths * openness).astype(np.float32), self.pairs)
-        weights = borders + borders.T + sparse.diags_array(around)
+        ties = self._graph((self.lengths * openness).astype(np.float32), self.pairs)
+        weights = ties + ties.T + sparse.diags_array(around)
         for _ in range(times):
             values = weights @ values / weights.sum(axis=1)[:, None]
         return values
@@ -58,7 +56,7 @@ class Cells:
 
     def merged(self, regions: Array, strengths: Array, limit: float) -> Array:
         """Regions of cells, merged across their weakest borders until none has a mean strength under the limit."""
-        pairs, totals = _pooled(regions[self.pairs], np.stack([self.lengths, self.lengths * strengths]))
+        pairs, totals = pooled(regions[self.pairs], np.stack([self.lengths, self.lengths * strengths]))
         while len(weak := np.flatnonzero(totals[1] < limit * totals[0])):
             # A border that is the weakest of both its regions goes whatever else does, so all such go at once.
             ends = pairs[:, weak[np.argsort(totals[1, weak] / totals[0, weak], kind="stable")]]
@@ -68,16 +66,8 @@ class Cells:
             owners = np.arange(self.count)
             owners[goes] = stays
             regions = owners[regions]
-            pairs, totals = _pooled(owners[pairs], totals)
+            pairs, totals = pooled(owners[pairs], totals)
         return renumbered(regions)
 
     def _graph(self, values: Array, pairs: Array) -> sparse.csr_array:
         return sparse.csr_array((values, tuple(pairs.astype(np.int32))), (self.count, self.count))
-
-
-def _pooled(ends: Array, values: Array) -> tuple[Array, Array]:
-    """Each pair of different ends (2, N) once, with the sums of its values (V, N)."""
-    apart = ends[0] != ends[1]
-    ends = ends[:, apart].astype(np.int64)
-    keys, which = np.unique(ends.min(axis=0) << 32 | ends.max(axis=0), return_inverse=True)
-    return np.stack(np.divmod(keys, 2**32)), np.array([np.bincount(which, row) for row in values[:, apart]])

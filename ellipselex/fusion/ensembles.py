@@ -1,25 +1,26 @@
 """Quick, varied segmentations of one image's superpixels, for fusing."""
 
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, TypeAlias
+from pathlib import Path
+from typing import Literal, TypeAlias
 
 import cv2
 import numpy as np
+from scipy.special import expit
 
 from ellipselex.arrays import Array, Image
 from ellipselex.fusion.appearance import Appearance
-from ellipselex.fusion.borders import border_strengths
 from ellipselex.fusion.cells import Cells
 from ellipselex.fusion.consensus import fuse_atoms
-
-if TYPE_CHECKING:
-    from ellipselex.fusion.meaning import Meaning
-    from ellipselex.scene import Scene
+from ellipselex.fusion.meaning import Meaning
+from ellipselex.scene import Scene
 
 Classifier: TypeAlias = Callable[[np.random.Generator], Array]  # gives each cell a class
 
+BORDER_WEIGHTS = Path(__file__).with_name("borders.json")  # from `python benchmarks/fusion.py BSDS fit`
 _LEAST_SHARE = 0.003  # of the image, for a region
 _TEXTURE_WEIGHT, _PLACE_WEIGHT, _COLOUR_WEIGHT = 0.6, 0.5, 0.01
 _MASK_CHANCE = 0.6  # that a member takes a mask which SAM is sure of
@@ -43,22 +44,26 @@ class Ensemble:
 def colour_ensemble(image: Image, size: int, *, merging: float, seed: int) -> Ensemble:
     """K-means on local histograms, in each colour space in turn."""
     look = Appearance(image)
-    strengths = border_strengths("appearance", look.border_cues())
+    strengths = _border_strengths("appearance", look.border_cues())
     return _ensemble(look.cells, _by_colour(look, strengths), strengths, size, merging, seed)
 
 
-def deep_ensemble(scene: "Scene", size: int, *, merging: float, seed: int, dino: str) -> Ensemble:
+def deep_ensemble(scene: Scene, size: int, *, merging: float, seed: int, dino: str) -> Ensemble:
     """In turn: some of SAM's masks, K-means on colour histograms, and K-means on DINOv2's features."""
-    from ellipselex.fusion.meaning import Meaning
-
     look = Appearance(scene.image)
     meaning = Meaning(scene, look.cells, dino)
-    strengths = border_strengths("deep", np.hstack([look.border_cues(), meaning.border_cues()]))
+    strengths = _border_strengths("deep", np.hstack([look.border_cues(), meaning.border_cues()]))
     features = np.hstack([meaning.features, _COLOUR_WEIGHT * look.cells.colours, _PLACE_WEIGHT * look.places])
     by_features = partial(_k_means, features, 24)
     by_masks = partial(_painted, meaning, by_features)
     classifiers = [each for by_colour in _by_colour(look, strengths) for each in (by_masks, by_colour, by_features)]
     return _ensemble(look.cells, classifiers, strengths, size, merging, seed)
+
+
+def _border_strengths(model: Literal["appearance", "deep"], cues: Array) -> Array:
+    """The chance that a person would draw a boundary between two superpixels: a logistic model of the cues there."""
+    *weights, bias = json.loads(BORDER_WEIGHTS.read_bytes())[model]
+    return expit(cues @ np.array(weights) + bias)
 
 
 def _ensemble(
@@ -80,7 +85,7 @@ def _by_colour(look: Appearance, strengths: Array) -> list[Classifier]:
     return [partial(_k_means, np.hstack([np.sqrt(smoothed(each)), *others]), 16) for each in look.histograms]
 
 
-def _painted(meaning: "Meaning", ground: Classifier, random: np.random.Generator) -> Array:
+def _painted(meaning: Meaning, ground: Classifier, random: np.random.Generator) -> Array:
     """Masks drawn by lot and laid over each other in any order, so that a part shows in some members only."""
     classes = ground(random)
     drawn = np.flatnonzero(random.random(len(meaning.trust)) < _MASK_CHANCE * meaning.trust)

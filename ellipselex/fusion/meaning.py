@@ -1,7 +1,6 @@
 """What pretrained models see in each superpixel: DINOv2's features, and the masks of SAM that cover it."""
 
 import zlib
-from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -9,16 +8,13 @@ from scipy import sparse
 from skimage.util import regular_grid
 
 from ellipselex.arrays import Array
-from ellipselex.decoders.guided.proposals import readings
 from ellipselex.fusion.cells import Cells
 from ellipselex.geometry import window
 from ellipselex.models.dino import dino_features
 from ellipselex.models.evidence import sam_view, stored
 from ellipselex.models.hub import model_folder
-from ellipselex.models.sam_prompts import SamPrompt
-
-if TYPE_CHECKING:
-    from ellipselex.scene import Scene
+from ellipselex.models.sam_prompts import SamPrompt, readings
+from ellipselex.scene import Scene
 
 _ZOOM = 3  # a patch is larger than a cell, so features are interpolated on a grid this much finer
 _COMPONENTS = 24
@@ -27,7 +23,7 @@ _MASK_SIZES = 0.005, 0.03, 0.15  # shares of the image, between the classes of m
 
 
 class Meaning:
-    def __init__(self, scene: "Scene", cells: Cells, dino: str) -> None:
+    def __init__(self, scene: Scene, cells: Cells, dino: str) -> None:
         self._cells = cells
         self._early, self._late = _cell_features(cells, dino_features(scene, name=dino).stages[[0, -1]])
         self.features = _principal(self._late)
@@ -53,7 +49,7 @@ class Meaning:
         return np.column_stack([*changes, *votes, *surest])
 
 
-def _sam_masks(scene: "Scene", cells: Cells) -> dict[str, Array]:
+def _sam_masks(scene: Scene, cells: Cells) -> dict[str, Array]:
     """From a grid of points: the share of each cell in each mask, and the trust in it from its score and stability."""
     ys, xs = (range(side)[part] for side, part in zip(scene.shape, regular_grid(scene.shape, _POINTS), strict=True))
     prompts = [SamPrompt(window=(0, 0, *scene.shape), points=((y, x),)) for y in ys for x in xs]

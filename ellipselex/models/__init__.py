@@ -1,1 +1,1 @@
-"""Pretrained models. Only the modules named after a model import torch."""
+"""Pretrained and trained models. `loading.loaded` builds each once, and `evidence` keeps what they find in an image."""

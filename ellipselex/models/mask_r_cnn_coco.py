@@ -12,8 +12,9 @@ from torchvision.models import detection
 from ellipselex.arrays import Image
 from ellipselex.errors import EllipselexError, ModelUnavailableError
 from ellipselex.files import explained, shown
-from ellipselex.models.backbone import device_named, placed
+from ellipselex.models.backbone import placed
 from ellipselex.models.mask_r_cnn import MaskRcnnModel, find_objects
+from ellipselex.models.runtime import device_named
 from ellipselex.segmenters.base import Region
 
 _COCO = detection.MaskRCNN_ResNet50_FPN_V2_Weights.COCO_V1

@@ -2,24 +2,21 @@
 
 import json
 from functools import cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ellipselex.arrays import Mask
-from ellipselex.decoders.guided.outlines import box_f1
+from ellipselex.boxes import box_f1
 from ellipselex.geometry import bounding_box
 from ellipselex.models.evidence import detections
 from ellipselex.models.hub import model_folder
-
-if TYPE_CHECKING:
-    from ellipselex.scene import Scene
+from ellipselex.scene import Scene
 
 _SHARPNESS = 4  # a power of the boxes' F1
 _NONE_OF_THEM = 0.08  # the weight of the object being something that the detector has not found
 
 
-def guess_labels(scene: "Scene", mask: Mask) -> dict[str, float]:
+def guess_labels(scene: Scene, mask: Mask) -> dict[str, float]:
     """The chance of each of the detector's names for a mask of the working size. They add up to less than 1."""
     if not scene.models.detector:
         return {}

@@ -6,13 +6,14 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ellipselex.arrays import Array, Box, Image, Mask, Shape
+from ellipselex.arrays import Array, Box, FloatBox, Image, Mask, Shape
 from ellipselex.errors import EllipselexError, ModelUnavailableError
 from ellipselex.geometry import Patch, bounding_box, window
 from ellipselex.masks import pieces
-from ellipselex.models.backbone import Backbone, as_batch, device_named, fill, placed
-from ellipselex.models.refiner_frame import CELLS, FloatBox, Frame, Kind, distances, ellipse_box
+from ellipselex.models.backbone import Backbone, as_batch, fill, placed
+from ellipselex.models.refiner_frame import CELLS, Frame, Kind, distances, ellipse_box
 from ellipselex.models.refiner_network import STAGES, Head, look
+from ellipselex.models.runtime import device_named
 from ellipselex.models.weights import Weights, read_weights
 from ellipselex.prompt import Prompt
 

@@ -7,9 +7,9 @@ from typing import Literal, Self, get_args
 import cv2
 import numpy as np
 
-from ellipselex.arrays import Array, Box, Image, Mask, Shape
+from ellipselex.arrays import Array, Box, FloatBox, Image, Mask, Shape
+from ellipselex.classical.reach import distance_to
 from ellipselex.geometry import Ellipse, Patch, padded, window
-from ellipselex.models.sam_prompts import FloatBox as FloatBox
 
 SIDE = 96  # of the picture
 CELLS = SIDE // 2  # of the prompt's maps and of the answer
@@ -97,8 +97,8 @@ class Frame:
 
 
 def distances(to: Mask) -> Array:
-    """From each pixel to the nearest of a mask."""
-    return np.minimum(cv2.distanceTransform((~to).view(np.uint8), cv2.DIST_L2, 3), sum(to.shape))
+    """From each pixel to the nearest of a mask, as the shipped network was trained on them."""
+    return distance_to(to, rough=True)
 
 
 def ellipse_box(ellipse: Ellipse) -> FloatBox:

@@ -1,4 +1,4 @@
-"""Loading a pretrained model once, onto the best device, and feeding it an image."""
+"""What all torch models share: the device, a transformers checkpoint, and an image as input."""
 
 import threading
 import warnings
@@ -13,25 +13,27 @@ import torch
 
 from ellipselex.arrays import Image, Shape
 from ellipselex.errors import EllipselexError, ModelUnavailableError
+from ellipselex.models.loading import loaded
 
 Loaded = TypeVar("Loaded")
 
 _IMAGENET_MEAN, _IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-_loading = threading.Lock()
-_loaded: dict[tuple[Any, Path, torch.device], Any] = {}
+_loading = threading.Lock()  # transformers changes global state while it loads
 
 
 def shared(build: Callable[[Path, torch.device], Loaded], folder: Path, device: str | None) -> Loaded:
-    """The one instance of a model in this process."""
-    key = build, folder, device_named(device)
-    with _loading:
-        if key not in _loaded:
-            _loaded[key] = build(*key[1:])
-        return _loaded[key]
+    """The one instance of a model on a device, however that device is named."""
+    return loaded(build, folder, device_named(device))
 
 
 def pretrained(class_name: str, folder: Path, device: torch.device) -> Any:
     """A transformers model with all its weights, ready for inference."""
+    with _loading:
+        model = _from_checkpoint(class_name, folder)
+    return model.eval().requires_grad_(False).to(device)
+
+
+def _from_checkpoint(class_name: str, folder: Path) -> Any:
     import transformers
 
     # Its notes on unused weights and its loading bar tell the person at the window nothing.
@@ -52,7 +54,7 @@ def pretrained(class_name: str, folder: Path, device: torch.device) -> Any:
                 transformers.logging.enable_progress_bar()
     if report["missing_keys"]:
         raise ModelUnavailableError(f"{folder} does not hold a {class_name}: it lacks some of its weights")
-    return model.eval().requires_grad_(False).to(device)
+    return model
 
 
 def as_input(image: Image, shape: Shape, device: torch.device) -> torch.Tensor:
@@ -69,14 +71,14 @@ def fast_precision(device: torch.device) -> AbstractContextManager[Any]:
 
 
 def has_bfloat16() -> bool:
-    return bool(torch.cpu._is_avx512_bf16_supported())
+    return bool(getattr(torch.cpu, "_is_avx512_bf16_supported", bool)())  # private, so a later torch may drop it
 
 
 @cache
 def device_named(name: str | None) -> torch.device:
-    """Left out, a GPU if there is one."""
+    """Left out, a CUDA GPU if there is one. Not a Mac's: torch aborts when two threads use that at once."""
     if name is None:
-        return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
     try:
         return torch.empty(1, device=name).device
     except (AssertionError, ImportError, RuntimeError) as error:

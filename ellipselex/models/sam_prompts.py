@@ -1,19 +1,18 @@
 """What SAM is asked and what it answers, as plain arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from ellipselex.arrays import Array, Point, Shape
+from ellipselex.arrays import Array, FloatBox, Point, Shape
 from ellipselex.geometry import Patch, bounding_box, padded
 from ellipselex.masks import without_small_pieces
 
-FloatBox = tuple[float, float, float, float]
-
 # Seen through a window, SAM draws objects a little small. This level gave the best F1 on training images.
 EDGE_LOGIT = -0.6
+_SAME_IOU = 0.93  # two readings of one prompt that overlap this much are one
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,3 +59,35 @@ def regridded(values: Array, over: FloatBox, onto: FloatBox, shape: Sequence[int
     matrix = np.array([[zoom[1], 0, shift[1]], [0, zoom[0], shift[0]]])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(values, matrix, (shape[1], shape[0]), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+
+def readings(masks: SamMasks, *, first: int = 0) -> Iterator[tuple[Patch, float, float, int]]:
+    """A prompt's distinct masks that fit in its window, with SAM's score, the stability, and how many agree."""
+    inside = (masks.logits > EDGE_LOGIT).reshape(4, -1).astype(np.float32)
+    shared = inside @ inside.T
+    areas = shared.diagonal()
+    same = shared > _SAME_IOU * (areas[:, None] + areas - shared)
+    left = set(range(first, 4))
+    for index in sorted(left, key=lambda index: -masks.scores[index]):
+        if index not in left or not areas[index]:
+            continue
+        alike = left & set(np.flatnonzero(same[index]).tolist())
+        left -= alike
+        logits = masks.logits[index]
+        if not masks.is_cut_off(logits) and (patch := masks.patch(logits)).pixels.size:
+            yield patch, float(masks.scores[index]), stability(logits), len(alike)
+
+
+def stability(logits: Array) -> float:
+    return float(np.count_nonzero(logits > EDGE_LOGIT + 1) / np.count_nonzero(logits > EDGE_LOGIT - 1))
+
+
+def point_grid(count: int, shape: Shape) -> list[Point]:
+    """About so many points, in staggered rows."""
+    rows = min(max(round((count * shape[0] / shape[1]) ** 0.5), 1), count)
+    columns = round(count / rows)
+    return [
+        (int((row + 0.5) * shape[0] / rows), int((column + 0.25 + row % 2 / 2) * shape[1] / columns))
+        for row in range(rows)
+        for column in range(columns)
+    ]

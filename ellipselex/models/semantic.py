@@ -8,8 +8,9 @@ import torch
 from torch import Tensor, nn
 
 from ellipselex.arrays import Array, Image
-from ellipselex.models.backbone import Backbone, as_batch, block, device_named, doubled, fill, padded_to_stride, placed
+from ellipselex.models.backbone import Backbone, as_batch, block, doubled, fill, padded_to_stride, placed
 from ellipselex.models.class_scores import best_classes, categories_and_size
+from ellipselex.models.runtime import device_named
 from ellipselex.models.weights import read_weights
 
 STAGES = 4
@@ -72,22 +73,12 @@ def class_scores(network: nn.Module, image: Image) -> Array:
 
 
 class SemanticModel:
-    method: str
-
-    def __init__(self, path: Path, device: str | None) -> None:
-        weights = read_weights(path, self.method)
+    def __init__(self, path: Path, method: str, device: str | None) -> None:
+        weights = read_weights(path, method)
         self.categories, self._size = categories_and_size(weights)
-        network = NETWORKS[self.method](Backbone(weights.settings["architecture"], STAGES), len(self.categories))
+        network = NETWORKS[method](Backbone(weights.settings["architecture"], STAGES), len(self.categories))
         fill(network, weights.arrays)
         self._network = placed(network, device_named(device)).eval()
 
     def labels(self, image: Image) -> Array:
         return best_classes(image, self._size, partial(class_scores, self._network))
-
-
-class FcnModel(SemanticModel):
-    method = "fcn"
-
-
-class UNetModel(SemanticModel):
-    method = "u-net"

@@ -15,7 +15,7 @@ class Models:
     sam: str = DEFAULT_SAM  # any SAM 2 or 2.1
     detector: str | None = DEFAULT_DETECTOR  # any DETR, or None to go without
     proposers: tuple[str, ...] = ()  # segmenters whose regions the guided method takes as candidates too
-    device: str | None = None  # a torch device; left out, a GPU if there is one
+    device: str | None = None  # a torch device; left out, a CUDA GPU if there is one
     cache_dir: Path | None = None  # keeps what the models found in each image, for later runs
     required: bool = False  # a default model that cannot be had is an error, and GrabCut does not stand in
 

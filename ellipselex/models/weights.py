@@ -1,12 +1,9 @@
 """Files of trained models: safetensors, so plain arrays and one JSON note. Opening one runs no code."""
 
 import json
-import os
-from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -20,8 +17,6 @@ VERSION = 1
 _NOTE = "ellipselex"
 # What building a model raises when its arrays or settings are not as they were written.
 MALFORMED = ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError
-
-Built = TypeVar("Built")
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,19 +52,3 @@ def read_weights(path: Path, method: str) -> Weights:
             return Weights(method, note["settings"], {name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
     except (SafetensorError, OSError, *MALFORMED) as error:
         raise EllipselexError(f"{shown(path)} is damaged, or is no model file from `ellipselex train`") from error
-
-
-def loaded(build: Callable[..., Built], path: Path, *settings: Hashable) -> Built:
-    """The model in a file. It is built once, and again when the file changes."""
-    path = Path(os.path.expanduser(path))  # noqa: PTH111  # a shell leaves the ~ in "weights=~/cells.safetensors"
-    with explained("read", path):
-        status = path.stat()
-    return _loaded(build, path.absolute(), settings, (status.st_mtime_ns, status.st_size))
-
-
-@lru_cache(maxsize=8)
-def _loaded(build: Callable[..., Any], path: Path, settings: tuple[Hashable, ...], _stamp: object) -> Any:
-    try:
-        return build(path, *settings)
-    except MALFORMED as error:
-        raise EllipselexError(f"the model in {shown(path)} is incomplete or damaged") from error

@@ -3,14 +3,14 @@
 import inspect
 import math
 import typing
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeAlias, Union, get_args, get_origin
 
 from ellipselex.errors import EllipselexError
 
@@ -27,6 +27,12 @@ class Range:
 
     def __str__(self) -> str:
         return f"of {self.low} or more" if self.high == math.inf else f"from {self.low} to {self.high}"
+
+
+Blur: TypeAlias = Annotated[float, Range(0, 50)]  # a Gaussian's sigma, in pixels
+Difference: TypeAlias = Annotated[float, Range(0, 1000)]  # between two colours, in CIELAB
+Share: TypeAlias = Annotated[float, Range(0, 1)]  # of the image's area
+Seed: TypeAlias = Annotated[int, Range(0, 2**32 - 1)]
 
 
 @dataclass(frozen=True)
@@ -64,8 +70,6 @@ def options_of(function: Callable[..., Any]) -> dict[str, Option]:
 
 def as_text(value: object) -> str:
     """A value as a spec writes it."""
-    if isinstance(value, tuple | list):
-        return "+".join(map(as_text, value))
     return str(value).lower() if value is None or isinstance(value, bool) else str(value)
 
 
@@ -95,10 +99,6 @@ def _converted(value: Any, annotation: Any, from_text: bool) -> Any:
         for choice in arguments:
             if (as_text(choice) == value.lower()) if from_text else (type(choice) is type(value) and choice == value):
                 return choice
-    elif origin in (tuple, list, Sequence):
-        items = value.split("+") if isinstance(value, str) else value
-        if isinstance(items, tuple | list) and items:
-            return tuple(_converted(item, arguments[0], isinstance(value, str)) for item in items)
     else:
         return _plain(_read(value, origin) if from_text else value, origin)
     raise ValueError(value)
@@ -135,6 +135,4 @@ def _described(annotation: Any) -> str:
     if origin is Literal:
         *others, last = map(as_text, arguments)
         return f"{', '.join(others)} or {last}" if others else last
-    if origin in (tuple, list, Sequence):
-        return f"one or more of {_described(arguments[0])}, joined by +"
     return "a path" if origin in (Path, PathLike) else _WORDS.get(origin, getattr(origin, "__name__", "any value"))

@@ -3,7 +3,6 @@
 Wherever a name is taken, a spec can give options too: "k-means:clusters=4,seed=1" or "u-net:weights=cells.safetensors".
 """
 
-import importlib
 import inspect
 import pkgutil
 import re
@@ -14,6 +13,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeAlias, get_args
 
 from ellipselex.errors import EllipselexError, unknown
+from ellipselex.registry import Registry
 from ellipselex.segmenters.base import Segmenter
 from ellipselex.segmenters.options import Option, options_of
 
@@ -26,6 +26,10 @@ _KIND_OF: dict[str, Kind] = {
     for module in pkgutil.iter_modules([str(Path(__file__).with_name(kind))])
     if not module.name.startswith("_")
 }
+_SEGMENTERS = Registry(
+    "segmenter",
+    {name: f"{__package__}.{kind}.{name}:segment_{name}".replace("-", "_") for name, kind in sorted(_KIND_OF.items())},
+)
 _NEXT_OPTION = re.compile(r",\s*(?=[A-Za-z_][\w-]*\s*=)")  # other commas belong to a value, such as a path
 
 
@@ -40,15 +44,12 @@ class Description:
 
 
 def segmenter_names(kind: Kind | None = None) -> list[str]:
-    return sorted(name for name, its_kind in _KIND_OF.items() if kind in (None, its_kind))
+    return [name for name in _SEGMENTERS if kind in (None, _KIND_OF[name])]
 
 
 def segmenter_name(spec: str) -> str:
     """The name in a spec."""
-    name = spec.partition(":")[0].strip() if isinstance(spec, str) else None
-    if name is None or name not in _KIND_OF:
-        raise unknown("segmenter", name or spec, segmenter_names())
-    return name
+    return _SEGMENTERS.checked(spec.partition(":")[0].strip() or spec if isinstance(spec, str) else spec)
 
 
 def is_prompted(spec: str) -> bool:
@@ -78,21 +79,17 @@ def segmenter_options(spec: str, /, **options: Any) -> dict[str, Any]:
     return checked
 
 
-def check_segmenter(spec: str) -> None:
-    segmenter_options(spec)
-
-
 def check_refiner(spec: str) -> None:
     if not is_prompted(spec):
         choices = ", ".join(segmenter_names("prompted"))
         raise EllipselexError(f"{segmenter_name(spec)} takes no prompt, so it cannot refine; choose from {choices}")
-    check_segmenter(spec)
+    segmenter_options(spec)
 
 
 def check_proposer(spec: str) -> None:
     if is_prompted(spec):
         raise EllipselexError(f"{segmenter_name(spec)} needs a prompt, so it cannot propose objects; it can refine")
-    check_segmenter(spec)
+    segmenter_options(spec)
 
 
 def segmenter(spec: str, /, **options: Any) -> Segmenter:
@@ -102,9 +99,8 @@ def segmenter(spec: str, /, **options: Any) -> Segmenter:
 
 @cache
 def _description(name: str) -> Description:
-    kind, stem = _KIND_OF[name], name.replace("-", "_")
-    module = importlib.import_module(f"ellipselex.segmenters.{kind}.{stem}")
-    function = getattr(module, f"segment_{stem}")
+    kind, function = _KIND_OF[name], _SEGMENTERS.load(name)
+    module = inspect.getmodule(function)
     summary = " ".join((inspect.getdoc(module) or "").partition("\n\n")[0].split())
     return Description(name, kind, summary, options_of(function), function, getattr(module, "FULL_SIZE", False))
 

@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from ellipselex import Models, Scene
 from ellipselex.arrays import Array
-from ellipselex.decoders.guided.outlines import box_f1
+from ellipselex.boxes import box_f1
 from ellipselex.decoders.guided.proposals import seen_in_boxes
 from ellipselex.decoders.guided.shaper import Shaper, grid_box, sight
 from ellipselex.models.evidence import detections

@@ -1,14 +1,12 @@
 import subprocess
 import sys
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 import pytest
 
 from ellipselex import EllipselexError, segment, segmenter_names
-from ellipselex.segmenters.options import options_of
-from ellipselex.segmenters.registry import check_refiner, check_segmenter, is_prompted, segmenter_options
+from ellipselex.segmenters.registry import check_refiner, is_prompted, segmenter_options
 
 
 def test_values_take_the_types_of_the_signature():
@@ -20,14 +18,6 @@ def test_values_take_the_types_of_the_signature():
 @pytest.mark.parametrize("path", [r"C:\Users\Zoë\cells, second try\u=1.safetensors", r"\\server\a b.safetensors"])
 def test_a_windows_path_survives(path):
     assert str(segmenter_options(f"u-net:weights={path}")["weights"]) == path
-
-
-def test_paths_and_lists():
-    def function(scene, prompt, *, file: Path | None = None, parts: tuple[Literal["a", "b"], ...] = ("a",)): ...
-
-    file, parts = options_of(function).values()
-    assert file.checked("x.png", "f") == Path("x.png")
-    assert parts.checked("b+a", "f", from_text=True) == parts.checked(["b", "a"], "f") == ("b", "a")
 
 
 def test_a_keyword_wins_over_the_spec(toys):
@@ -65,7 +55,6 @@ def test_a_mistake_gets_one_line(toys, spec, options, cause):
 def test_only_a_prompted_segmenter_refines():
     assert is_prompted("graph-cut:smoothness=2")
     check_refiner("graph-cut:smoothness=2")
-    check_segmenter("otsu:blur=1")
     with pytest.raises(EllipselexError, match=r"otsu takes no prompt.*graph-cut"):
         check_refiner("otsu:blur=1")
     with pytest.raises(EllipselexError, match="smoothness"):

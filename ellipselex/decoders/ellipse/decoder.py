@@ -2,10 +2,11 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 from ellipselex.decoders.base import Decoder, Setup
-from ellipselex.decoders.ellipse.lexicon import Lexicon
+from ellipselex.decoders.ellipse.lexicon import HIGH, LOW, Lexicon
 from ellipselex.decoders.ellipse.posterior import Posterior
 from ellipselex.error_model import ErrorModel, Explanations, Likelihoods
 from ellipselex.errors import EllipselexError
@@ -75,3 +76,6 @@ class EllipseDecoder(Decoder):
             if below(first + stride) - below(first) <= 0.5:
                 return letter
         return 4
+
+
+begin_low, begin_high = (partial(EllipseDecoder.begin, lexicon=sizes) for sizes in (LOW, HIGH))

@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from ellipselex.arrays import Array, Shape
+from ellipselex.boxes import box_f1
 from ellipselex.decoders.guided import anywhere
 from ellipselex.decoders.guided.anywhere import Anywhere, resampled
 from ellipselex.decoders.guided.hypotheses import Hypotheses
-from ellipselex.decoders.guided.outlines import Outline, Stack, box_f1
+from ellipselex.decoders.guided.outlines import Outline, Stack
 from ellipselex.decoders.guided.probes import Reply
 from ellipselex.error_model import Explanations
 

@@ -13,12 +13,12 @@ from ellipselex.decoders.guided.candidates import candidates
 from ellipselex.decoders.guided.choice import best_probe
 from ellipselex.decoders.guided.estimate import best_mask
 from ellipselex.decoders.guided.growth import Growth
-from ellipselex.decoders.guided.guests import guests
 from ellipselex.decoders.guided.hypotheses import Hypotheses
 from ellipselex.decoders.guided.outlines import Outline, Stack
 from ellipselex.decoders.guided.places import Places
 from ellipselex.decoders.guided.prior import candidate_prior
 from ellipselex.decoders.guided.probes import Reply, as_question
+from ellipselex.decoders.guided.proposers import proposed_regions
 from ellipselex.decoders.guided.stopping import Stopping
 from ellipselex.decoders.guided.view import view_for
 from ellipselex.error_model import ErrorModel, Explanations, Likelihoods
@@ -47,7 +47,7 @@ class GuidedDecoder(Decoder):
     def begin(cls, setup: Setup) -> Self:
         rng = _rng(setup, 0)
         found = candidates(setup.scene, with_models=setup.refine == "sam")
-        proposed, their_prior = guests(setup.scene)
+        proposed, their_prior = proposed_regions(setup.scene) if setup.proposing else ([], np.zeros(0))
         own = 1 - their_prior.sum()
         outlines, catch_all = found.outlines + proposed, own * _CATCH_ALL[found.sight]
         prior = np.append((own - catch_all) * candidate_prior(found), their_prior) * _not_taken(outlines, setup.taken)

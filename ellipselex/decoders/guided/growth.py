@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ellipselex.arrays import Array, Point
+from ellipselex.boxes import box_f1
 from ellipselex.decoders.base import Setup
 from ellipselex.decoders.guided.belief import Belief, Sample
 from ellipselex.decoders.guided.hypotheses import Hypotheses
 from ellipselex.decoders.guided.looking import Look, anchor, masks_for
-from ellipselex.decoders.guided.outlines import BOX, Outline, Stack, box_f1, f1_with, measured
+from ellipselex.decoders.guided.outlines import BOX, Outline, Stack, f1_with, measured
 from ellipselex.decoders.guided.parts import edits, nearby_regions, touching
 from ellipselex.decoders.guided.probes import Dot
 

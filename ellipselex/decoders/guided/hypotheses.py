@@ -11,7 +11,8 @@ from typing import Self
 import numpy as np
 
 from ellipselex.arrays import Array
-from ellipselex.decoders.guided.outlines import BOX, MIDDLE, Outline, Stack, box_f1, f1_with, measured
+from ellipselex.boxes import box_f1
+from ellipselex.decoders.guided.outlines import BOX, MIDDLE, Outline, Stack, f1_with, measured
 from ellipselex.decoders.guided.probes import (
     Dot,
     Line,

@@ -8,10 +8,9 @@ import numpy as np
 
 from ellipselex.arrays import Array, Box, Point, Shape
 from ellipselex.decoders.base import Setup
-from ellipselex.decoders.guided.proposals import readings
 from ellipselex.geometry import Ellipse, Patch, padded
 from ellipselex.models.evidence import sam_view
-from ellipselex.models.sam_prompts import EDGE_LOGIT, SamPrompt
+from ellipselex.models.sam_prompts import EDGE_LOGIT, SamPrompt, readings
 from ellipselex.prompt import Prompt
 from ellipselex.segmenters.prompted.grabcut import segment_grabcut
 from ellipselex.segmenters.registry import segmenter

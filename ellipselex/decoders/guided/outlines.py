@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from ellipselex.arrays import Array
+from ellipselex.boxes import box_intersections
 from ellipselex.geometry import Patch
 
 _GRID = 48  # cells a side, over the mask's box
@@ -57,21 +58,6 @@ class Outline:
 
 def measured(outlines: Sequence[Outline]) -> Array:
     return np.array([outline.measurements for outline in outlines], dtype=np.float32).reshape(-1, AREA + 1)
-
-
-def box_intersections(boxes: Array, others: Array) -> Array:
-    """The area that each of some boxes (N, 4) shares with each of others (M, 4)."""
-    heights = np.minimum(boxes[:, None, 2], others[:, 2]) - np.maximum(boxes[:, None, 0], others[:, 0])
-    widths = np.minimum(boxes[:, None, 3], others[:, 3]) - np.maximum(boxes[:, None, 1], others[:, 1])
-    return np.maximum(heights, 0) * np.maximum(widths, 0)
-
-
-def box_areas(boxes: Array) -> Array:
-    return (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])
-
-
-def box_f1(boxes: Array, others: Array) -> Array:
-    return 2 * box_intersections(boxes, others) / (box_areas(boxes)[:, None] + box_areas(others) + 1e-6)
 
 
 class Stack:

@@ -7,7 +7,8 @@ What a detector misses is mostly one more of a crowd, or something that it boxed
 import numpy as np
 
 from ellipselex.arrays import Array, Shape
-from ellipselex.decoders.guided.outlines import AREA, BOX, MIDDLE, SPREAD, box_areas
+from ellipselex.boxes import box_areas
+from ellipselex.decoders.guided.outlines import AREA, BOX, MIDDLE, SPREAD
 
 # Anywhere: the centre is uniform, and the log size and aspect are normal.
 _MEANS, _DEVIATIONS = np.array([-3.1, 0.35]), np.array([1.15, 0.95])

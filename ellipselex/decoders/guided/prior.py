@@ -1,27 +1,26 @@
 """How likely each candidate is to be wanted: a small network over its features, fitted on labelled images."""
 
 import json
-from functools import cache
-from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 
 from ellipselex.arrays import Array
 from ellipselex.decoders.guided.candidates import Candidates
+from ellipselex.models.loading import loaded
 
-FILE = "prior.json"
+_FILE = Path(__file__).with_suffix(".json")
 _EVEN_SHARE = 0.04  # spread over all candidates alike, for images and wishes unlike those it was fitted on
 
 
-@cache
-def _networks() -> dict[str, list[Array]]:
-    fitted = json.loads(files("ellipselex.decoders.guided").joinpath(FILE).read_bytes())
+def _networks(path: Path) -> dict[str, list[Array]]:
+    fitted = json.loads(path.read_bytes())
     return {sight: [np.array(layer) for layer in layers] for sight, layers in fitted["networks"].items()}
 
 
 def candidate_prior(candidates: Candidates) -> Array:
     """It sums to 1, unless there are no candidates."""
-    hidden_weights, hidden_biases, output_weights, direct_weights = _networks()[candidates.sight]
+    hidden_weights, hidden_biases, output_weights, direct_weights = loaded(_networks, _FILE)[candidates.sight]
     features = candidates.features
     scores = np.tanh(features @ hidden_weights + hidden_biases) @ output_weights + features @ direct_weights
     odds = np.exp(scores - scores.max(initial=-np.inf))

@@ -9,7 +9,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from ellipselex.arrays import Array, Box, Shape
-from ellipselex.decoders.guided.outlines import AREA, BOX, MIDDLE, SPREAD, Outline, Stack, box_areas, box_f1
+from ellipselex.boxes import box_areas, box_f1
+from ellipselex.decoders.guided.outlines import AREA, BOX, MIDDLE, SPREAD, Outline, Stack
 from ellipselex.error_model import Likelihoods
 from ellipselex.errors import EllipselexError
 from ellipselex.geometry import Patch

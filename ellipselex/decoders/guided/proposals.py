@@ -2,21 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ellipselex.arrays import Array, Point, Shape
+from ellipselex.arrays import Array, FloatBox
 from ellipselex.geometry import Patch
 from ellipselex.models.evidence import detections, sam_view, stored
 from ellipselex.models.hub import fetch_models
-from ellipselex.models.sam_prompts import EDGE_LOGIT, FloatBox, SamMasks, SamPrompt
-
-if TYPE_CHECKING:
-    from ellipselex.scene import Scene
+from ellipselex.models.sam_prompts import SamMasks, SamPrompt, point_grid, readings, stability
+from ellipselex.scene import Scene
 
 _DETECTIONS, _WIDE_POINTS, _NEAR_POINTS = 60, 24, 40
-_SAME_IOU = 0.93  # two readings of one prompt that overlap this much are one
 
 
 class Source(IntEnum):
@@ -35,7 +32,7 @@ class Facts(NamedTuple):
     reshaped: bool = False
 
 
-def sam_proposals(scene: "Scene") -> tuple[list[Patch], Array]:
+def sam_proposals(scene: Scene) -> tuple[list[Patch], Array]:
     """The masks, and a row of `Facts` for each."""
     folders = list(fetch_models(scene.models).values())
     arrays = stored(scene, "proposals 2", folders, lambda: _proposed(scene))
@@ -47,7 +44,7 @@ def sam_proposals(scene: "Scene") -> tuple[list[Patch], Array]:
     return patches, arrays["facts"]
 
 
-def _proposed(scene: "Scene") -> dict[str, Array]:
+def _proposed(scene: Scene) -> dict[str, Array]:
     found = [*_from_detections(scene), *_from_points(scene)]
     patches = [patch for patch, _ in found]
     return {
@@ -57,7 +54,7 @@ def _proposed(scene: "Scene") -> dict[str, Array]:
     }
 
 
-def _from_detections(scene: "Scene") -> Iterator[tuple[Patch, Facts]]:
+def _from_detections(scene: Scene) -> Iterator[tuple[Patch, Facts]]:
     if not scene.models.detector:
         return
     from ellipselex.decoders.guided.shaper import reshaped
@@ -66,15 +63,15 @@ def _from_detections(scene: "Scene") -> Iterator[tuple[Patch, Facts]]:
     found = seen_in_boxes(scene, boxes)
     for number, (masks, logits) in enumerate(zip(found, reshaped(found, boxes), strict=True)):
         if (patch := masks.patch(logits)).pixels.size:
-            yield patch, Facts(Source.DETECTION, masks.scores.max(), _stability(logits), 4, number, reshaped=True)
+            yield patch, Facts(Source.DETECTION, masks.scores.max(), stability(logits), 4, number, reshaped=True)
         yield from ((each[0], Facts(Source.DETECTION, *each[1:], number)) for each in readings(masks))
 
 
-def seen_in_boxes(scene: "Scene", boxes: Sequence[FloatBox]) -> list[SamMasks]:
+def seen_in_boxes(scene: Scene, boxes: Sequence[FloatBox]) -> list[SamMasks]:
     return sam_view(scene).decode([SamPrompt(window=box, box=box) for box in boxes], side=14)
 
 
-def _from_points(scene: "Scene") -> Iterator[tuple[Patch, Facts]]:
+def _from_points(scene: Scene) -> Iterator[tuple[Patch, Facts]]:
     height, width = scene.shape
     wide = [SamPrompt(window=(0, 0, height, width), points=(point,)) for point in point_grid(_WIDE_POINTS, scene.shape)]
     near = [
@@ -84,35 +81,3 @@ def _from_points(scene: "Scene") -> Iterator[tuple[Patch, Facts]]:
     for source, prompts, side in ((Source.WIDE_POINT, wide, 20), (Source.NEAR_POINT, near, 14)):
         for masks in sam_view(scene).decode(prompts, side=side):
             yield from ((each[0], Facts(source, *each[1:])) for each in readings(masks, first=1))
-
-
-def readings(masks: SamMasks, *, first: int = 0) -> Iterator[tuple[Patch, float, float, int]]:
-    """A prompt's distinct masks that fit in its window, with SAM's score, the stability, and how many agree."""
-    inside = (masks.logits > EDGE_LOGIT).reshape(4, -1).astype(np.float32)
-    shared = inside @ inside.T
-    areas = shared.diagonal()
-    same = shared > _SAME_IOU * (areas[:, None] + areas - shared)
-    left = set(range(first, 4))
-    for index in sorted(left, key=lambda index: -masks.scores[index]):
-        if index not in left or not areas[index]:
-            continue
-        alike = left & set(np.flatnonzero(same[index]).tolist())
-        left -= alike
-        logits = masks.logits[index]
-        if not masks.is_cut_off(logits) and (patch := masks.patch(logits)).pixels.size:
-            yield patch, float(masks.scores[index]), _stability(logits), len(alike)
-
-
-def _stability(logits: Array) -> float:
-    return float(np.count_nonzero(logits > EDGE_LOGIT + 1) / np.count_nonzero(logits > EDGE_LOGIT - 1))
-
-
-def point_grid(count: int, shape: Shape) -> list[Point]:
-    """About so many points, in staggered rows."""
-    rows = min(max(round((count * shape[0] / shape[1]) ** 0.5), 1), count)
-    columns = round(count / rows)
-    return [
-        (int((row + 0.5) * shape[0] / rows), int((column + 0.25 + row % 2 / 2) * shape[1] / columns))
-        for row in range(rows)
-        for column in range(columns)
-    ]

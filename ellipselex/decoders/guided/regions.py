@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from ellipselex.arrays import Array, Box, Image
+from ellipselex.classical.regions import at_borders, borders, means
 from ellipselex.geometry import Patch, window
 
 _BORDER_WEIGHT = 2.0  # of the contrast along two regions' border, against the difference of their mean colours
@@ -63,27 +64,18 @@ def _watershed_cells(lab: Array, contrast: Array, count: int) -> Array:
 
 
 def _cell_nodes(cells: Array, lab: Array, contrast: Array) -> list[_Node]:
-    flat, count = cells.ravel(), int(cells.max()) + 1
-    sizes = np.bincount(flat, minlength=count)
-    colours = np.stack([np.bincount(flat, lab[..., channel].ravel(), count) / sizes for channel in range(3)], axis=1)
+    sizes = np.bincount(cells.ravel())
+    colours = means(cells, lab)
     extents = []
     for axis, places in enumerate(np.ogrid[: cells.shape[0], : cells.shape[1]]):
-        present = np.zeros((count, cells.shape[axis]), dtype=bool)
+        present = np.zeros((len(sizes), cells.shape[axis]), dtype=bool)
         present[cells, places] = True
         extents.append((present.argmax(axis=1), cells.shape[axis] - present[:, ::-1].argmax(axis=1)))
     boxes = np.stack([extents[0][0], extents[1][0], extents[0][1], extents[1][1]], axis=1)
     fields = zip(sizes.tolist(), colours.tolist(), map(tuple, boxes.tolist()), strict=True)
     nodes = [_Node(size, colour, box, {}) for size, colour, box in fields]
-    pairs, contrasts = [], []
-    for one, other in ((np.s_[:-1], np.s_[1:]), (np.s_[:, :-1], np.s_[:, 1:])):
-        meet = cells[one] != cells[other]
-        here, there = cells[one][meet].astype(int), cells[other][meet].astype(int)
-        pairs.append(np.minimum(here, there) * count + np.maximum(here, there))
-        contrasts.append(contrast[one][meet])
-    keys, which, lengths = np.unique(np.concatenate(pairs), return_inverse=True, return_counts=True)
-    totals = np.bincount(which, np.concatenate(contrasts))
-    for key, length, total in zip(keys.tolist(), lengths.tolist(), totals.tolist(), strict=True):
-        low, high = divmod(key, count)
+    pairs, totals = borders(cells, at_borders(cells, contrast)[0])
+    for low, high, length, total in zip(*pairs.tolist(), *totals.tolist(), strict=True):
         nodes[low].borders[high] = nodes[high].borders[low] = length, total
     return nodes
 
@@ -111,9 +103,9 @@ def _merge_all(nodes: list[_Node]) -> None:
         box = min(a.box[0], b.box[0]), min(a.box[1], b.box[1]), max(a.box[2], b.box[2]), max(a.box[3], b.box[3])
         nodes.append(_Node(size, colour, box, {}, cost, (one, other)))
         for neighbour in sorted((a.borders.keys() | b.borders.keys()) - {one, other}):
-            borders = nodes[neighbour].borders
-            with_a, with_b = borders.pop(one, (0, 0)), borders.pop(other, (0, 0))
-            borders[new] = nodes[new].borders[neighbour] = with_a[0] + with_b[0], with_a[1] + with_b[1]
+            theirs = nodes[neighbour].borders
+            with_a, with_b = theirs.pop(one, (0, 0)), theirs.pop(other, (0, 0))
+            theirs[new] = nodes[new].borders[neighbour] = with_a[0] + with_b[0], with_a[1] + with_b[1]
             heapq.heappush(offers, offer(new, neighbour))
 
 

@@ -4,18 +4,18 @@ SAM outlines one surface, so for a laid table or a bed it leaves most of the det
 """
 
 from collections.abc import Sequence
-from functools import cache
-from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.torch import load
+from safetensors.torch import load_file
 from torch import nn
 
-from ellipselex.arrays import Array
-from ellipselex.models.sam_prompts import EDGE_LOGIT, FloatBox, SamMasks, regridded
+from ellipselex.arrays import Array, FloatBox
+from ellipselex.models.loading import loaded
+from ellipselex.models.sam_prompts import EDGE_LOGIT, SamMasks, regridded
 
-FILE = "shaper.safetensors"
+_FILE = Path(__file__).with_suffix(".safetensors")
 _CELLS, _REACH = 24, 1.3  # it sees a grid over the box and a margin, where the box runs from -1 to 1
 _STEPS = ((np.arange(_CELLS) + 0.5) / _CELLS * 2 - 1) * _REACH
 _ACROSS = np.abs(np.meshgrid(_STEPS, _STEPS, indexing="ij"))
@@ -43,7 +43,7 @@ class Shaper(nn.Sequential):
 def reshaped(found: Sequence[SamMasks], boxes: Sequence[FloatBox]) -> list[Array]:
     """New logits for each box. The change is coarse, so the fine detail is still SAM's."""
     with torch.inference_mode():
-        changes = _shipped().change(torch.from_numpy(np.array(list(map(sight, found, boxes))))).numpy()
+        changes = loaded(_read, _FILE).change(torch.from_numpy(np.array(list(map(sight, found, boxes))))).numpy()
     return [
         np.clip(masks.logits[0], -_SURE, _SURE) + regridded(change, grid_box(box), masks.seen, masks.logits.shape[1:])
         for masks, box, change in zip(found, boxes, changes, strict=True)
@@ -66,8 +66,7 @@ def grid_box(box: FloatBox) -> FloatBox:
     return y0 - down, x0 - across, y1 + down, x1 + across
 
 
-@cache
-def _shipped() -> Shaper:
+def _read(path: Path) -> Shaper:
     shaper = Shaper()
-    shaper.load_state_dict(load(files("ellipselex.decoders.guided").joinpath(FILE).read_bytes()))
+    shaper.load_state_dict(load_file(path))
     return shaper

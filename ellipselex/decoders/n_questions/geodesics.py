@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import dijkstra
 from skimage.segmentation import slic
 
 from ellipselex.arrays import Array, Image, Mask, Point, Shape
+from ellipselex.classical.regions import borders, means
 from ellipselex.images import reduced
 
 STEPS_PER_DOUBLING = 10  # areas are kept as levels on a log scale, so that each fits a byte
@@ -40,16 +41,14 @@ class Geodesics:
     @classmethod
     def of(cls, image: Image) -> Self:
         small = reduced(image, _SIDE)
-        lab = cv2.cvtColor(small.astype(np.float32) / 255, cv2.COLOR_RGB2Lab)
         labels = slic(small, n_segments=_SUPERPIXELS, compactness=15, max_num_iter=4, start_label=0)
         labels = np.unique(labels, return_inverse=True)[1].reshape(labels.shape)
-        flat, areas = labels.ravel(), np.bincount(labels.ravel())
+        areas = np.bincount(labels.ravel())
         count, shares = len(areas), areas / labels.size
-        means = np.array(
-            [np.bincount(flat, plane.ravel()) / areas for plane in (*np.indices(labels.shape), *lab.transpose(2, 0, 1))]
-        ).T
-        one, other = _neighbours(labels)
-        gaps = means[one] - means[other]
+        colours = cv2.cvtColor(small.astype(np.float32) / 255, cv2.COLOR_RGB2Lab)
+        centres = means(labels, np.dstack([*np.indices(labels.shape), colours]))
+        one, other = borders(labels)[0].astype(np.int32)
+        gaps = centres[one] - centres[other]
         steps, contrast = gaps[:, :2] / np.sqrt(areas.mean()), np.linalg.norm(gaps[:, 2:], axis=1)
         costs = (colour * contrast + np.hypot(*(steps * (down, across)).T) + 1e-3 for colour, down, across in _METRICS)
         distances = [dijkstra(csr_array((cost, (one, other)), shape=(count, count)), directed=False) for cost in costs]
@@ -70,14 +69,6 @@ class Geodesics:
         chosen = np.zeros(len(self.shares), dtype=np.uint8)
         chosen[superpixels] = 255
         return cv2.resize(cv2.blur(chosen.take(self.labels), (3, 3)), self.shape[::-1]) > 127
-
-
-def _neighbours(labels: Array) -> Array:
-    """Each pair of superpixels that touch, (2, pairs)."""
-    one = np.concatenate([labels[1:].ravel(), labels[:, 1:].ravel()])
-    other = np.concatenate([labels[:-1].ravel(), labels[:, :-1].ravel()])
-    pairs = np.sort([one[one != other], other[one != other]], axis=0)
-    return np.unique(pairs, axis=1).astype(np.int32)
 
 
 def _inner_pixels(labels: Array) -> Array:

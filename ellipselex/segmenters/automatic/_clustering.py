@@ -11,7 +11,6 @@ from ellipselex.segmenters.options import Range
 
 Clusters: TypeAlias = Annotated[int, Range(1, 256)]
 Position: TypeAlias = Annotated[float, Range(0, 10_000)]  # the difference of colour that the image's long side equals
-Seed: TypeAlias = Annotated[int, Range(0, 2**32 - 1)]
 
 _SAMPLE = 20_000  # pixels, which place the centres as well as all would
 

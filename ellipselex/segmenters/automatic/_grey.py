@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from ellipselex.arrays import Array, Image
-from ellipselex.segmenters._pixels import blurred
+from ellipselex.classical.pixels import blurred
 from ellipselex.segmenters.base import Partition
 
 

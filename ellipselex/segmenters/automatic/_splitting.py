@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from ellipselex.arrays import Array
+from ellipselex.classical.pixels import squared
 from ellipselex.label_maps import renumbered
-from ellipselex.segmenters._pixels import squared
 
 
 def blocks(colours: Array, tolerance: float, min_side: int) -> Array:

@@ -1,19 +1,16 @@
 """A threshold for each pixel, at the mean or median around it less an offset, for uneven light."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import cv2
 import numpy as np
 
 from ellipselex.arrays import Array
 from ellipselex.prompt import Prompt
-from ellipselex.segmenters._pixels import Blur
+from ellipselex.scene import Scene
 from ellipselex.segmenters.automatic._grey import grey, split_at
 from ellipselex.segmenters.base import Partition
-from ellipselex.segmenters.options import Range
-
-if TYPE_CHECKING:
-    from ellipselex.scene import Scene
+from ellipselex.segmenters.options import Blur, Range
 
 FULL_SIZE = True
 
@@ -21,7 +18,7 @@ _WIDEST = 255  # OpenCV's median counts in 16 bits
 
 
 def segment_adaptive_threshold(
-    scene: "Scene",
+    scene: Scene,
     prompt: Prompt,
     *,
     statistic: Literal["mean", "median"] = "mean",

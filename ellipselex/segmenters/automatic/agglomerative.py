@@ -1,23 +1,20 @@
 """Agglomerative clustering of superpixels by colour. Only neighbours join, so each cluster is one region."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 
+from ellipselex.classical.pixels import lab
+from ellipselex.classical.regions import borders, means, superpixels
 from ellipselex.prompt import Prompt
-from ellipselex.segmenters._merging import RegionGraph
-from ellipselex.segmenters._pixels import lab
-from ellipselex.segmenters._regions import means, superpixels
+from ellipselex.scene import Scene
 from ellipselex.segmenters.automatic._clustering import Clusters
 from ellipselex.segmenters.base import Partition
 from ellipselex.segmenters.options import Range
 
-if TYPE_CHECKING:
-    from ellipselex.scene import Scene
-
 
 def segment_agglomerative(
-    scene: "Scene",
+    scene: Scene,
     prompt: Prompt,
     *,
     clusters: Clusters = 16,
@@ -33,7 +30,7 @@ def segment_agglomerative(
     points = means(labels, colours)
     if len(points) <= clusters:
         return Partition(labels)
-    pairs = RegionGraph(labels, colours).pairs.astype(np.int32)
+    pairs = borders(labels)[0].astype(np.int32)
     neighbours = coo_array((np.ones(pairs.shape[1]), tuple(pairs)), shape=(len(points),) * 2)
     model = AgglomerativeClustering(clusters, linkage=linkage, connectivity=neighbours)
     return Partition(model.fit_predict(points)[labels])

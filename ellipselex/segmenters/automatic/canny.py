@@ -1,28 +1,26 @@
 """Canny's edges (1986), closed into regions."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import cv2
 import numpy as np
 
 from ellipselex.arrays import Array, Mask
+from ellipselex.classical.pixels import gradient, lab, slopes
+from ellipselex.classical.regions import basins
 from ellipselex.errors import EllipselexError
 from ellipselex.masks import pieces
 from ellipselex.prompt import Prompt
-from ellipselex.segmenters._pixels import Blur, Difference, gradient, lab, slopes
-from ellipselex.segmenters._regions import basins
+from ellipselex.scene import Scene
 from ellipselex.segmenters.base import Partition
-from ellipselex.segmenters.options import Range
-
-if TYPE_CHECKING:
-    from ellipselex.scene import Scene
+from ellipselex.segmenters.options import Blur, Difference, Range
 
 _STEPS = 64  # for each unit of colour, since OpenCV takes the slopes as whole numbers
 _LEAST_AREA = 16  # pixels, of a closed outline that is too narrow for the gap
 
 
 def segment_canny(
-    scene: "Scene",
+    scene: Scene,
     prompt: Prompt,
     *,
     blur: Blur = 2.5,

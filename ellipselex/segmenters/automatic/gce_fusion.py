@@ -1,18 +1,19 @@
 """Many quick K-means segmentations, fused by their global consistency error (Khelifi and Mignotte)."""
 
-from typing import TYPE_CHECKING
+from typing import Annotated, TypeAlias
 
-from ellipselex.fusion.settings import Members, Merging, Weight
 from ellipselex.prompt import Prompt
-from ellipselex.segmenters.automatic._clustering import Seed
+from ellipselex.scene import Scene
 from ellipselex.segmenters.base import Partition
+from ellipselex.segmenters.options import Range, Seed
 
-if TYPE_CHECKING:
-    from ellipselex.scene import Scene
+Members: TypeAlias = Annotated[int, Range(1, 500)]
+Merging: TypeAlias = Annotated[float, Range(0, 1)]  # a member keeps borders that a person is this likely to draw
+Weight: TypeAlias = Annotated[float, Range(0)] | None
 
 
 def segment_gce_fusion(
-    scene: "Scene",
+    scene: Scene,
     prompt: Prompt,
     *,
     members: Members = 60,

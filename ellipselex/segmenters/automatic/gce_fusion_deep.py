@@ -1,19 +1,15 @@
 """GCE fusion of K-means segmentations with regions from DINOv2 and SAM."""
 
-from typing import TYPE_CHECKING
-
-from ellipselex.fusion.settings import Members, Merging, Weight
 from ellipselex.models.dino import DEFAULT_DINO
 from ellipselex.prompt import Prompt
-from ellipselex.segmenters.automatic._clustering import Seed
+from ellipselex.scene import Scene
+from ellipselex.segmenters.automatic.gce_fusion import Members, Merging, Weight
 from ellipselex.segmenters.base import Partition
-
-if TYPE_CHECKING:
-    from ellipselex.scene import Scene
+from ellipselex.segmenters.options import Seed
 
 
 def segment_gce_fusion_deep(
-    scene: "Scene",
+    scene: Scene,
     prompt: Prompt,
     *,
     members: Members = 60,

@@ -1,26 +1,24 @@
 """Mean shift in colour and place: pixels that climb to the same peak form a region (Comaniciu and Meer 2002)."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import cv2
 import numpy as np
 
+from ellipselex.classical.merging import RegionGraph
+from ellipselex.classical.pixels import lab
+from ellipselex.classical.regions import linked
 from ellipselex.prompt import Prompt
-from ellipselex.segmenters._merging import RegionGraph
-from ellipselex.segmenters._pixels import Share, lab
-from ellipselex.segmenters._regions import linked
+from ellipselex.scene import Scene
 from ellipselex.segmenters.base import Partition
-from ellipselex.segmenters.options import Range
-
-if TYPE_CHECKING:
-    from ellipselex.scene import Scene
+from ellipselex.segmenters.options import Range, Share
 
 _ORIGIN = np.array([0, 128, 128], dtype=np.float32)  # OpenCV climbs in bytes
 _SAME_PEAK = 1.5
 
 
 def segment_mean_shift(
-    scene: "Scene",
+    scene: Scene,
     prompt: Prompt,
     *,
     radius: Annotated[int, Range(1, 64)] = 6,

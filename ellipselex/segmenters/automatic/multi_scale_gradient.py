@@ -1,22 +1,20 @@
 """The colour gradient, averaged over several blurs and closed into regions along its strong ridges."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import numpy as np
 
+from ellipselex.classical.merging import RegionGraph
+from ellipselex.classical.pixels import gradient, lab
+from ellipselex.classical.regions import basins
 from ellipselex.prompt import Prompt
-from ellipselex.segmenters._merging import RegionGraph
-from ellipselex.segmenters._pixels import Difference, Share, gradient, lab
-from ellipselex.segmenters._regions import basins
+from ellipselex.scene import Scene
 from ellipselex.segmenters.base import Partition
-from ellipselex.segmenters.options import Range
-
-if TYPE_CHECKING:
-    from ellipselex.scene import Scene
+from ellipselex.segmenters.options import Difference, Range, Share
 
 
 def segment_multi_scale_gradient(
-    scene: "Scene",
+    scene: Scene,
     prompt: Prompt,
     *,
     scales: Annotated[int, Range(1, 6)] = 4,

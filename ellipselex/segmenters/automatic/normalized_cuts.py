@@ -1,18 +1,16 @@
 """Normalized cuts on superpixels, with affinities of distance, intensity, colour and texture (Shi and Malik 2000)."""
 
-from typing import TYPE_CHECKING, Annotated, NamedTuple, TypeAlias
+from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
 
 from ellipselex.arrays import Array
+from ellipselex.classical.pixels import lab, slopes
+from ellipselex.classical.regions import means, superpixels
 from ellipselex.prompt import Prompt
-from ellipselex.segmenters._pixels import lab, slopes
-from ellipselex.segmenters._regions import means, superpixels
+from ellipselex.scene import Scene
 from ellipselex.segmenters.base import Partition
 from ellipselex.segmenters.options import Range
-
-if TYPE_CHECKING:
-    from ellipselex.scene import Scene
 
 Width: TypeAlias = Annotated[float, Range(0, 1000)]
 
@@ -27,7 +25,7 @@ class _Cut(NamedTuple):
 
 
 def segment_normalized_cuts(
-    scene: "Scene",
+    scene: Scene,
     prompt: Prompt,
     *,
     regions: Annotated[int, Range(1, 1000)] = 20,

@@ -1,18 +1,16 @@
 """Region splitting: the image is quartered until each block is of one colour."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
+from ellipselex.classical.pixels import denoised, lab
 from ellipselex.prompt import Prompt
-from ellipselex.segmenters._pixels import Difference, denoised, lab
+from ellipselex.scene import Scene
 from ellipselex.segmenters.automatic._splitting import blocks
 from ellipselex.segmenters.base import Partition
-from ellipselex.segmenters.options import Range
-
-if TYPE_CHECKING:
-    from ellipselex.scene import Scene
+from ellipselex.segmenters.options import Difference, Range
 
 
 def segment_quadtree(
-    scene: "Scene", prompt: Prompt, *, tolerance: Difference = 40, min_side: Annotated[int, Range(1)] = 4
+    scene: Scene, prompt: Prompt, *, tolerance: Difference = 40, min_side: Annotated[int, Range(1)] = 4
 ) -> Partition:
     return Partition(blocks(denoised(lab(scene.image)), tolerance, min_side))

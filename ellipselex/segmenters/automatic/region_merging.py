@@ -1,18 +1,16 @@
 """Region merging from single pixels (Felzenszwalb and Huttenlocher 2004)."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
+from ellipselex.classical.pixels import denoised, lab
 from ellipselex.prompt import Prompt
-from ellipselex.segmenters._pixels import Share, denoised, lab
+from ellipselex.scene import Scene
 from ellipselex.segmenters.base import Partition
-from ellipselex.segmenters.options import Range
-
-if TYPE_CHECKING:
-    from ellipselex.scene import Scene
+from ellipselex.segmenters.options import Range, Share
 
 
 def segment_region_merging(
-    scene: "Scene",
+    scene: Scene,
     prompt: Prompt,
     *,
     scale: Annotated[float, Range(0)] = 350,

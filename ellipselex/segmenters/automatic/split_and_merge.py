@@ -1,20 +1,18 @@
 """A quadtree whose neighbouring blocks are then merged, the most alike first (Horowitz and Pavlidis 1976)."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
+from ellipselex.classical.merging import RegionGraph
+from ellipselex.classical.pixels import denoised, gradient, lab
 from ellipselex.prompt import Prompt
-from ellipselex.segmenters._merging import RegionGraph
-from ellipselex.segmenters._pixels import Difference, denoised, gradient, lab
+from ellipselex.scene import Scene
 from ellipselex.segmenters.automatic._splitting import blocks
 from ellipselex.segmenters.base import Partition
-from ellipselex.segmenters.options import Range
-
-if TYPE_CHECKING:
-    from ellipselex.scene import Scene
+from ellipselex.segmenters.options import Difference, Range
 
 
 def segment_split_and_merge(
-    scene: "Scene",
+    scene: Scene,
     prompt: Prompt,
     *,
     split: Difference = 15,

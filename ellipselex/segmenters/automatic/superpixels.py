@@ -1,19 +1,17 @@
 """SLIC superpixels: compact regions of about one size (Achanta et al. 2012)."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
+from ellipselex.classical.pixels import lab
+from ellipselex.classical.regions import superpixels
 from ellipselex.prompt import Prompt
-from ellipselex.segmenters._pixels import lab
-from ellipselex.segmenters._regions import superpixels
+from ellipselex.scene import Scene
 from ellipselex.segmenters.base import Partition
 from ellipselex.segmenters.options import Range
 
-if TYPE_CHECKING:
-    from ellipselex.scene import Scene
-
 
 def segment_superpixels(
-    scene: "Scene",
+    scene: Scene,
     prompt: Prompt,
     *,
     count: Annotated[int, Range(1, 1_000_000)] = 200,

@@ -1,17 +1,14 @@
 """A fixed threshold: 1 where the grey level is above it. For a 16-bit or float image it is in the file's own units."""
 
-from typing import TYPE_CHECKING
-
 import cv2
 
+from ellipselex.classical.pixels import blurred
 from ellipselex.errors import EllipselexError
 from ellipselex.prompt import Prompt
-from ellipselex.segmenters._pixels import Blur, blurred
+from ellipselex.scene import Scene
 from ellipselex.segmenters.automatic._grey import grey, split_at
 from ellipselex.segmenters.base import Partition
-
-if TYPE_CHECKING:
-    from ellipselex.scene import Scene
+from ellipselex.segmenters.options import Blur
 
 FULL_SIZE = True
 
@@ -19,7 +16,7 @@ _MIDDLE = 127
 
 
 def segment_threshold(
-    scene: "Scene", prompt: Prompt, *, level: float | None = None, blur: Blur = 0, dark: bool = False
+    scene: Scene, prompt: Prompt, *, level: float | None = None, blur: Blur = 0, dark: bool = False
 ) -> Partition:
     """Left out, the level is mid grey in the image as it is shown."""
     if level is None:

@@ -1,20 +1,18 @@
 """Watershed basins, merged by their colours and the edges between them."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
+from ellipselex.classical.merging import RegionGraph
+from ellipselex.classical.pixels import gradient, lab
+from ellipselex.classical.regions import basins
 from ellipselex.prompt import Prompt
-from ellipselex.segmenters._merging import RegionGraph
-from ellipselex.segmenters._pixels import Blur, Difference, gradient, lab
-from ellipselex.segmenters._regions import basins
+from ellipselex.scene import Scene
 from ellipselex.segmenters.base import Partition
-from ellipselex.segmenters.options import Range
-
-if TYPE_CHECKING:
-    from ellipselex.scene import Scene
+from ellipselex.segmenters.options import Blur, Difference, Range
 
 
 def segment_watershed_merging(
-    scene: "Scene",
+    scene: Scene,
     prompt: Prompt,
     *,
     blur: Blur = 1,

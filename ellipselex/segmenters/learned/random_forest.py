@@ -1,17 +1,14 @@
 """Each pixel's class from a random forest (Breiman 2001) of colour, edge and texture features."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from ellipselex.models.weights import loaded
+from ellipselex.models.loading import loaded
 from ellipselex.prompt import Prompt
+from ellipselex.scene import Scene
 from ellipselex.segmenters.base import Partition
 
-if TYPE_CHECKING:
-    from ellipselex.scene import Scene
 
-
-def segment_random_forest(scene: "Scene", prompt: Prompt, *, weights: Path) -> Partition:
+def segment_random_forest(scene: Scene, prompt: Prompt, *, weights: Path) -> Partition:
     from ellipselex.models.pixel_classifiers import ForestModel
 
     model = loaded(ForestModel, weights)

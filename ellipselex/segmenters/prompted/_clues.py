@@ -2,21 +2,19 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import cv2
 import numpy as np
 
 from ellipselex.arrays import Array, Box, Mask, Shape
+from ellipselex.classical.pixels import denoised, lab
+from ellipselex.classical.reach import distance_to, reachable, touching
 from ellipselex.geometry import Ellipse, Patch, bounding_box, padded, window
-from ellipselex.masks import pieces, without_specks
+from ellipselex.masks import without_specks
 from ellipselex.prompt import Prompt
-from ellipselex.segmenters._pixels import denoised, lab
-from ellipselex.segmenters._regions import linked
+from ellipselex.scene import Scene
 from ellipselex.segmenters.base import Region
-
-if TYPE_CHECKING:
-    from ellipselex.scene import Scene
 
 _BAND = 0.4  # how far the object may reach beyond an ellipse or a mask, in units of its greatest depth
 _CORE = 0.4  # the depth from which a drawn shape is trusted
@@ -36,7 +34,7 @@ class Clues:
     drawn_depth: Array | None = None  # the `depth` by a box, an ellipse or a mask
 
     @classmethod
-    def of(cls, scene: "Scene", prompt: Prompt) -> Self | None:
+    def of(cls, scene: Scene, prompt: Prompt) -> Self | None:
         """None if the prompt leaves no pixel for the object."""
         extent, (inside, outside) = prompt.extent(scene.shape), prompt.marks(scene.shape)
         outside &= ~inside
@@ -122,25 +120,6 @@ class Clues:
         steps = [((channel - channel.min()) / _BIN).astype(np.intp) for channel in cv2.split(self.colours)]
         size = tuple(int(step.max()) + 1 for step in steps)
         return np.ravel_multi_index(steps, size), size
-
-
-def touching(mask: Mask, seeds: Mask) -> Mask:
-    """The pieces of a mask that hold a seed."""
-    labels, areas = pieces(mask, connectivity=4)
-    kept = np.zeros(len(areas), dtype=bool)
-    kept[labels[seeds & mask]] = True
-    return kept[labels]
-
-
-def reachable(colours: Array, seeds: Mask, tolerance: float) -> Mask:
-    """From the seeds, by steps of colour no larger than the tolerance."""
-    labels = linked(colours, tolerance)
-    return np.isin(labels, labels[seeds])
-
-
-def distance_to(mask: Mask) -> Array:
-    """In pixels. With an empty mask, it is as far as the image allows."""
-    return np.minimum(cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 5), sum(mask.shape))
 
 
 def _frame(shape: tuple[int, ...]) -> Mask:

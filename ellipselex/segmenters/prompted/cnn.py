@@ -1,18 +1,15 @@
 """A small trained network on a pretrained ResNet-18, which corrects the outline of any prompt."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ellipselex.prompt import Prompt
+from ellipselex.scene import Scene
 from ellipselex.segmenters.base import Region
 from ellipselex.segmenters.prompted._odds import as_regions, network_odds
 
-if TYPE_CHECKING:
-    from ellipselex.scene import Scene
-
 
 def segment_cnn(
-    scene: "Scene", prompt: Prompt, *, weights: Path | None = None, backbone: str | None = None
+    scene: Scene, prompt: Prompt, *, weights: Path | None = None, backbone: str | None = None
 ) -> list[Region]:
     """`weights` is a file from `ellipselex train cnn`, in place of the one that comes with the package.
 

@@ -5,24 +5,22 @@ The network and its weights are those of `cnn`, not the paper's FCN-8s.
 
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import numpy as np
 
+from ellipselex.classical.pixels import lab
 from ellipselex.geometry import window
 from ellipselex.prompt import Prompt
-from ellipselex.segmenters._pixels import lab
+from ellipselex.scene import Scene
 from ellipselex.segmenters.base import Region
 from ellipselex.segmenters.options import Range
 from ellipselex.segmenters.prompted._odds import as_regions, network_odds
 from ellipselex.segmenters.prompted.graph_cut import cut_along_edges
 
-if TYPE_CHECKING:
-    from ellipselex.scene import Scene
-
 
 def segment_deep_interactive(
-    scene: "Scene",
+    scene: Scene,
     prompt: Prompt,
     *,
     smoothness: Annotated[float, Range(0, 100)] = 1,

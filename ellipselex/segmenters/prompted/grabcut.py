@@ -1,30 +1,31 @@
 """GrabCut (Rother, Kolmogorov and Blake 2004), on a small crop around the prompt."""
 
 import math
-from typing import TYPE_CHECKING, Annotated
+from functools import partial
+from typing import Annotated
 
 import cv2
 import numpy as np
 
 from ellipselex.arrays import Array, Image, Mask, Shape
+from ellipselex.classical.reach import distance_to
 from ellipselex.errors import EllipselexError
 from ellipselex.geometry import Ellipse, Patch, bounding_box, padded, window
 from ellipselex.masks import enlarged, without_specks
 from ellipselex.prompt import Prompt
+from ellipselex.scene import Scene
 from ellipselex.segmenters.base import Region
 from ellipselex.segmenters.options import Range
-
-if TYPE_CHECKING:
-    from ellipselex.scene import Scene
 
 # Left free, GrabCut erases small objects. So a core is certain, and only a band around the outline may change.
 _CORE, _BAND = 0.7, 1.3
 _BOX_CORE = 0.4  # a box says less about where its object is
 _LEAST_PIXELS = 10  # on each side, to fit its five colour clusters
+_distance = partial(distance_to, rough=True)
 
 
 def segment_grabcut(
-    scene: "Scene",
+    scene: Scene,
     prompt: Prompt,
     *,
     rounds: Annotated[int, Range(1, 100)] = 2,
@@ -52,30 +53,26 @@ def _seeds(prompt: Prompt, shape: Shape, dab: float) -> Array:
         )
     seeds = np.full(shape, cv2.GC_BGD, dtype=np.uint8)
     if extent is None:
-        seeds[:] = np.where(_depth(~inside) < _depth(~outside), cv2.GC_PR_FGD, cv2.GC_PR_BGD)
+        seeds[:] = np.where(_distance(inside) < _distance(outside), cv2.GC_PR_FGD, cv2.GC_PR_BGD)
     elif extent.any():
         core, band = _core_and_band(prompt, extent, shape)
         seeds[band], seeds[extent], seeds[core] = cv2.GC_PR_BGD, cv2.GC_PR_FGD, cv2.GC_FGD
     if dab and (prompt.points or prompt.background_points):
         radius = dab * math.sqrt(np.count_nonzero(seeds & 1))
         on, off = Prompt(points=prompt.points, background_points=prompt.background_points).marks(shape)
-        seeds[_depth(~on) < np.minimum(radius, _depth(~outside))] = cv2.GC_FGD
-        seeds[_depth(~off) < np.minimum(radius, _depth(~inside))] = cv2.GC_BGD
+        seeds[_distance(on) < np.minimum(radius, _distance(outside))] = cv2.GC_FGD
+        seeds[_distance(off) < np.minimum(radius, _distance(inside))] = cv2.GC_BGD
     seeds[inside], seeds[outside] = cv2.GC_FGD, cv2.GC_BGD
     return seeds
 
 
 def _core_and_band(prompt: Prompt, extent: Mask, shape: Shape) -> tuple[Mask, Mask]:
     if prompt.mask is not None:
-        depth = _depth(extent)
-        return depth > (1 - _CORE) * depth.max(), _depth(~extent) <= (_BAND - 1) * depth.max() + 1
+        depth = _distance(~extent)
+        return depth > (1 - _CORE) * depth.max(), _distance(extent) <= (_BAND - 1) * depth.max() + 1
     if prompt.ellipse is not None:
         return prompt.ellipse.scaled(_CORE).mask(shape), prompt.ellipse.scaled(_BAND).mask(shape)
     return Ellipse.in_box(bounding_box(extent)).scaled(_BOX_CORE).mask(shape), extent
-
-
-def _depth(mask: Mask) -> Array:
-    return cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, 3)
 
 
 def _cut(image: Image, seeds: Array, rounds: int, max_pixels: int) -> Mask:

@@ -1,30 +1,26 @@
 """The graph cut that best fits the object's colours and the image's edges (Boykov and Jolly 2001)."""
 
 import math
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import cv2
 import numpy as np
 
 from ellipselex.arrays import Array, Mask
+from ellipselex.classical.pixels import squared
 from ellipselex.prompt import Prompt
-from ellipselex.segmenters._pixels import squared
+from ellipselex.scene import Scene
 from ellipselex.segmenters.base import Region
 from ellipselex.segmenters.options import Range
 from ellipselex.segmenters.prompted._clues import Clues
 from ellipselex.segmenters.prompted._min_cut import NEIGHBOURS, min_cut
-
-if TYPE_CHECKING:
-    from ellipselex.scene import Scene
 
 _MOST_FREE = 4000  # pixels that are cut at once; with more, a cut at half the size says which are in doubt
 _SURE_ODDS = 6.0
 _PULL, _MARKS_PULL = 4.0, 6.0  # log odds for each unit of depth
 
 
-def segment_graph_cut(
-    scene: "Scene", prompt: Prompt, *, smoothness: Annotated[float, Range(0, 100)] = 1
-) -> list[Region]:
+def segment_graph_cut(scene: Scene, prompt: Prompt, *, smoothness: Annotated[float, Range(0, 100)] = 1) -> list[Region]:
     """A larger `smoothness` favours a short outline along edges over the pixels' colours."""
     if (clues := Clues.of(scene, prompt)) is None:
         return []

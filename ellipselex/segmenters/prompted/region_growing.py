@@ -1,17 +1,17 @@
 """Region growing: neighbours join while they are like the seed, like the pixel beside them, or like the region."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 
 from ellipselex.arrays import Array, Mask
+from ellipselex.classical.pixels import denoised, squared
+from ellipselex.classical.reach import distance_to, reachable, touching
 from ellipselex.prompt import Prompt
-from ellipselex.segmenters._pixels import Difference, denoised, squared
+from ellipselex.scene import Scene
 from ellipselex.segmenters.base import Region
-from ellipselex.segmenters.prompted._clues import Clues, distance_to, reachable, touching
-
-if TYPE_CHECKING:
-    from ellipselex.scene import Scene
+from ellipselex.segmenters.options import Difference
+from ellipselex.segmenters.prompted._clues import Clues
 
 _TOLERANCES = {"seed": 12.0, "neighbour": 3.0, "region": 16.0}
 _MOST_SEEDS = 64  # whose colours are compared
@@ -19,7 +19,7 @@ _DEVIATIONS = 1.5  # from the square root of 3 on, a region would follow a slope
 
 
 def segment_region_growing(
-    scene: "Scene",
+    scene: Scene,
     prompt: Prompt,
     *,
     compare: Literal["seed", "neighbour", "region"] = "region",

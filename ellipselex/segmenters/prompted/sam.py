@@ -1,7 +1,5 @@
 """SAM 2.1 (Ravi et al. 2024) from any prompt."""
 
-from typing import TYPE_CHECKING
-
 import cv2
 import numpy as np
 
@@ -13,10 +11,8 @@ from ellipselex.metrics import f1
 from ellipselex.models.evidence import sam_view
 from ellipselex.models.sam_prompts import SamPrompt
 from ellipselex.prompt import Prompt
+from ellipselex.scene import Scene
 from ellipselex.segmenters.base import Region
-
-if TYPE_CHECKING:
-    from ellipselex.scene import Scene
 
 _MOST_MARKS = 8  # of each kind; SAM does worse with many more
 # SAM is told only an ellipse's box and centre, so where it is unsure the ellipse decides: logits per radius, and
@@ -24,7 +20,7 @@ _MOST_MARKS = 8  # of each kind; SAM does worse with many more
 _PULL, _REACH = 5, 1.1
 
 
-def segment_sam(scene: "Scene", prompt: Prompt) -> list[Region]:
+def segment_sam(scene: Scene, prompt: Prompt) -> list[Region]:
     """SAM's readings of the prompt. If it has an outline, those that agree with it come first."""
     extent = prompt.extent(scene.shape)
     inside, outside = prompt.marks(scene.shape)

@@ -11,7 +11,7 @@ from ellipselex.errors import EllipselexError, ModelUnavailableError
 from ellipselex.prompt import Prompt
 from ellipselex.scene import Scene
 from ellipselex.segmenters.base import Region, Segmenter, label_map
-from ellipselex.segmenters.registry import check_segmenter, is_prompted, segmenter
+from ellipselex.segmenters.registry import is_prompted, segmenter, segmenter_options
 from ellipselex_simulate.evaluation.picking import Pieces
 
 
@@ -24,7 +24,7 @@ class Contender:
     def __init__(self, method: str | Segmenter, *, name: str | None = None, prompted: bool | None = None) -> None:
         self.method = method
         if not callable(method):
-            check_segmenter(method)
+            segmenter_options(method)
             self.name, self.prompted = name or method, is_prompted(method)
         elif prompted is None:
             raise EllipselexError("a segmenter of your own goes in a Contender, with prompted=True or False")

@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 
 from ellipselex.arrays import Array, Box, Mask, Point
+from ellipselex.classical.reach import distance_to
 from ellipselex.geometry import Ellipse, Patch, padded
 from ellipselex.masks import as_mask
 from ellipselex.metrics import iou
 from ellipselex.prompt import Prompt
-from ellipselex_simulate.evaluation.distances import depth, depth_within
 from ellipselex_simulate.evaluation.interaction import Action
 from ellipselex_simulate.evaluation.picking import Pieces
 from ellipselex_simulate.plan import Subject
@@ -48,7 +48,7 @@ class Marker:
         self._background = as_mask(decided, "the scored pixels", scene.shape, scene.full_shape) & ~self._truth
         self._decided = self._truth | self._background
         # How far a brush can reach from each pixel before it paints something wrong.
-        self._room = np.where(self._truth, depth(~self._background), depth(~self._truth))
+        self._room = np.where(self._truth, distance_to(self._background), distance_to(self._truth))
         self.begin()
 
     def begin(self) -> None:
@@ -60,7 +60,7 @@ class Marker:
 
     def first_marks(self, start: Start) -> Marks:
         self._rng = generator("first marks", *self._names)
-        point = self._aim(self._patch, depth_within(self._patch))
+        point = self._aim(self._patch, _depths(self._patch))
         if start == "scribbles":
             prompt = Prompt(scribbles=self._stroke(point), background_scribbles=self._loop())
         else:
@@ -77,7 +77,7 @@ class Marker:
         """In the middle of the thickest error, and never twice on one pixel. None if nothing is left to mend."""
         wrong = (self._truth & ~mask, True), (self._background & mask, False)
         patches = [(Patch.of(pixels & self._unclicked), on_object) for pixels, on_object in wrong]
-        errors = [(patch, depth_within(patch), on_object) for patch, on_object in patches if patch.pixels.size]
+        errors = [(patch, _depths(patch), on_object) for patch, on_object in patches if patch.pixels.size]
         if not errors:
             return None
         patch, depths, on_object = max(errors, key=lambda error: error[1].max())
@@ -109,7 +109,7 @@ class Marker:
     def _stroke(self, through: Point) -> Mask:
         """A straight one along the object's long axis, as far each way as it keeps clear of the outline."""
         angle, (top, left) = Ellipse.from_moments(self._patch.pixels).angle, self._patch.box[:2]
-        depths, stroke = np.pad(depth_within(self._patch), 1), np.zeros_like(self._truth)
+        depths, stroke = np.pad(_depths(self._patch), 1), np.zeros_like(self._truth)
         y, x = through[0] - top + 1, through[1] - left + 1
         for turn in (angle, angle + math.pi):
             for step in itertools.count():
@@ -123,8 +123,13 @@ class Marker:
         """Around the object at a distance, as far as the image allows."""
         gap = max(4, _LOOP_GAP * math.sqrt(np.count_nonzero(self._truth)))
         hull = cv2.convexHull(cv2.findNonZero(self._truth.view(np.uint8)))
-        away = depth(cv2.fillConvexPoly(np.zeros(self._truth.shape, dtype=np.uint8), hull, (1,)) == 0)
+        away = distance_to(cv2.fillConvexPoly(np.zeros(self._truth.shape, dtype=np.uint8), hull, (1,)) > 0)
         return (away >= gap) & (away < gap + 3)
+
+
+def _depths(patch: Patch) -> Array:
+    """Of the pixels in a patch's box. Here the image's border is an edge, as nobody aims at it."""
+    return distance_to(~np.pad(patch.pixels, 1))[1:-1, 1:-1]
 
 
 def _thick(line: Mask) -> Mask:

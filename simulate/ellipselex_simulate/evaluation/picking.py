@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from ellipselex.arrays import Array, Mask, Shape
+from ellipselex.classical.reach import distance_to
 from ellipselex.geometry import bounding_box, window
 from ellipselex.models.class_scores import BACKGROUND
 from ellipselex.prompt import Prompt
 from ellipselex.segmenters.base import Partition, Region, label_map
-from ellipselex_simulate.evaluation.distances import depth
 
 _INSIDE = 0.8  # of a region, for a box to take it
 _FILLED, _SPANNED = 0.4, 0.5  # of a box: by all the pieces within it, or by the largest one's own box
@@ -47,7 +47,7 @@ class Pieces:
         for number in np.flatnonzero(wanted & unwanted):  # each of its pixels goes by the nearest mark on it
             piece = self.labels == number
             place = window(bounding_box(piece))
-            to_inside, to_outside = (depth(~(marks[place] & piece[place])) for marks in (inside, outside))
+            to_inside, to_outside = (distance_to(marks[place] & piece[place]) for marks in (inside, outside))
             mask[place] |= piece[place] & (to_inside < to_outside)
         if box is None:
             return mask

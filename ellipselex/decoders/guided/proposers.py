@@ -1,17 +1,13 @@
 """Candidates from segmenters of the user's choice, such as a U-Net trained on their own cells."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from ellipselex.arrays import Array
 from ellipselex.decoders.guided.outlines import Outline
 from ellipselex.prompt import Prompt
+from ellipselex.scene import Scene
 from ellipselex.segmenters.base import Partition, Region
 from ellipselex.segmenters.registry import describe_segmenter, segmenter
-
-if TYPE_CHECKING:
-    from ellipselex.scene import Scene
 
 # Their share of the prior, and how far it follows a region's area. One that was trained knows what is wanted, and
 # the others only where the edges are.
@@ -20,7 +16,7 @@ _MOST = 500  # of one segmenter's regions, the likeliest
 _LEAST_PIXELS = 6
 
 
-def guests(scene: "Scene") -> tuple[list[Outline], Array]:
+def proposed_regions(scene: Scene) -> tuple[list[Outline], Array]:
     """The regions of `scene.models.proposers`, and each one's prior. The rest of it is for the method's own."""
 
     def gathered() -> tuple[list[Outline], Array]:
@@ -28,10 +24,10 @@ def guests(scene: "Scene") -> tuple[list[Outline], Array]:
         priors = np.concatenate([np.zeros(0), *(prior / len(found) for _, prior in found)])
         return [outline for outlines, _ in found for outline in outlines], priors
 
-    return scene.once("guests", gathered)
+    return scene.once("proposed regions", gathered)
 
 
-def _proposed_by(spec: str, scene: "Scene") -> tuple[list[Outline], Array]:
+def _proposed_by(spec: str, scene: Scene) -> tuple[list[Outline], Array]:
     found = segmenter(spec)(scene, Prompt())
     regions = _pieces(found) if isinstance(found, Partition) else found
     regions = [region for region in regions if region.score > 0 and region.patch.pixels.size]

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from ellipselex.arrays import Array
-from ellipselex.segmenters._pixels import squared
-from ellipselex.segmenters._regions import sums
+from ellipselex.classical.pixels import squared
+from ellipselex.classical.regions import at_borders, borders, pooled, sums
 
 _MANY = 2000  # regions, above which the order of merges matters little
 _MOST_EDGE = 3  # times the difference of colours; any more is the halo of some other edge
@@ -22,13 +22,7 @@ class RegionGraph:
         self._first_labels = labels
         self._totals = np.column_stack([np.bincount(labels.ravel()), sums(labels, colours)])  # area, then colour
         self._owners = np.arange(len(self._totals), dtype=np.int32)  # the region that each first one is now in
-        pairs, strengths = [], []
-        for one, other in (np.s_[:-1], np.s_[1:]), (np.s_[:, :-1], np.s_[:, 1:]):
-            meet = labels[one] != labels[other]
-            pairs.append(np.stack([labels[one][meet], labels[other][meet]]))
-            strengths.append(np.zeros(meet.sum()) if edges is None else np.maximum(edges[one], edges[other])[meet])
-        strength = np.concatenate(strengths)
-        self._pool(np.concatenate(pairs, axis=1), np.column_stack([np.ones_like(strength), strength]))
+        self.pairs, self._borders = borders(labels, 0 if edges is None else at_borders(labels, edges).max(axis=0))
 
     def labels(self) -> Array:
         return self._owners[self._first_labels]
@@ -39,7 +33,7 @@ class RegionGraph:
         return np.sqrt(squared(one - other))
 
     def strengths(self) -> Array:
-        return self._borders[:, 1] / self._borders[:, 0]
+        return self._borders[1] / self._borders[0]
 
     def shares(self) -> Array:
         """(2, borders): how much of the image each side covers."""
@@ -81,13 +75,4 @@ class RegionGraph:
         links = coo_array((np.ones(pairs.shape[1]), tuple(pairs)), shape=(len(self._totals),) * 2)
         groups = connected_components(links, directed=False)[1]
         self._owners, self._totals = groups[self._owners], sums(groups, self._totals)
-        self._pool(groups[self.pairs], self._borders)
-
-    def _pool(self, pairs: Array, borders: Array) -> None:
-        """Keep one border for each two regions, with the summed length and strength of its pieces."""
-        apart, count = pairs[0] != pairs[1], len(self._totals)
-        keys, which = np.unique(
-            (np.minimum(*pairs).astype(np.int64) * count + np.maximum(*pairs))[apart], return_inverse=True
-        )
-        self.pairs: Array = np.stack(np.divmod(keys, count))  # (2, borders)
-        self._borders: Array = sums(which, borders[apart]) if len(keys) else np.empty((0, 2))
+        self.pairs, self._borders = pooled(groups[self.pairs], self._borders)
