@@ -13,7 +13,8 @@ import numpy as np
 
 from ellipselex.error_model import Answer
 from ellipselex.errors import EllipselexError
-from ellipselex.files import explained, shown, write_atomically
+from ellipselex.files import shown, write_atomically
+from ellipselex.inputs import read_text
 
 LEAST_PRACTICE = 10  # answers of each kind
 _FORMAT, _VERSION = "ellipselex-calibration", 1
@@ -96,8 +97,7 @@ class Calibration:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        with explained("read", path), path.open("rb") as file:
-            content = file.read(10_000)
+        content = read_text(path, 10_000, "a calibration")
         try:
             fields = json.loads(content)
             numbers = float(fields["slope"]), float(fields["offset"])
@@ -105,6 +105,6 @@ class Calibration:
                 raise ValueError
             if fields["version"] > _VERSION:
                 raise EllipselexError(f"{shown(path)} was made by a later EllipseLex; update this one")
-        except (ValueError, KeyError, TypeError, RecursionError):
+        except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
             raise EllipselexError(f"{shown(path)} is not a calibration; `ellipselex study` makes one") from None
         return cls(*numbers)

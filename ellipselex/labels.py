@@ -1,12 +1,12 @@
 """Lists of labels to choose from."""
 
-import json
-import unicodedata
+import csv
 from os import PathLike
 from pathlib import Path
 
 from ellipselex.errors import EllipselexError
 from ellipselex.files import shown
+from ellipselex.inputs import MOST_LIST_BYTES, as_text, listed, read_bytes
 
 # The 80 categories of Lin et al. 2014, in the order of their ids.
 # fmt: off
@@ -22,23 +22,13 @@ COCO_LABELS: tuple[str, ...] = (
     "hair drier", "toothbrush",
 )
 # fmt: on
-MOST_TEXT_BYTES = 10**7
 _NO_LABELS = "__ignore__", "_background_"  # the first lines of a list made for LabelMe
 
 
 def read_labels(path: str | PathLike[str]) -> list[str]:
     """The lines of a text file, or the categories of a COCO file. Of two that differ in letter case, the first."""
-    from ellipselex.store import coco
-
     path = Path(path)
-    content = coco.content_of(path)
-    encoding = json.detect_encoding(content)
-    if content.startswith(rb"{\rtf"):  # as TextEdit saves by default
-        raise EllipselexError(f"{shown(path)} is rich text; save it as plain UTF-8 text")
-    if path.suffix.lower() == ".json" or content[:256].decode(encoding, "ignore").lstrip().startswith("{"):
-        names = list(map(coco.name_of, coco.read(path, needs=["categories"], content=content)["categories"]))
-    else:
-        names = _lines(path, content, encoding)
+    names = _categories(path, None) if path.suffix.lower() == ".json" else _lines(path)
     labels: dict[str, str] = {}
     for name in names:
         if name and name not in _NO_LABELS:
@@ -48,15 +38,30 @@ def read_labels(path: str | PathLike[str]) -> list[str]:
     return list(labels.values())
 
 
-def _lines(path: Path, content: bytes, encoding: str) -> list[str]:
-    if len(content) > MOST_TEXT_BYTES:
-        raise EllipselexError(
-            f"{shown(path)} is too large for a list of labels: the limit is {MOST_TEXT_BYTES // 10**6} MB"
-        )
-    # Files that were joined have a byte-order mark in the middle, and DOS ends a file with Ctrl-Z.
-    text = content.decode(encoding, "replace").replace("\ufeff", "").replace("\u200b", "").rstrip("\x1a")
-    lines = [" ".join(line.split()) for line in unicodedata.normalize("NFC", text).splitlines()]
-    for number, line in enumerate(lines, 1):
-        if any(c == "\ufffd" or unicodedata.category(c) == "Cc" for c in line):
-            raise EllipselexError(f"line {number} of {shown(path)} is not plain UTF-8 text; save the file as that")
-    return lines
+def _categories(path: Path, content: bytes | None) -> list[str]:
+    from ellipselex.store import coco
+
+    return list(map(coco.name_of, coco.read(path, needs=["categories"], content=content)["categories"]))
+
+
+def _lines(path: Path) -> list[str]:
+    if path.suffix.lower() in (".yaml", ".yml", ".xml", ".pbtxt"):
+        raise EllipselexError(f"{shown(path)} is neither a COCO file nor a text file with one label to a line")
+    content = read_bytes(path, MOST_LIST_BYTES, "a list of labels")
+    lines = listed(as_text(content, shown(path)), shown(path))
+    if lines and lines[0].startswith("{"):
+        return _categories(path, content)
+    if path.suffix.lower() in (".csv", ".tsv"):
+        lines = [_only_cell(path, line) for line in lines]
+    return [" ".join(line.split()) for line in lines]
+
+
+def _only_cell(path: Path, line: str) -> str:
+    """A spreadsheet quotes some labels, and pads the lines with its own delimiter."""
+    try:
+        cells = next(csv.reader([line.strip(",;\t ")]))
+    except csv.Error as error:
+        raise EllipselexError(f"cannot read {shown(path)} as CSV: {error}") from error
+    if len(cells) > 1 or (not line.startswith('"') and any(mark in "".join(cells) for mark in ";\t")):
+        raise EllipselexError(f"{shown(path)} has several columns, as in {line[:40]!r}; keep only that of the labels")
+    return "".join(cells)

@@ -1,11 +1,12 @@
 """The record of one selection, from which it can be resumed. Stored as JSON Lines: a header, then events."""
 
 import json
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias, get_args
 
 from ellipselex.arrays import Mask, Shape
 from ellipselex.decoders.base import Effort
@@ -13,12 +14,17 @@ from ellipselex.decoders.ellipse.lexicon import Lexicon
 from ellipselex.decoders.registry import Method, method_name
 from ellipselex.error_model import Answer, ErrorModel, checked_answer
 from ellipselex.errors import EllipselexError
-from ellipselex.files import write_atomically
+from ellipselex.files import shown, write_atomically
+from ellipselex.images.samples import check_size
+from ellipselex.inputs import as_text, read_text
 from ellipselex.masks import from_rle, to_rle
 from ellipselex.questions import Question
 
 FORMAT = "ellipselex-log"
 VERSION = 1
+MOST_BYTES = 10**8
+MOST_TAKEN_PIXELS = 5 * 10**9  # of all the masks in `taken`, each of which is held whole
+_MALFORMED = ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError
 
 # A question shown, its answer, the last answer taken back, or the models' evidence joined.
 Event: TypeAlias = Question | Answer | Literal["undo", "evidence"]
@@ -35,6 +41,7 @@ class Settings:
     effort: Effort
     taken: tuple[Mask, ...]
     start: Mask | None
+    full_start: Mask | None = None  # the mask to mend, if it was given at a larger size than the working one
 
     def to_json(self) -> dict[str, Any]:
         alphabets = self.method.alphabets if isinstance(self.method, Lexicon) else ()
@@ -47,6 +54,7 @@ class Settings:
             "effort": self.effort,
             "taken": [to_rle(mask) for mask in self.taken],
             "start": None if self.start is None else to_rle(self.start),
+            **({} if self.full_start is None else {"full_start": to_rle(self.full_start)}),
         }
 
     @classmethod
@@ -58,7 +66,8 @@ class Settings:
             seed=fields["seed"],
             effort=fields["effort"],
             taken=tuple(map(from_rle, fields["taken"])),
-            start=fields["start"] and from_rle(fields["start"]),
+            start=None if fields["start"] is None else from_rle(fields["start"]),
+            full_start=None if fields.get("full_start") is None else from_rle(fields["full_start"]),
         )
 
 
@@ -86,23 +95,19 @@ class Log:
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
-        try:
-            content = Path(path).read_bytes()
-        except OSError as error:
-            raise EllipselexError(f"cannot read {path}: {error.strerror}") from error
-        return cls.loads(content, name=str(path))
+        return cls.loads(read_text(Path(path), MOST_BYTES, "a log"), name=shown(Path(path)))
 
     @classmethod
     def loads(cls, content: str | bytes, *, name: str = "the log") -> Self:
         log: Self | None = None
-        lines: Sequence[str | bytes] = content.splitlines()
-        for number, line in enumerate(lines, start=1):
+        text = content if isinstance(content, str) else as_text(content, name)
+        for number, line in enumerate(text.splitlines(), start=1):
             try:
                 if line.strip() and log:
-                    log.events.append(_event_from_json(json.loads(line)))
+                    log.events.append(_event_from_json(json.loads(line), log.shape))
                 elif line.strip():
                     log = cls._from_header(json.loads(line))
-            except (EllipselexError, AttributeError, KeyError, TypeError, ValueError) as error:
+            except (EllipselexError, *_MALFORMED) as error:
                 cause = f"it lacks {error}" if isinstance(error, KeyError) else error
                 raise EllipselexError(f"cannot read line {number} of {name}: {cause}") from error
         if log is None:
@@ -114,9 +119,58 @@ class Log:
         if header.get("format") != FORMAT:
             raise EllipselexError("it is not the header of an EllipseLex log")
         if header["version"] != VERSION:
-            raise EllipselexError(f"it has version {header['version']}, which needs a newer EllipseLex")
-        settings = Settings.from_json(header["settings"])
-        return cls(header["image_sha256"], tuple(header["shape"]), header["models"], settings)
+            raise EllipselexError(f"it has version {header['version']!r}, which needs a newer EllipseLex")
+        _check(shape=_are_whole(header["shape"], 2), models=isinstance(header["models"], dict))
+        check_size(*header["shape"])
+        shape = tuple(header["shape"])
+        _check_settings(header["settings"], shape)
+        return cls(header["image_sha256"], shape, header["models"], Settings.from_json(header["settings"]))
+
+
+def _check(**sound: object) -> None:
+    for name, is_sound in sound.items():
+        if not is_sound:
+            raise EllipselexError(f"its `{name}` is damaged")
+
+
+def _are_whole(values: object, count: int) -> bool:
+    return isinstance(values, list) and len(values) == count and all(type(v) is int and abs(v) < 2**31 for v in values)
+
+
+def _fit(codes: Iterable[Any], shape: Shape) -> bool:
+    """A run-length code takes the memory that it claims."""
+    return all(code is None or tuple(code["size"]) == shape for code in codes)
+
+
+def _check_settings(fields: dict[str, Any], shape: Shape) -> None:
+    belief, usual = fields["errors"]["belief"], ErrorModel.of(None).belief or ()
+    _check(
+        method=isinstance(fields["method"], str),
+        refine=isinstance(fields["refine"], str | None),
+        errors=belief is None or (len(belief) == len(usual) and min(belief) >= 0 and abs(sum(belief) - 1) < 0.01),
+        seed=type(fields["seed"]) is int and fields["seed"] >= 0,
+        effort=fields["effort"] in get_args(Effort),
+        taken=_fit(fields["taken"], shape),
+        start=_fit([fields["start"]], shape),
+    )
+    if len(fields["taken"]) * math.prod(shape) > MOST_TAKEN_PIXELS:
+        raise EllipselexError(
+            f"its taken masks are too large: the limit is {MOST_TAKEN_PIXELS // 10**9} billion pixels"
+        )
+    if fields.get("full_start") is not None:
+        check_size(*fields["full_start"]["size"])
+
+
+def _check_question(fields: dict[str, Any], shape: Shape) -> None:
+    point, letters = fields.get("point", [0, 0]), fields.get("letters", [0] * 5)
+    _check(
+        text=isinstance(fields["text"], str),
+        view=_are_whole(fields["view"], 4),
+        area=_fit([fields.get("area")], shape),
+        point=_are_whole(point, 2) and all(0 <= place < side for place, side in zip(point, shape, strict=True)),
+        letters=_are_whole(letters, 5) and min(letters) >= 0,
+        focus=fields.get("focus", 0) in range(5),
+    )
 
 
 def _event_to_json(event: Event) -> dict[str, Any]:
@@ -127,9 +181,10 @@ def _event_to_json(event: Event) -> dict[str, Any]:
     return {"event": event}
 
 
-def _event_from_json(fields: dict[str, Any]) -> Event:
+def _event_from_json(fields: dict[str, Any], shape: Shape) -> Event:
     match fields["event"]:
         case "question":
+            _check_question(fields, shape)
             return Question.from_json(fields)
         case "answer":
             return checked_answer(fields["yes"], fields["confidence"])

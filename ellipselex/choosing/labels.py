@@ -1,21 +1,27 @@
-"""Maps of classes in PASCAL VOC's manner: 0 is the background, and 255 is not scored."""
+"""A label image as classes in PASCAL VOC's manner: 0 is the background, and 255 is not scored."""
 
 import io
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, ImageOps
 from PIL import Image as Pillow
 
 from ellipselex.arrays import Array, Shape
 from ellipselex.choosing.scoring import VOID
 from ellipselex.errors import EllipselexError
 from ellipselex.files import shown, write_atomically
-from ellipselex.images.picture import set_upright
-from ellipselex.label_maps import LabelSource, as_label_map, read_label_map
+from ellipselex.inputs import read_list
+from ellipselex.label_maps import LabelSource, as_label_map
+from ellipselex.label_maps.decoding import GREY, WHITE, LabelImage, read_label_image, reading, turned
+from ellipselex.label_maps.finding import child
+from ellipselex.label_maps.masks import COLOURED, UnclearMaskError, objects_of
+from ellipselex.label_maps.regions import regions_of
+from ellipselex.label_maps.turning import doubtful_turn
+from ellipselex.store.image_files import turn_between
 
 VOC_CLASSES = (
     *("background", "aeroplane", "bicycle", "bird", "boat", "bottle", "bus", "car", "cat", "chair", "cow"),
@@ -26,27 +32,41 @@ PALETTE = np.array(
     [[sum((label >> 3 * bit + band & 1) << 7 - bit for bit in range(3)) for band in range(3)] for label in range(256)],
     dtype=np.uint8,
 )
+LABEL_MAP = "labelmap.txt"  # CVAT's list of classes, with lines like cat:250,50,83::
+_VOC_COLOURS = {int.from_bytes(colour.tobytes()): label for label, colour in enumerate(PALETTE)}
+_VOID_COLOUR = int.from_bytes(PALETTE[VOID].tobytes())
 
 
 def class_map(source: LabelSource, classes: Sequence[str], shape: Shape, photograph: Path | None = None) -> Array:
     """The uint8 labels of an image of this shape, from a file or an array."""
-    if isinstance(source, str | PathLike):
-        name, labels = shown(Path(source)), _read(Path(source), len(classes))
-    else:
-        name, labels = "the label map", as_label_map(source)
-    if (unknown := labels[(labels < 0) | (labels >= len(classes)) & (labels != VOID)]).size:
+    labels = _checked(source, classes)[0]
+    turn = turn_between(labels.shape, shape, photograph)
+    if turn is None:
+        size = f"{labels.shape[1]} x {labels.shape[0]}"
+        raise EllipselexError(f"{_name(source)} is {size} pixels, but its image is {shape[1]} x {shape[0]}")
+    return turned(labels, doubtful_turn(labels, photograph) if photograph and turn == 1 else turn)
+
+
+def check_truths(truths: Iterable[LabelSource], classes: Sequence[str]) -> None:
+    """They must hold some object, and agree on what 255 means."""
+    has_object, as_object, as_void = False, None, None
+    for source in truths:
+        labels, was_white = _checked(source, classes)
+        has_object |= bool(((labels != 0) & (labels != VOID)).any())
+        if was_white:
+            as_object = _name(source)
+        elif (labels == VOID).any():
+            as_void = _name(source)
+        if as_object and as_void:
+            raise EllipselexError(
+                f"255 may be the object or undecided in {as_object}, as it is undecided in {as_void}; "
+                "save the first with its object as 1, or with VOC's palette"
+            )
+    if not has_object:
         raise EllipselexError(
-            f"{name} holds the label {unknown[0]}, but the classes run from 0 to {len(classes) - 1}, and {VOID} is void"
+            f"the true label maps hold no object to learn from: classes are numbered from 1, and {VOID} is not scored "
+            "unless there are just two"
         )
-    labels = labels.astype(np.uint8)
-    if photograph and labels.shape == shape[::-1] != shape:  # of the stored pixels of a photograph taken on its side
-        with suppress(OSError), Pillow.open(photograph) as opened:
-            labels = set_upright(labels, opened.getexif().get(ExifTags.Base.Orientation))
-    if labels.shape != shape:
-        raise EllipselexError(
-            f"{name} is {labels.shape[1]} x {labels.shape[0]} pixels, but its image is {shape[1]} x {shape[0]}"
-        )
-    return labels
 
 
 def check_some_object(truths: Iterable[Array]) -> None:
@@ -54,6 +74,14 @@ def check_some_object(truths: Iterable[Array]) -> None:
         raise EllipselexError(
             f"the true label maps hold no object to learn from: classes are numbered from 1, and {VOID} is not scored"
         )
+
+
+def read_classes(path: Path, classes: Sequence[str]) -> tuple[Array, bool]:
+    """Each pixel's class, which may lie beyond those named, and whether a black and white mask gave the two."""
+    image = read_label_image(path)
+    known = _known_colours(path, classes) if image.colours is not None else {}
+    with reading(path):
+        return _classes_of(image, len(classes), known)
 
 
 def write_class_map(path: Path, labels: Array) -> None:
@@ -64,48 +92,103 @@ def write_class_map(path: Path, labels: Array) -> None:
     write_atomically(path, content.getvalue())
 
 
-def _read(path: Path, count: int) -> Array:
-    """Indices and grey levels are the classes. Full colours must be VOC's."""
-    labels, known = read_label_map(path), {tuple(PALETTE[label].tolist()): label for label in (*range(count), VOID)}
-    try:
-        with Pillow.open(path) as opened:
-            if opened.mode == "P" and opened.format != "TIFF":  # the reader gives a TIFF's colours, not its indices
-                _check_palette(path, labels, opened.getpalette() or [], known)
-                return labels
-            in_colour = opened.mode in ("P", "RGB", "RGBA")
-            if not in_colour and not opened.has_transparency_data:
-                return labels
-            pixels = np.asarray(ImageOps.exif_transpose(opened).convert("RGBA"))
-    except OSError:  # not an image, so it has no colours
-        return labels
-    colours, hidden = pixels[..., :3], pixels[..., 3] == 0
-    if hidden.any() and not hidden.all():
-        if not colours[~hidden].any(axis=1).all():
-            raise EllipselexError(
-                f"{shown(path)} has both transparent and black pixels, so its background is unclear; "
-                "save it with no transparency"
+def _name(source: LabelSource) -> str:
+    return shown(Path(source)) if isinstance(source, str | PathLike) else "the label map"
+
+
+def _checked(source: LabelSource, classes: Sequence[str]) -> tuple[Array, bool]:
+    if isinstance(source, str | PathLike):
+        labels, was_white = read_classes(Path(source), classes)
+    else:
+        labels, was_white = _classes_of(LabelImage(as_label_map(source)), len(classes), {})
+    if (unknown := labels[(labels < 0) | (labels >= len(classes)) & (labels != VOID)]).size:
+        named = f"the classes run from 0 to {len(classes) - 1}, and {VOID} is void"
+        raise EllipselexError(f"{_name(source)} holds the label {unknown[0]}, but {named}")
+    return labels.astype(np.uint8), was_white
+
+
+def _known_colours(path: Path, classes: Sequence[str]) -> dict[int, int]:
+    """The label of each 0xRRGGBB: by the list of the data set that the file lies in, or else VOC's."""
+    for folder in path.parents:
+        if folder.name.casefold() == "segmentationclass" and (file := child(folder.parent, LABEL_MAP)).is_file():
+            lines = (
+                re.fullmatch(r"(.*?) *: *(\d{1,3}), *(\d{1,3}), *(\d{1,3}) *(:.*)?", line) for line in read_list(file)
             )
-        colours = colours * ~hidden[..., None]
-    if not in_colour:
+            listed = {
+                int(line[2]) << 16 | int(line[3]) << 8 | int(line[4]): classes.index(line[1])
+                for line in lines
+                if line and line[1] in classes
+            }
+            if listed:
+                return {0: 0, _VOID_COLOUR: VOID} | listed
+    return {colour: label for colour, label in _VOC_COLOURS.items() if label < len(classes) or label == VOID}
+
+
+def _classes_of(image: LabelImage, count: int, known: dict[int, int]) -> tuple[Array, bool]:
+    """With two classes, any mask of one object will do, if it is not already a map of 0, 1 and undecided pixels."""
+    try:
+        labels = _as_stored(image, count, known)
+    except EllipselexError:
+        if count == 2 and (mask := _one_object(image)) is not None:
+            return mask, False
+        raise
+    if count != 2 or labels.max() <= 1 or (image.colours is not None and (image.packed() == _VOID_COLOUR).any()):
+        return labels, False
+    if (labels == 1).any() and np.isin(labels, (0, 1, VOID)).all():
+        return labels, False
+    mask = _one_object(image)
+    return (labels, False) if mask is None else (mask, bool(np.isin(labels, (0, VOID)).all()))
+
+
+def _one_object(image: LabelImage) -> Array | None:
+    with suppress(UnclearMaskError):
+        labels, shade = objects_of(image)
+        values = np.unique(labels[labels != 0]).tolist()
+        if shade == WHITE or (shade == COLOURED and len(values) == 1 and values[0] not in _VOC_COLOURS):
+            return (labels != 0).view(np.uint8)
+    return None
+
+
+def _as_stored(image: LabelImage, count: int, known: dict[int, int]) -> Array:
+    """Indices and grey levels are the classes. Full colours must be known ones."""
+    labels = regions_of(image)
+    if image.colours is None and image.painted is None:
         return labels
-    is_grey = (colours == colours[..., :1]).all()
-    has_levels = is_grey and labels.max() < 256  # of 16 bits, Pillow's colours keep only the upper 8
-    values, which = np.unique(labels if has_levels else colours @ 256 ** np.arange(3), return_inverse=True)
-    used = [(value,) * 3 if has_levels else tuple(value.to_bytes(3, "little")) for value in values.tolist()]
-    if strange := [colour for colour in used if colour not in known]:
-        if is_grey:
+    colours = image.packed()
+    if image.indexed:
+        return _of_palette(labels, colours, count, known)
+    if image.painted is not None:
+        if not (colours if image.numbers is None else image.numbers)[image.painted].all():
+            raise EllipselexError(
+                "it has both transparent and black pixels, so its background is unclear; save it with no transparency"
+            )
+        colours = colours * image.painted
+    used, which = np.unique(colours, return_inverse=True)
+    if strange := [colour for colour in used.tolist() if colour not in known]:
+        if image.numbers is not None:
             return labels
         raise EllipselexError(
-            f"{shown(path)} holds the colour {strange[0]}, which is that of no class in VOC's palette"
+            f"it holds the colour {tuple(strange[0].to_bytes(3))}, which is no class's in VOC's palette or {LABEL_MAP}"
         )
-    return np.array([known[colour] for colour in used])[which].reshape(labels.shape)
+    return np.array([known[colour] for colour in used.tolist()])[which].reshape(labels.shape)
 
 
-def _check_palette(path: Path, labels: Array, palette: list[int], known: dict[tuple[int, ...], int]) -> None:
-    used = np.unique(labels).tolist()
-    meant = [known.get(tuple(palette[3 * index : 3 * index + 3])) for index in used]
-    if None not in meant and len(set(meant)) == len(used) and meant != used:
-        raise EllipselexError(
-            f"in {shown(path)}, the palette's indices and its VOC colours name different classes; "
-            "save it as RGB to go by the colours, or as grey indices to go by those"
-        )
+def _of_palette(indices: Array, colours: Array, count: int, known: dict[int, int]) -> Array:
+    """Optimisers and GIF writers give a grey map a palette, and renumber a palette that it has."""
+    used, places = np.unique(indices, return_index=True)
+    shown_as = colours.ravel()[places].tolist()
+    if len(set(shown_as)) < len(used):
+        return indices
+    meant = [known.get(colour) for colour in shown_as]
+    if None not in meant:
+        if meant != used.tolist():
+            raise EllipselexError(
+                "the palette's indices and its colours name different classes; "
+                "save it as RGB to go by the colours, or as grey indices to go by those"
+            )
+        return indices
+    are_levels = all(colour == WHITE or colour in range(0, count * GREY, GREY) for colour in shown_as)
+    is_black_and_white = set(shown_as) <= {0, WHITE}
+    if are_levels and (not is_black_and_white or (count == 2 and len(used) == 2)):
+        return colours // GREY
+    return indices

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from ellipselex.errors import EllipselexError
-from ellipselex.files import explained, shown
+from ellipselex.files import shown
+from ellipselex.inputs import read_bytes
 from ellipselex.store.layout import Json
 from ellipselex.store.segmentations import NoMaskError, code_of, geometry_of_code
 
@@ -21,17 +22,18 @@ MOST_BYTES = 2 * 10**9  # parsed, a file takes about seven times its size
 
 
 def content_of(path: Path) -> bytes:
-    with explained("read", path):
-        if path.stat().st_size > MOST_BYTES:
-            raise EllipselexError(f"{shown(path)} is too large: the limit is {MOST_BYTES // 10**9} GB")
-        return path.read_bytes()
+    return read_bytes(path, MOST_BYTES, "a COCO file")
 
 
 def read(path: Path, *, needs: Iterable[str] = ("images", "annotations"), content: bytes | None = None) -> Json:
     """A user's file, which must have the sections that it `needs`."""
     try:
         document = parse(content_of(path) if content is None else content, needs=needs)
-    except (json.JSONDecodeError, UnicodeError, RecursionError) as error:
+    except MemoryError as error:
+        raise EllipselexError(f"there is not enough memory for {shown(path)}: it takes seven times its size") from error
+    except UnicodeError as error:
+        raise EllipselexError(f"{shown(path)} is not valid JSON, which is UTF-8 text; save it as that") from error
+    except (json.JSONDecodeError, RecursionError) as error:
         raise EllipselexError(f"{shown(path)} is not valid JSON: {error}") from error
     except ValueError as error:
         raise EllipselexError(f"{shown(path)} is not a COCO instances file: {error}") from error

@@ -85,7 +85,7 @@ def test_images_that_were_not_scored_are_counted(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("fuse maps/a maps/odd --out out", "lacks 1 of the others' maps, such as 'wide'"),
+        ("fuse maps/a maps/odd --out out", "odd lacks 2 of the others' maps, such as 'cat'"),
         ("fuse maps/a/cat.png maps/odd/wide.npy", "cat.png has 20 x 10 pixels and .*wide.npy has 30 x 10"),
         ("fuse maps/a/cat.png maps/b/cat.npy --out out.jpg", r"\.png or \.npy"),
         ("fuse maps/a maps/b maps/c", "maps of several images"),

@@ -12,7 +12,8 @@ from PIL import Image
 from scipy.io import savemat
 
 from ellipselex import EllipselexError
-from ellipselex.label_maps import parse_seg, read_label_map, read_label_maps, renumbered, write_label_map
+from ellipselex.label_maps import read_label_map, read_label_maps, renumbered, write_label_map
+from ellipselex.label_maps.bsds import parse_seg
 
 LABELS = np.array([[0, 0, 1, 1, 1], [0, 2, 2, 1, 1], [3, 3, 3, 3, 1]], dtype=np.uint8)
 COLOURS = np.array([(0, 0, 0), (9, 0, 0), (0, 9, 0), (0, 0, 9)], dtype=np.uint8)

@@ -16,7 +16,7 @@ from ellipselex.geometry import Patch
 from ellipselex.models.naming import guess_labels
 from ellipselex_devices import Decision, Listener
 from ellipselex_devices.signals import MENU
-from ellipselex_simulate.people import ExactPerson
+from ellipselex_simulate import ExactPerson
 from ellipselex_ui.first_start.drawing import drawn
 from ellipselex_ui.job.screen import Command, Pressed, Stage
 from ellipselex_ui.profiles import Practice, Profile, Sound

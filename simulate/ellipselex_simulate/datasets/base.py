@@ -1,7 +1,7 @@
 """What every data set looks like once it is read."""
 
 import heapq
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,6 +10,8 @@ from typing import Any, Self
 from ellipselex.arrays import Image, Mask, Shape
 from ellipselex.errors import EllipselexError
 from ellipselex.geometry import Patch
+from ellipselex.label_maps.finding import bare
+from ellipselex.label_maps.masks import UnclearMaskError
 from ellipselex.masks import to_rle
 from ellipselex.store.segmentations import patch_of
 from ellipselex_simulate.seeds import lot
@@ -20,6 +22,14 @@ EMPTY_MASK = "empty mask"
 
 class UnusableError(EllipselexError):
     """An object or an image that is left out. The message is the reason under which it is counted."""
+
+    @classmethod
+    def of_mask(cls, error: EllipselexError) -> Self:
+        """With the cause and not the file's name, so that like faults are counted together."""
+        if isinstance(error, UnclearMaskError):
+            return cls(str(error))
+        cause = error.__cause__
+        return cls(f"mask unreadable ({cause})" if isinstance(cause, EllipselexError) else "mask unreadable")
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,9 +86,14 @@ class Dataset:
         return self.only(heapq.nsmallest(count, keys, key=lambda key: lot("sample", seed, *key)))
 
     def of_images(self, ids: Iterable[str]) -> Self:
-        """The objects of these images, all of which must be there."""
-        wanted = set(ids)
-        if absent := sorted(wanted - {image.id for image in self.images}):
+        """The objects of these images, all of which must be there. Each is named by its id or by its file."""
+        alike = defaultdict(set)
+        for image in self.images:
+            for name in (image.id, *([image.source.name] if isinstance(image.source, Path) else [])):
+                alike[bare(name)].add(image.id)
+        known = {image.id for image in self.images}
+        wanted = {name if name in known or len(each := alike[bare(name)]) != 1 else min(each) for name in ids}
+        if absent := sorted(wanted - known):
             raise EllipselexError(
                 f"{self.name} has no usable object in {len(absent)} of those images, such as {absent[0]!r}"
             )

@@ -7,7 +7,9 @@ import numpy as np
 
 from ellipselex.arrays import Array
 from ellipselex.errors import EllipselexError, unknown
+from ellipselex.images import IMAGE_SUFFIXES
 from ellipselex.label_maps import read_label_maps
+from ellipselex.label_maps.finding import Namesakes, child, files_with
 from ellipselex_simulate.datasets.base import MISSING_IMAGE, Dataset, LabelledImage, Target, UnusableError
 from ellipselex_simulate.seeds import lot
 
@@ -18,20 +20,22 @@ def read_bsds(root: Path, *, split: str = "val", regions_per_image: int = 1, see
     """Regions drawn at random from each image's first human segmentation: sky, rock and parts of things."""
     if regions_per_image < 1:
         raise EllipselexError(f"regions per image must be at least 1, not {regions_per_image}")
-    splits = sorted(path.name for path in (root / "groundTruth").iterdir() if path.is_dir())
-    if split not in splits:
+    truths = child(root, "groundTruth")
+    splits = sorted(path.name for path in truths.iterdir() if path.is_dir() and not path.name.startswith("."))
+    if split.casefold() not in map(str.casefold, splits):
         raise unknown(f"split of {root}", split, splits)
+    pictures = Namesakes(files_with(IMAGE_SUFFIXES, child(root, "images", split), below=False))
     found, skipped = [], Counter[str]()
-    for path in sorted((root / "groundTruth" / split).glob("[!.]*.mat")):
-        picture = root / "images" / split / f"{path.stem}.jpg"
+    for path in sorted(files_with({".mat"}, child(truths, split), below=False), key=lambda path: path.name):
         try:
-            if not picture.is_file():
+            if (picture := pictures.one(path.stem, "image")) is None:
                 raise UnusableError(MISSING_IMAGE)
             labels = human_segmentations(path)[0]
         except UnusableError as reason:
             skipped[str(reason)] += regions_per_image
             continue
-        large = np.flatnonzero(np.bincount(labels.ravel()) > LEAST_SHARE * labels.size).tolist()
+        values, areas = np.unique(labels, return_counts=True)
+        large = values[areas > LEAST_SHARE * labels.size].tolist()
         drawn = sorted((lot("region", seed, path.stem, value), value) for value in large)[:regions_per_image]
         if drawn:
             targets = tuple(Target.of(str(value), "region", labels == value) for _, value in drawn)

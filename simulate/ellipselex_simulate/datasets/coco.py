@@ -9,7 +9,8 @@ from ellipselex.errors import EllipselexError
 from ellipselex.images import read_picture
 from ellipselex.store import coco
 from ellipselex.store.image_files import ImageFinder, usual_folders
-from ellipselex.store.layout import Json
+from ellipselex.store.layout import TAG, Json
+from ellipselex.store.records import places
 from ellipselex.store.segmentations import NoMaskError, code_of, declared_shape, outline_of
 from ellipselex_simulate.datasets.base import MISSING_IMAGE, Dataset, LabelledImage, Target, UnusableError
 
@@ -22,7 +23,7 @@ def read_coco(path: Path, *, images: Path | None = None) -> Dataset:
     for number, annotation in enumerate(content["annotations"], 1):
         by_image[coco.id_text(annotation.get("image_id"))].append((number, annotation))
     entries = {coco.id_text(entry.get("id")): entry for entry in content["images"]}
-    find = ImageFinder(entries.values(), [images] if images else usual_folders(path))
+    find = ImageFinder(entries.values(), [images] if images else [*_noted_folder(path, content), *usual_folders(path)])
 
     found, skipped = [], Counter[str]()
     for image_id, annotations in by_image.items():
@@ -48,6 +49,14 @@ def read_coco(path: Path, *, images: Path | None = None) -> Dataset:
             found.append(LabelledImage(image_id, file, tuple(targets.values()), crowds=tuple(crowds)))
     unlabelled = len(entries.keys() - by_image.keys())
     return Dataset(f"{path.parent.name}/{path.name}", tuple(found), skipped, unlabelled_images=unlabelled)
+
+
+def _noted_folder(path: Path, content: Json) -> list[Path]:
+    """Our export of an adopted file says where its images lie."""
+    match content["info"].get(TAG):
+        case {"images": str(way)}:
+            return places(path.parent, way)
+    return []
 
 
 def _target(name: str, category: str, segmentation: object, shape: Shape) -> Target:

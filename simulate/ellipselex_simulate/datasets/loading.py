@@ -4,11 +4,13 @@ from os import PathLike
 from pathlib import Path
 
 from ellipselex.errors import EllipselexError
+from ellipselex.label_maps.finding import child, files_with
+from ellipselex.store.layout import ANNOTATIONS, MARKER
 from ellipselex_simulate.datasets.base import MISSING_IMAGE, Dataset, described
 from ellipselex_simulate.datasets.bsds import read_bsds
 from ellipselex_simulate.datasets.coco import read_coco
 from ellipselex_simulate.datasets.folder import read_folder
-from ellipselex_simulate.datasets.voc import read_voc
+from ellipselex_simulate.datasets.voc import is_voc, read_voc
 
 
 def load_dataset(
@@ -30,11 +32,11 @@ def load_dataset(
     for given in (root, folder):
         if given and not given.exists():
             raise EllipselexError(f"{given} does not exist")
-    if (root / "groundTruth").is_dir():
+    if child(root, "groundTruth").is_dir():
         dataset = read_bsds(root, split=split or "val", regions_per_image=regions_per_image, seed=seed)
-    elif (root / "SegmentationObject").is_dir():
+    elif is_voc(root):
         dataset = read_voc(root, split=split or "val")
-    elif (root / "masks").is_dir() and not (root / "annotations.json").is_file():
+    elif child(root, "masks").is_dir() and not (root / ANNOTATIONS).is_file():
         if split:
             raise EllipselexError(f"{root} is a folder of images and masks, which has no split {split!r}")
         dataset = read_folder(root, images=folder, keep_greys=keep_greys)
@@ -49,9 +51,9 @@ def load_dataset(
 
 def training_split(root: Path, wanted: str) -> str | None:
     """`wanted` ("train" or "val") where a data set has splits to choose from, and else None."""
-    if (root / "groundTruth").is_dir() or (root / "SegmentationObject").is_dir():
+    if child(root, "groundTruth").is_dir() or is_voc(root):
         return wanted
-    return wanted if len(_coco_files(root)) > 1 and not (root / "masks").is_dir() else None
+    return wanted if len(_coco_files(root)) > 1 and not child(root, "masks").is_dir() else None
 
 
 def _absolute(path: str | PathLike[str]) -> Path:
@@ -61,17 +63,23 @@ def _absolute(path: str | PathLike[str]) -> Path:
 
 
 def _coco_files(root: Path) -> list[Path]:
-    files = [root] if root.is_file() else sorted([*root.glob("[!.]*.json"), *root.glob("annotations/[!.]*.json")])
-    return [file for file in files if file.name.startswith("instances")] or files
+    if not root.is_dir():
+        return [root]
+    if (root / MARKER).is_file():  # an output folder
+        return [root / ANNOTATIONS]
+    files = [
+        file for folder in (root, child(root, "annotations")) for file in files_with({".json"}, folder, below=False)
+    ]
+    return [file for file in files if file.name.casefold().startswith("instances")] or files
 
 
 def _coco_file(root: Path, split: str | None) -> Path:
     files = _coco_files(root)
     if not files:
         raise EllipselexError(
-            f"{root} holds no COCO file (.json), masks/, SegmentationObject/ (VOC) or groundTruth/ (BSDS)"
+            f"{root} holds no COCO file (.json), masks/, SegmentationClass/ (VOC) or groundTruth/ (BSDS)"
         )
-    chosen = [file for file in files if (split or "") in file.stem]
+    chosen = [file for file in files if (split or "").casefold() in file.stem.casefold()]
     if len(chosen) != 1:
         wanted = f" for the split {split!r}" if split else ""
         raise EllipselexError(f"name one COCO file{wanted}; {root} offers {', '.join(file.name for file in files)}")

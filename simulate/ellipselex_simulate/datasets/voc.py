@@ -1,70 +1,168 @@
-"""The objects of PASCAL VOC's segmentation task (Everingham et al.)."""
+"""Folders laid out as PASCAL VOC's segmentation task (Everingham et al.), as labelme and CVAT also write them."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from PIL import Image as Pillow
 
 from ellipselex.arrays import Array
-from ellipselex.choosing.labels import VOC_CLASSES
+from ellipselex.choosing.labels import LABEL_MAP, VOC_CLASSES, read_classes
 from ellipselex.choosing.scoring import VOID
-from ellipselex.errors import unknown
+from ellipselex.errors import EllipselexError, unknown
+from ellipselex.files import shown
+from ellipselex.geometry import window
 from ellipselex.images import IMAGE_SUFFIXES
+from ellipselex.inputs import read_list
+from ellipselex.label_maps import read_label_map
+from ellipselex.label_maps.decoding import turned
+from ellipselex.label_maps.finding import MASK_SUFFIXES, Namesakes, child, files_with, name_of
+from ellipselex.label_maps.turning import doubtful_turn
 from ellipselex_simulate.datasets.base import MISSING_IMAGE, Dataset, LabelledImage, Target, UnusableError
+from ellipselex_simulate.datasets.targets import pieces_of, targets_of
+
+IMAGES, CLASSES, OBJECTS = "JPEGImages", "SegmentationClass", "SegmentationObject"
+_PATHS = re.compile(rf".*?{IMAGES}[/\\](.+?\.\w+)(\s.*)?", re.IGNORECASE)  # an image's, and maybe then its mask's
+_ONLY_VOID = f"mask has only background and {VOID}, which is undecided unless class_names.txt names two classes"
+
+
+def is_voc(root: Path) -> bool:
+    return any(child(root, name).is_dir() for name in (CLASSES, OBJECTS))
+
+
+class NamedFiles:
+    """One folder's files, by the names of their images. `what` they are is for messages."""
+
+    def __init__(self, folder: Path, what: str, suffixes: frozenset[str] = MASK_SUFFIXES) -> None:
+        self.folder, self._what = folder, what
+        self._files = Namesakes(files_with(suffixes, folder), folder)
+
+    def get(self, name: str) -> Path | None:
+        return self._files.one(name, self._what)
+
+    def need(self, name: str) -> Path:
+        if found := self.get(name):
+            return found
+        if not self.folder.is_dir():
+            raise EllipselexError(f"there is no folder {shown(self.folder)}")
+        raise EllipselexError(f"{shown(self.folder)} has no {self._what} of {name!r}")
+
+
+class VocFolder:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    @cached_property
+    def images(self) -> NamedFiles:
+        return NamedFiles(child(self.root, IMAGES), "image", IMAGE_SUFFIXES)
+
+    @cached_property
+    def class_maps(self) -> NamedFiles:
+        return NamedFiles(child(self.root, CLASSES), "label map")
+
+    @cached_property
+    def object_maps(self) -> NamedFiles:
+        return NamedFiles(child(self.root, OBJECTS), "map of objects")
+
+    @cached_property
+    def classes(self) -> Sequence[str]:
+        """VOC's own, unless the folder lists others as labelme or CVAT do."""
+        if (file := child(self.root, "class_names.txt")).is_file():
+            return [line for line in read_list(file) if line != "__ignore__" and not line.startswith("#")]
+        if (file := child(self.root, LABEL_MAP)).is_file():
+            names = (line.partition(":")[0].strip() for line in read_list(file) if not line.startswith("#"))
+            return sorted(names, key=lambda name: name.casefold() != "background")
+        return VOC_CLASSES
+
+    def names(self, split: str) -> list[str]:
+        """Those of a list, as their images' files spell them."""
+        folder = child(self.root, "ImageSets", "Segmentation")
+        if not (lists := {path.stem: path for path in files_with({".txt"}, folder, below=False)}):
+            raise EllipselexError(f"{shown(self.root)} is not a VOC folder: it has no lists in ImageSets/Segmentation")
+        if not (file := child(folder, f"{split}.txt")).is_file():
+            raise unknown(f"split of {shown(self.root)}", split, lists)
+        listed = (match[1] if (match := _PATHS.fullmatch(line)) else line for line in read_list(file))
+        names = (name_of(image, self.images.folder) if (image := self.images.get(name)) else name for name in listed)
+        return list(dict.fromkeys(names))
 
 
 def read_voc(root: Path, *, split: str = "val") -> Dataset:
-    lists = {path.stem: path for path in sorted((root / "ImageSets" / "Segmentation").glob("*.txt"))}
-    if split not in lists:
-        raise unknown(f"split of {root}", split, lists or ["(ImageSets/Segmentation has no lists)"])
-    found, empty, skipped, names = [], [], Counter[str](), _class_names(root)
-    listed = lists[split].read_text(encoding="utf-8-sig", errors="replace").splitlines()
-    pictures = {path.stem: path for path in (root / "JPEGImages").glob("*") if path.suffix.lower() in IMAGE_SUFFIXES}
-    for name in dict.fromkeys(filter(None, map(str.strip, listed))):
+    """With no SegmentationObject/, each connected piece of a class is an object."""
+    voc, found, empty, skipped = VocFolder(root), [], [], Counter[str]()
+    for name in voc.names(split):
         try:
-            objects, classes = (_indices(root / f"Segmentation{kind}" / f"{name}.png") for kind in ("Object", "Class"))
-            if objects.shape != classes.shape:
-                raise UnusableError("object and class masks differ in size")
+            image = _labelled(voc, name)
         except UnusableError as reason:
             skipped[str(reason)] += 1
             continue
-        targets = tuple(
-            Target.of(str(value), _class_name(classes[objects == value], names), objects == value)
-            for value in np.setdiff1d(objects, (0, VOID))
-        )
-        usual = root / "JPEGImages" / f"{name}.jpg"
-        picture = usual if usual.is_file() else pictures.get(name, usual)
-        if not picture.is_file():
-            skipped[MISSING_IMAGE] += len(targets)
-        elif targets:
-            found.append(LabelledImage(name, picture, targets, Target.of("void", "void", objects == VOID)))
-        elif not classes.any():
-            empty.append(LabelledImage(name, picture, ()))
+        if not Path(str(image.source)).is_file():
+            skipped[MISSING_IMAGE] += len(image.targets)
+        else:
+            (found if image.targets else empty).append(image)
     return Dataset(f"{root.name} {split}", tuple(found), skipped, tuple(empty))
 
 
-def _indices(path: Path) -> Array:
+def _labelled(voc: VocFolder, name: str) -> LabelledImage:
+    picture = voc.images.get(name) or voc.images.folder
+    classes, objects = _maps(voc, name)
+    if voc.classes is not VOC_CLASSES and (last := classes[classes != VOID].max(initial=0)) >= len(voc.classes):
+        raise EllipselexError(
+            f"the mask of {name!r} holds the label {last}, but {shown(voc.root)} lists {len(voc.classes)} classes; "
+            "the list must begin with the background"
+        )
+    turn = doubtful_turn(classes, picture)
+    classes = turned(classes, turn)
+    if objects is None:
+        void = classes == VOID
+        of_classes = targets_of(np.where(void, 0, classes))
+        targets = [piece for each in of_classes for piece in pieces_of(each, _class_name(int(each.id), voc.classes))]
+    else:
+        objects = turned(objects, turn)
+        void = objects == VOID
+        if void.any() and _commonest(classes[void]) not in (0, VOID):  # a black and white mask
+            void = classes == VOID
+        targets = targets_of(
+            np.where(void, 0, objects),
+            lambda each: _class_name(_commonest(classes[window(each.box)][each.pixels]), voc.classes),
+        )
+    if not targets:
+        if classes.any():
+            raise UnusableError(_ONLY_VOID if np.isin(classes, (0, VOID)).all() else "map of objects is empty")
+        return LabelledImage(name, picture, ())
+    return LabelledImage(name, picture, tuple(targets), Target.of("void", "void", void))
+
+
+def _maps(voc: VocFolder, name: str) -> tuple[Array, Array | None]:
+    has_objects = voc.object_maps.folder.is_dir()
+    class_file, object_file = voc.class_maps.get(name), voc.object_maps.get(name)
+    if class_file is None or (has_objects and object_file is None):
+        raise UnusableError("mask missing")
     try:
-        with Pillow.open(path) as opened:
-            if opened.mode not in ("P", "L"):
-                raise UnusableError("mask saved in colour and not with a palette")
-            return np.asarray(opened)
-    except (OSError, Pillow.DecompressionBombError) as error:
-        raise UnusableError("mask missing or unreadable") from error
+        classes = read_classes(class_file, voc.classes)[0]
+        objects = None if object_file is None else _numbered(object_file)
+    except EllipselexError as error:
+        raise UnusableError.of_mask(error) from error
+    if classes.min() < 0:
+        raise UnusableError("mask has negative values")
+    if objects is not None and objects.shape != classes.shape:
+        raise UnusableError("object and class masks differ in size")
+    return classes, objects
 
 
-def _class_names(root: Path) -> Sequence[str]:
-    """VOC's own, unless the folder lists others as labelme or CVAT do."""
-    for file in ("class_names.txt", "labelmap.txt"):
-        if (root / file).is_file():
-            lines = (root / file).read_text(encoding="utf-8-sig", errors="replace").splitlines()
-            names = (line.partition(":")[0].strip() for line in lines if not line.startswith("#"))
-            return [name for name in names if name not in ("", "__ignore__")]
-    return VOC_CLASSES
+def _numbered(path: Path) -> Array:
+    """Objects are numbered as classes are, with as many of VOC's colours as it takes, or have any colours."""
+    try:
+        return read_classes(path, [""] * VOID)[0]
+    except EllipselexError:
+        return read_label_map(path)
 
 
-def _class_name(indices: Array, names: Sequence[str]) -> str:
-    index = int(np.bincount(indices).argmax())
+def _commonest(labels: Array) -> int:
+    values, counts = np.unique(labels, return_counts=True)
+    return int(values[counts.argmax()])
+
+
+def _class_name(index: int, names: Sequence[str]) -> str:
     return names[index] if index < len(names) else str(index)

@@ -1,7 +1,6 @@
 """A mask file's values may stand for classes or for separate objects. Training has to know which."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice, pairwise
 from typing import Literal, TypeAlias, get_args
@@ -10,9 +9,10 @@ import numpy as np
 from pycocotools import mask as coco_mask
 
 from ellipselex.errors import EllipselexError, unknown
-from ellipselex.geometry import Patch, window
+from ellipselex.geometry import Patch
 from ellipselex.masks import pieces
-from ellipselex_simulate.datasets.base import Dataset, LabelledImage, Target
+from ellipselex_simulate.datasets.base import Dataset, LabelledImage
+from ellipselex_simulate.datasets.targets import pieces_of
 
 Reading: TypeAlias = Literal["classes", "objects"]
 
@@ -20,7 +20,6 @@ HOW_TO_SAY = "give --mask-values classes or --mask-values objects"
 _MOST_CLASSES = 32  # that are taken for such unasked
 _LEAST_NUMBERED = 5  # objects in some image, to tell them from an organ with or without a tumour
 _MOST_LOOKED_AT = 500
-_LEAST_PIXELS = 4  # of a piece that is an object
 
 
 def interpreted(datasets: list[Dataset], reading: Reading | None) -> list[Dataset]:
@@ -46,7 +45,9 @@ def _with_objects(images: list[LabelledImage], reading: Reading | None, name: st
     if len(values) == 1:
         names = dict.fromkeys(values, "object")
     return [
-        replace(image, targets=tuple(piece for target in image.targets for piece in _pieces(target, names[target.id])))
+        replace(
+            image, targets=tuple(piece for target in image.targets for piece in pieces_of(target, names[target.id]))
+        )
         for image in images
     ]
 
@@ -87,17 +88,3 @@ def _evident(images: list[LabelledImage], name: str) -> Reading:
 def _is_scattered(patch: Patch) -> bool:
     areas = pieces(patch.pixels)[1]
     return bool(areas.max() < 0.85 * areas.sum())
-
-
-def _pieces(target: Target, category: str) -> Iterator[Target]:
-    from scipy.ndimage import find_objects
-
-    patch = target.patch()
-    labels, areas = pieces(patch.pixels)
-    mask = np.zeros(target.shape, dtype=bool, order="F")  # as run-length coding reads it
-    crop = mask[window(patch.box)]
-    for label, place in enumerate(find_objects(labels), 1):
-        if areas[label] >= min(_LEAST_PIXELS, areas.max()):
-            crop[place] = labels[place] == label
-            yield Target.of(f"{target.id}.{label}", category, mask)
-            crop[place] = False

@@ -9,9 +9,9 @@ from typing import TypeAlias
 
 from ellipselex.errors import EllipselexError
 from ellipselex.files import shown
+from ellipselex.label_maps.masks import GREY_AND_WHITE
 from ellipselex_simulate.datasets.base import EMPTY_MASK, Dataset, LabelledImage, described
 from ellipselex_simulate.datasets.loading import load_dataset, training_split
-from ellipselex_simulate.datasets.mask_files import GREY_AND_WHITE
 from ellipselex_simulate.seeds import lot
 from ellipselex_simulate.training.examples import Example, read_examples
 from ellipselex_simulate.training.loop import Progress

@@ -8,6 +8,7 @@ import typer
 
 from ellipselex.errors import EllipselexError
 from ellipselex.files import explained, shown
+from ellipselex_ui.console import say
 
 
 def fuse(
@@ -51,22 +52,52 @@ def fuse(
 
 def _jobs(maps: list[Path], out: Path) -> dict[Path, list[Path]]:
     """Each file to write, with the files to fuse for it."""
-    from ellipselex.label_maps import LABEL_SUFFIXES, find_label_maps, image_name, label_maps_by_image
+    from ellipselex.label_maps.finding import LABEL_SUFFIXES, bare, find_label_maps
 
     if out.suffix.lower() in (".png", ".npy"):
-        files = [find_label_maps(path) for path in maps]
-        several = [set(map(image_name, each)) for each in files if len(each) > 1]
+        files = [sorted(find_label_maps(path), key=lambda file: file.name) for path in maps]
+        several = [{bare(file.name) for file in each} for each in files if len(each) > 1]
         if any(len(one & other) > 1 for one, other in combinations(several, 2)):
             raise EllipselexError(
                 "the folders seem to hold maps of several images: give a folder as --out to fuse them name by name, "
                 "or name the files if all are of one image"
             )
         return {out: [file for each in files for file in each]}
-    folders = [label_maps_by_image(path) for path in maps]
+    folders = [find_label_maps(path, below=True) for path in maps]
     if len(maps) < 2 or not all(map(Path.is_dir, maps)) or out.suffix.lower() in LABEL_SUFFIXES:
         raise EllipselexError("--out must end in .png or .npy, unless two or more folders are fused name by name")
-    names = sorted(set().union(*folders))
-    for path, found in zip(maps, folders, strict=True):
-        if missing := [name for name in names if name not in found]:
-            raise EllipselexError(f"{shown(path)} lacks {len(missing)} of the others' maps, such as {missing[0]!r}")
-    return {out / f"{name}.png": [found[name] for found in folders] for name in names}
+    return {out / f"{name}.png": files for name, files in _by_name(maps, folders).items()}
+
+
+def _by_name(maps: list[Path], files: list[list[Path]]) -> dict[str, list[Path]]:
+    """Each image's map from every folder. Sub-folders count where all the folders have them."""
+    from ellipselex.label_maps.finding import Namesakes
+    from ellipselex.store.image_files import folded
+
+    folders = list(map(Namesakes, files, maps))
+    found: dict[str, list[Path]] = {}
+    used: set[Path] = set()
+    left_out = 0
+    for folder in folders:
+        for name, (file, *_) in folder.by_name.items():
+            if file in used:
+                continue
+            sources = [each.one(name, "label map") for each in folders]
+            if None in sources and "/" in name:
+                left_out += 1
+            elif None in sources:
+                lacking = sources.index(None)
+                count = sum(not folders[lacking].all(other) for other in folder.by_name)
+                raise EllipselexError(f"{shown(maps[lacking])} lacks {count} of the others' maps, such as {name!r}")
+            else:
+                found[name] = list(filter(None, sources))
+                used.update(found[name])
+    written: dict[str, str] = {}
+    for name in found:
+        if (other := written.setdefault(folded(name), name)) != name:
+            raise EllipselexError(f"{other!r} and {name!r} are one name on Windows and macOS; rename one")
+    if not found:
+        raise EllipselexError("the folders have no label map of the same name")
+    if left_out:
+        say(f"{left_out} maps in sub-folders are left out, as not every folder has one of their name")
+    return found

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from ellipselex.region_metrics import RegionScores
 
 _HEADINGS = "PRI", "VoI", "GCE", "GCE*", "BDE", "Covering"
+_Pairs = dict[str, tuple[Path, list[Path]]]  # by image: the map to score, and the true maps
 
 
 def score(
@@ -44,18 +45,55 @@ def score(
 
 
 def _against(maps: Path, truth: list[Path]) -> dict[str, "RegionScores"]:
-    from ellipselex.label_maps import label_maps_by_image
     from ellipselex.region_metrics import region_scores
 
-    ours = label_maps_by_image(maps)
-    theirs = _by_image(truth, None if maps.is_dir() else next(iter(ours)))
-    if missing := [file for name, file in ours.items() if name not in theirs]:
+    pairs = _of_folder(maps, truth) if maps.is_dir() else _of_file(maps, truth)
+    if missing := [file for file, truths in pairs.values() if not truths]:
         raise EllipselexError(
-            f"no true map has the name of {shown(missing[0])} ({len(missing)} of {len(ours)} lack one)"
+            f"no true map has the name of {shown(missing[0])} ({len(missing)} of {len(pairs)} lack one)"
         )
-    if maps.is_dir() and len(theirs) > len(ours):
-        say(f"{len(theirs) - len(ours)} of the {len(theirs)} images with true maps have no map to score")
-    return {name: region_scores(file, _other_than(file, theirs[name])) for name, file in ours.items()}
+    return {name: region_scores(file, _other_than(file, truths)) for name, (file, truths) in pairs.items()}
+
+
+def _of_file(file: Path, truth: list[Path]) -> _Pairs:
+    """A true map that is named outright is of that image, whatever its name."""
+    from ellipselex.label_maps.finding import Namesakes, find_label_maps, name_of
+
+    name = name_of(*find_label_maps(file))
+    found = (Namesakes(find_label_maps(path, below=True)).all(name) if path.is_dir() else [path] for path in truth)
+    return {name: (file, [each for files in found for each in files])}
+
+
+def _of_folder(maps: Path, truth: list[Path]) -> _Pairs:
+    """A map in a sub-folder goes with the true maps of the same path, and any other with those of its name."""
+    from ellipselex.label_maps.finding import Namesakes, bare, find_label_maps
+
+    true_files = [find_label_maps(path, below=True) for path in truth]
+    inner = {file.resolve() for path in truth if _is_within(path, maps) for file in find_label_maps(path, below=True)}
+    ours = Namesakes((file for file in find_label_maps(maps, below=True) if file.resolve() not in inner), maps)
+    by_path = [Namesakes(files, path) for path, files in zip(truth, true_files, strict=True) if path.is_dir()]
+    nested = {name: [file for each in by_path for file in each.all(name)] for name in ours.by_name if "/" in name}
+    claimed = {file for files in nested.values() for file in files}
+    by_name = [Namesakes(file for file in files if file not in claimed) for files in true_files]
+    pairs = {}
+    for name in ours.by_name:
+        truths = nested[name] if name in nested else [file for each in by_name for file in each.all(name)]
+        if (truths or name not in nested) and (file := ours.one(name, "label map")):
+            pairs[name] = file, truths
+    if not pairs:
+        raise EllipselexError(f"no map in the sub-folders of {shown(maps)} has a true map of the same path")
+    if len(pairs) < len(ours.by_name):
+        say(f"{len(ours.by_name) - len(pairs)} maps in sub-folders have no true map of the same path")
+    used = {file for _, truths in pairs.values() for file in truths}
+    if unused := {bare(file.name) for files in true_files for file in files if file not in used} - set(
+        map(bare, pairs)
+    ):
+        say(f"{len(unused)} of the {len(unused) + len(pairs)} images with true maps have no map to score")
+    return pairs
+
+
+def _is_within(path: Path, folder: Path) -> bool:
+    return path.is_dir() and folder.resolve() in path.resolve().parents
 
 
 def _other_than(scored: Path, truths: list[Path]) -> list[Path]:
@@ -64,10 +102,10 @@ def _other_than(scored: Path, truths: list[Path]) -> list[Path]:
 
 
 def _among(truth: list[Path]) -> dict[str, "RegionScores"]:
-    from ellipselex.label_maps import as_label_maps, image_name
+    from ellipselex.label_maps import as_label_maps
     from ellipselex.region_metrics import mutual_scores
 
-    images = _by_image(truth, None if any(map(Path.is_dir, truth)) else image_name(truth[0]))
+    images = _by_image(truth)
     maps = ((name, as_label_maps(files)) for name, files in images.items())
     scores = {name: mutual_scores(each) for name, each in maps if len(each) > 1}
     if not scores:
@@ -77,12 +115,12 @@ def _among(truth: list[Path]) -> dict[str, "RegionScores"]:
     return scores
 
 
-def _by_image(truth: list[Path], only_image: str | None) -> dict[str, list[Path]]:
-    """Where one image is scored, a file that is named outright is of that image, whatever its name."""
-    from ellipselex.label_maps import find_label_maps, image_name
+def _by_image(truth: list[Path]) -> dict[str, list[Path]]:
+    """Files that are all named outright are of one image, whatever their names."""
+    from ellipselex.label_maps.finding import bare, find_label_maps, name_of
 
+    files = [file for path in truth for file in find_label_maps(path, below=True)]
     found: dict[str, list[Path]] = {}
-    for path in truth:
-        for file in find_label_maps(path, below=True):
-            found.setdefault(only_image if only_image and file == path else image_name(file), []).append(file)
-    return found
+    for file in files:
+        found.setdefault("" if files == truth else bare(file.name), []).append(file)
+    return {name_of(each[0]): each for each in found.values()}

@@ -1,0 +1,67 @@
+"""The one way in for a user's file as bytes or as text. Each kind of file has a limit on its size."""
+
+import io
+import unicodedata
+from pathlib import Path
+
+import webencodings
+
+from ellipselex.errors import EllipselexError
+from ellipselex.files import explained, shown
+
+MOST_LIST_BYTES = 10**7
+
+
+def check_file_size(path: Path, most: int, what: str) -> None:
+    """`what` is the kind of file, as in "a log"."""
+    with explained("read", path):
+        if path.stat().st_size > most:
+            raise _too_large(path, most, what)
+
+
+def read_bytes(path: Path, most: int, what: str) -> bytes:
+    check_file_size(path, most, what)
+    with explained("read", path), path.open("rb") as file:
+        content = file.read(-1 if path.is_file() else most + 1)  # a pipe has no size to check
+    if len(content) > most:
+        raise _too_large(path, most, what)
+    return content
+
+
+def read_text(path: Path, most: int, what: str) -> str:
+    return as_text(read_bytes(path, most, what), shown(path))
+
+
+def as_text(content: bytes, name: str) -> str:
+    """UTF-8, or what a byte-order mark says, with "\\n" at the end of a line."""
+    try:
+        text, _ = webencodings.decode(content, "utf-8", errors="strict")
+    except UnicodeDecodeError as error:
+        raise _not_text(name, error.object.count(b"\n", 0, error.start) + 1) from error
+    return io.StringIO(text, newline=None).read()
+
+
+def read_list(path: Path) -> list[str]:
+    """The entries of a text file that has one to a line."""
+    return listed(read_text(path, MOST_LIST_BYTES, "a list"), shown(path))
+
+
+def listed(text: str, name: str) -> list[str]:
+    if text.startswith(r"{\rtf"):  # as TextEdit saves by default
+        raise EllipselexError(f"{name} is rich text; save it as plain UTF-8 text")
+    # Files that were joined have a byte-order mark in the middle, and DOS ends a file with Ctrl-Z.
+    text = text.replace("\ufeff", "").replace("\u200b", "").rstrip("\x1a")
+    lines = [line.strip() for line in unicodedata.normalize("NFC", text).splitlines()]
+    for number, line in enumerate(lines, 1):
+        if not line.isprintable() and any(c != "\t" and unicodedata.category(c) == "Cc" for c in line):
+            raise _not_text(name, number)
+    return list(filter(None, lines))
+
+
+def _not_text(name: str, line: int) -> EllipselexError:
+    return EllipselexError(f"line {line} of {name} is not UTF-8 text; save the file as that")
+
+
+def _too_large(path: Path, most: int, what: str) -> EllipselexError:
+    unit, name = next(pair for pair in ((10**9, "GB"), (10**6, "MB"), (10**3, "kB"), (1, "bytes")) if most >= pair[0])
+    return EllipselexError(f"{shown(path)} is too large for {what}: the limit is {most / unit:.3g} {name}")

@@ -1,0 +1,30 @@
+"""Label maps as arrays."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ellipselex.arrays import Array
+from ellipselex.errors import EllipselexError
+
+
+def as_label_map(value: ArrayLike) -> Array:
+    """An (H, W) array of an integer type."""
+    labels = np.asarray(value)
+    if labels.ndim != 2 or not labels.size:
+        raise EllipselexError(f"a label map must have the shape (H, W), not {labels.shape}")
+    if labels.dtype.kind in "iu":
+        return labels.astype(labels.dtype.newbyteorder("="), copy=False)
+    if labels.dtype.kind == "b":
+        return labels.astype(np.uint8)
+    if labels.dtype.kind != "f" or not (np.abs(labels) < np.float64(2**63)).all() or (labels % 1).any():
+        raise EllipselexError(f"a label map must hold whole numbers, and this one of {labels.dtype} does not")
+    return labels.astype(np.int64)
+
+
+def renumbered(labels: Array) -> Array:
+    """The same regions in the same order, numbered from 0 with no gaps."""
+    if labels.min() < 0 or labels.max() > 4 * labels.size:
+        return np.unique(labels, return_inverse=True)[1].reshape(labels.shape).astype(np.int32)
+    present = np.zeros(int(labels.max()) + 1, dtype=bool)
+    present[labels] = True
+    return (np.cumsum(present, dtype=np.int32) - 1)[labels]

@@ -1,0 +1,171 @@
+"""What a label file holds. Regions, masks and classes are three readings of it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+from PIL import Image as Pillow
+
+from ellipselex.arrays import Array, Mask
+from ellipselex.errors import EllipselexError
+from ellipselex.files import explained, shown
+from ellipselex.images.colour import to_srgb
+from ellipselex.images.decoding import decode_common, decode_tiff
+from ellipselex.images.picture import set_upright
+from ellipselex.images.samples import check_size
+from ellipselex.inputs import as_text
+from ellipselex.label_maps.bsds import MOST_SEG_BYTES, parse_mat, parse_seg
+
+MOST_BYTES = 2 * 10**9
+GREY, WHITE = 0x010101, 0xFFFFFF
+_TIFF = b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"
+
+
+@dataclass(frozen=True, eq=False)
+class LabelImage:
+    """Upright. It has `numbers`, `colours` or both: a palette gives both, and so does grey that is saved as RGB."""
+
+    numbers: Array | None  # (H, W): grey levels, a palette's indices, or an array's values
+    colours: Array | None = None  # (H, W, 3), of 8 or 16 bits
+    painted: Mask | None = None  # where it is not transparent; None if that is everywhere
+    indexed: bool = False
+    lossy: str | None = None  # the format, if its compression changes labels
+
+    def packed(self) -> Array:
+        """Each pixel's colour as 0xRRGGBB."""
+        colours = self.colours
+        if colours is None:
+            assert self.numbers is not None
+            colours = np.broadcast_to(self.numbers[..., None], (*self.numbers.shape, 3))
+        if colours.max() > 255:
+            colours = colours // 256
+        red, green, blue = (colours[..., band].astype(np.int32) for band in range(3))
+        return red << 16 | green << 8 | blue
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Puts the file's name before what is wrong with it."""
+    with explained("read", path):
+        try:
+            yield
+        except EllipselexError as error:
+            raise type(error)(f"cannot read {shown(path)}: {error}") from error
+        except MemoryError as error:
+            raise EllipselexError(f"cannot read {shown(path)}: there is not enough memory for it") from error
+
+
+def read_label_image(path: Path) -> LabelImage:
+    first, *others = read_label_images(path)
+    if others:
+        raise EllipselexError(f"{shown(path)} holds {len(others) + 1} label maps, where one is needed")
+    return first
+
+
+def read_label_images(path: Path) -> list[LabelImage]:
+    """Only a `.mat` file can hold more than one."""
+    with reading(path):
+        if path.exists() and not path.is_file():
+            raise EllipselexError("it is a folder" if path.is_dir() else "it is not a regular file")
+        with path.open("rb") as file:
+            name, most, decode = _format(file.read(32), path)
+            if path.stat().st_size > most:
+                raise EllipselexError(f"it is too large: the limit is {most // 10**6:,} MB")
+            file.seek(0)
+            try:
+                return decode(file)
+            except (EllipselexError, MemoryError):
+                raise
+            except Exception as error:  # the decoders raise errors of every type on bad data
+                raise EllipselexError(f"the {name} file is truncated or damaged") from error
+
+
+def of_array(numbers: Array) -> LabelImage:
+    if numbers.ndim != 2 or not numbers.size:
+        raise EllipselexError(f"a label map must have the shape (H, W), not {numbers.shape}")
+    if numbers.dtype.kind not in "buif":
+        raise EllipselexError(f"a label map must hold whole numbers, not {numbers.dtype}")
+    check_size(*numbers.shape)
+    return LabelImage(numbers)
+
+
+def turned(array: Array, orientation: object) -> Array:
+    """As the EXIF code says. It goes by bytes, since OpenCV knows only some types."""
+    if orientation not in range(2, 9):
+        return array
+    pixels = np.ascontiguousarray(np.atleast_3d(array)).view(np.uint8)
+    upright = set_upright(pixels, orientation).view(array.dtype)
+    return upright if array.ndim == 3 else upright[..., 0]
+
+
+def _format(head: bytes, path: Path) -> tuple[str, int, Callable[[BinaryIO], list[LabelImage]]]:
+    """The format's name, its limit in bytes, and its decoder."""
+    if not head:
+        raise EllipselexError("the file is empty")
+    if head.startswith((b"\x89PNG", b"BM", b"GIF8", *_TIFF)):
+        return "image", MOST_BYTES, lambda file: [_image(file, head.startswith(_TIFF), None)]
+    if head.startswith(b"\xff\xd8") or head[8:12] in (b"avif", b"avis"):
+        name = "JPEG" if head.startswith(b"\xff\xd8") else "lossy AVIF"
+        return name, MOST_BYTES, lambda file: [_image(file, False, name)]
+    if head[8:12] == b"WEBP":
+        return "WebP", MOST_BYTES, lambda file: [_image(file, False, "lossy WebP" if _is_lossy(file) else None)]
+    if head.startswith(b"\x93NUMPY"):
+        return "NumPy", MOST_BYTES, lambda _: [_npy(path)]
+    if path.suffix.lower() == ".mat":
+        return "MATLAB", MOST_BYTES, lambda file: list(map(of_array, parse_mat(file)))
+    if path.suffix.lower() == ".seg":
+        return ".seg", MOST_SEG_BYTES, lambda file: [LabelImage(parse_seg(as_text(file.read(), "it")))]
+    raise EllipselexError("it is not a label map in PNG, TIFF, BMP, GIF, WebP, .npy, .mat or .seg format")
+
+
+def _is_lossy(webp: BinaryIO) -> bool:
+    webp.seek(12)
+    while (chunk := webp.read(8)) and chunk[:4] not in (b"VP8 ", b"VP8L"):
+        length = int.from_bytes(chunk[4:], "little")
+        webp.seek(webp.tell() + length + length % 2)
+    webp.seek(0)
+    return chunk[:4] != b"VP8L"
+
+
+def _npy(path: Path) -> LabelImage:
+    stored = np.load(path, mmap_mode="r")  # a header cannot then ask for more memory than the file has
+    if stored.ndim > 2:  # a batch or a channel of one
+        stored = stored.squeeze()
+    of_array(stored)
+    return LabelImage(np.array(stored))
+
+
+def _image(file: BinaryIO, is_tiff: bool, lossy: str | None) -> LabelImage:
+    # A grey TIFF counts by its stored numbers: ImageJ often shows 255 as black.
+    samples = decode_tiff(file) if is_tiff else decode_common(file)
+    colours, painted = turned(samples.colours, samples.orientation), None
+    if colours.shape[2] == 4:
+        colours = to_srgb(colours, None)
+    if samples.alpha is not None:
+        if not samples.alpha.any():
+            if (colours != colours[0, 0]).any():
+                raise EllipselexError("it is wholly transparent, and yet holds several colours; save it with no alpha")
+            return LabelImage(np.zeros(colours.shape[:2], dtype=np.uint8))
+        opaque = samples.alpha > samples.alpha.max() / 2  # a brush's edge is soft
+        painted = None if opaque.all() else turned(opaque, samples.orientation)
+    if colours.shape[2] == 1:
+        return LabelImage(colours[..., 0], painted=painted, lossy=lossy)
+    if (indices := _indices(file)) is not None:
+        return LabelImage(turned(indices, samples.orientation), colours, painted, indexed=True)
+    is_grey = (colours[..., 0] == colours[..., 1]).all() and (colours[..., 0] == colours[..., 2]).all()
+    in_levels = colours.dtype in (np.uint8, np.uint16)
+    if not is_grey and not in_levels:
+        raise EllipselexError("a label map in colour must be RGB, of 8 or 16 bits")
+    return LabelImage(colours[..., 0] if is_grey else None, colours if in_levels else None, painted, lossy=lossy)
+
+
+def _indices(file: BinaryIO) -> Array | None:
+    """Two of a palette's indices may share a colour."""
+    try:
+        opened = Pillow.open(file)
+    except Pillow.UnidentifiedImageError:  # a TIFF of a type that has no palette
+        return None
+    return np.asarray(opened) if opened.mode == "P" else None

@@ -1,0 +1,90 @@
+"""Finding label files, and telling which image each is of."""
+
+import re
+import stat
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from ellipselex.errors import EllipselexError
+from ellipselex.files import explained, shown
+from ellipselex.images.finding import IMAGE_SUFFIXES, files_below
+from ellipselex.store.image_files import folded
+
+LABEL_SUFFIXES = frozenset({".png", ".tif", ".tiff", ".bmp", ".gif", ".npy", ".mat", ".seg"})
+# Where only masks lie, a file in a photograph's format is one too.
+MASK_SUFFIXES = LABEL_SUFFIXES | IMAGE_SUFFIXES
+_ENDING = re.compile(r"[-_. ](masks?|labels?|seg|segmentation|gt)$")
+
+
+def find_label_maps(path: Path, *, below: bool = False, suffixes: frozenset[str] = LABEL_SUFFIXES) -> list[Path]:
+    """A file itself, or the label maps in a folder and, if asked, in the folders below it."""
+    with explained("read", path):
+        if not stat.S_ISDIR(path.stat().st_mode):
+            return [path]
+    if found := files_with(suffixes, path, below=below):
+        return found
+    raise EllipselexError(f"there are no label maps in the folder {shown(path)}")
+
+
+def files_with(suffixes: Iterable[str], folder: Path, *, below: bool = True) -> list[Path]:
+    """In natural order. A folder that is not there has none."""
+    with explained("read", folder):
+        files = files_below(folder, lambda path: path.suffix.lower() in suffixes, deep=below) if folder.is_dir() else ()
+        return list(files)
+
+
+def child(folder: Path, *names: str) -> Path:
+    """A file or folder with a set name, in any letter case."""
+    for name in names:
+        with explained("read", folder):
+            alike = [] if (folder / name).exists() or not folder.is_dir() else folder.iterdir()
+            folder = min((path for path in alike if folded(path.name) == folded(name)), default=folder / name)
+    return folder
+
+
+def name_of(file: Path, folder: Path | None = None) -> str:
+    """Its name, or its way from a folder, with no suffix. macOS may store an accent as a letter of its own."""
+    way = file.relative_to(folder).as_posix() if folder else file.name
+    return unicodedata.normalize("NFC", _without_suffix(way))
+
+
+class Namesakes:
+    """Files by the image that they are of. A looser match counts only where there is no closer one."""
+
+    def __init__(self, files: Iterable[Path], folder: Path | None = None) -> None:
+        """Without a `folder`, the folders that the files lie in are no part of their names."""
+        self.by_name: dict[str, list[Path]] = defaultdict(list)
+        self._by_folded: dict[str, list[Path]] = defaultdict(list)
+        self._by_bare: dict[str, list[Path]] = defaultdict(list)
+        for file in files:
+            self.by_name[name := name_of(file, folder)].append(file)
+            self._by_folded[folded(name)].append(file)
+            self._by_folded[folded(name + file.suffix)].append(file)
+            self._by_bare[bare(name)].append(file)
+
+    def all(self, name: str) -> list[Path]:
+        name = unicodedata.normalize("NFC", name)
+        close = self.by_name.get(name) or self._by_folded.get(folded(name)) or self._by_folded.get(bare(name))
+        return close or self._by_bare.get(bare(name), [])
+
+    def one(self, name: str, what: str) -> Path | None:
+        """`what` the files are, such as "image"."""
+        first, *others = self.all(name) or [None]
+        if first and others and others[0]:
+            raise EllipselexError(
+                f"both {shown(first)} and {shown(others[0])} could be the {what} of {name!r}; keep one"
+            )
+        return first
+
+
+def bare(name: str) -> str:
+    """What `Cell.tif`, `cell_mask` and `cell` have in common."""
+    return _without_suffix(_ENDING.sub("", _without_suffix(folded(name).replace("\\", "/"))))
+
+
+def _without_suffix(name: str) -> str:
+    """Scanners name their files 1.2.840.113619.2, which has none."""
+    stem, dot, suffix = name.rpartition(".")
+    return stem if dot + suffix.lower() in MASK_SUFFIXES else name

@@ -1,0 +1,120 @@
+"""A label image as objects on a black or clear ground. It may be smoothed, compressed or cut out."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ellipselex.arrays import Array, Mask
+from ellipselex.errors import EllipselexError
+from ellipselex.label_maps.decoding import GREY, WHITE, LabelImage, read_label_image, reading
+from ellipselex.label_maps.regions import regions_of
+
+GREY_AND_WHITE = "mask has areas of grey and of white, which may be objects or undecided pixels"
+COLOURED = 1
+_STRAY_SHARE = 0.001  # so few coloured pixels in a grey mask are slips of the brush, and not objects
+_JPEG_NOISE = 32  # levels
+
+
+class UnclearMaskError(EllipselexError):
+    """The message says in a few words why its objects cannot be told."""
+
+
+class Objects(NamedTuple):
+    labels: Array  # 0 is the background
+    shade: int  # a label times this is its colour, as 0xRRGGBB
+
+
+def read_mask(path: Path) -> Mask:
+    """All the objects or strokes in a file, as one mask."""
+    image = read_label_image(path)
+    with reading(path):
+        try:
+            return objects_of(image, keep_greys=True).labels != 0
+        except UnclearMaskError:  # such as smoothed strokes of several colours
+            return regions_of(image) != 0
+
+
+def objects_of(image: LabelImage, *, keep_greys: bool = False) -> Objects:
+    """`keep_greys` says that areas of grey beside white are labels too, and not undecided pixels."""
+    numbers = image.numbers
+    if numbers is not None and (_hides_labels(image, numbers) if image.indexed else _is_plain(image)):
+        return _of_numbers(numbers, keep_greys)
+    colours = image.packed()
+    if image.painted is not None:
+        return _of_layer(colours, image.painted, keep_greys)
+    red, green, blue = colours >> 16, colours >> 8 & 255, colours & 255
+    if image.lossy:
+        brightness = np.maximum(np.maximum(red, green), blue)
+        if 0 < brightness.max() < _JPEG_NOISE:
+            raise UnclearMaskError(f"mask's labels are spoilt by {image.lossy}; save it as PNG")
+        return Objects((brightness > brightness.max() / 2).view(np.uint8), WHITE)
+    if np.count_nonzero((red != green) | (red != blue)) <= _STRAY_SHARE * np.count_nonzero(colours):
+        return _of_greys((red + green + blue) // 3, 255, keep_greys)
+    if (shown := len(np.unique(colours))) > 8 and shown > 2 * len(_flat_values(colours)) + 8:
+        raise UnclearMaskError("mask has blended colours; save it without smoothing")
+    return Objects(colours, COLOURED)
+
+
+def _is_plain(image: LabelImage) -> bool:
+    return image.painted is None and not image.lossy
+
+
+def _hides_labels(image: LabelImage, indices: Array) -> bool:
+    """Whether a palette is only for show: its colours come round again, or it was left black."""
+    used, places = np.unique(indices, return_index=True)
+    colours = image.packed().ravel()[places]
+    if used[0] != 0 or (colours[0] != 0 and (image.painted is None or image.painted.ravel()[places[0]])):
+        return False
+    return len(set(colours[1:].tolist())) < len(used) - 1 or not colours.any()
+
+
+def _of_numbers(values: Array, keep_greys: bool) -> Objects:
+    if values.dtype.kind == "f":
+        values = np.nan_to_num(values.astype(np.float64), posinf=0.5)
+    if values.min() < 0:
+        raise UnclearMaskError("mask has negative values, which may be background or undecided pixels")
+    if values.dtype.kind != "f" or not (values % 1).any():
+        whole = values if values.dtype == np.uint8 else values.astype(np.int64)
+        return _of_greys(whole, 255 if values.max() <= 255 else 65535, keep_greys)
+    if values.max() != 1:
+        raise UnclearMaskError("mask holds fractions; save it with whole numbers")
+    return _of_greys(np.rint(values * 255).astype(np.uint8), 255, keep_greys)
+
+
+def _of_layer(colours: Array, painted: Mask, keep_greys: bool) -> Objects:
+    """Paint on a clear layer, where black is paint too, or else a cut-out."""
+    paint = np.where(painted, np.maximum(colours, 1), 0)
+    shown = np.unique(paint[painted])
+    if shown.tolist() in ([], [1], [WHITE]) or len(shown) > 2 * len(_flat_values(paint)) + 2:
+        return Objects(painted.view(np.uint8), WHITE)
+    if not (shown % GREY).any():
+        return _of_greys(paint // GREY, 255, keep_greys)
+    return Objects(paint, COLOURED)
+
+
+def _of_greys(grey: Array, white: int, keep_greys: bool) -> Objects:
+    if grey.max() != white:
+        return Objects(grey, GREY)
+    if _has_grey_labels(grey, white):
+        if keep_greys:
+            return Objects(grey, GREY)
+        raise UnclearMaskError(GREY_AND_WHITE)
+    bright = (grey > white / 2).astype(np.int32)
+    return Objects(bright * white, GREY) if keep_greys else Objects(bright, WHITE)
+
+
+def _has_grey_labels(grey: Array, white: int) -> bool:
+    """Levels that fill areas are labels, while those met only along an edge are that edge's smoothing."""
+    if not (levels := np.unique(grey[(grey != 0) & (grey != white)])).size:
+        return False
+    if (near := np.minimum(levels, white - levels)).max() < _JPEG_NOISE and (near != levels).any():
+        return False  # once a JPEG: all is nearly black or nearly white
+    return bool(_flat_values(np.where(grey == white, 0, grey)).size)
+
+
+def _flat_values(labels: Array) -> Array:
+    from scipy import ndimage
+
+    flat = ndimage.minimum_filter(labels, 5) == ndimage.maximum_filter(labels, 5)
+    return np.unique(labels[flat & (labels != 0)])
