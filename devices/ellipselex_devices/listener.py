@@ -1,7 +1,6 @@
 """A device and its filter, at work."""
 
 import itertools
-import math
 import queue
 import threading
 from contextlib import ExitStack, suppress
@@ -13,12 +12,13 @@ from ellipselex.errors import EllipselexError, unknown
 from ellipselex_devices.filtering import Filter
 from ellipselex_devices.recording import Recorder
 from ellipselex_devices.signals import ROLES, Change, Event, Signal, now
-from ellipselex_devices.sources.base import PATIENCE, Device, PortDevice
+from ellipselex_devices.sources.base import MOST_RATE, PATIENCE, Device, PortDevice
 from ellipselex_devices.sources.registry import device_class
 from ellipselex_devices.spec import Spec
 from ellipselex_devices.tuning import Tuning
+from ellipselex_devices.watch import Watch
 
-_BACKLOG, _AT_ONCE = 4096, 256  # signals. A full backlog holds up the device, and never its listener
+_BACKLOG, _AT_ONCE = 2 * MOST_RATE, 256  # signals. Only a replay can fill the backlog, and it then waits
 _RETRY = 0.25  # seconds
 
 
@@ -56,7 +56,7 @@ class Listener:
                     try:
                         device.connect()
                     except OSError as error:
-                        raise EllipselexError(f"cannot open {device.name}: {_cause(error)}") from error
+                        raise EllipselexError(f"cannot open {device.name}: {error.strerror or error}") from error
             if self._record:
                 self._recorder = opened.enter_context(Recorder(self._record, self.filter.bindings, self.device.noisy))
             if self.device.comes_late:
@@ -144,17 +144,10 @@ class Listener:
             self._put(error)
 
     def _pass_on(self, device: PortDevice) -> None:
-        heard, silent = math.inf, False
+        watch = Watch(device)
         while not self._stopping.is_set():
-            if signals := device.read():
-                if silent:
-                    self._put(Signal("found", signals[0].time))
-                for signal in signals:
-                    self._put(signal)
-                heard, silent = now(), False
-            elif not silent and now() - heard > device.silent_after:
-                self._put(Signal("lost", now(), f"{device.name} has fallen silent"))
-                silent = True
+            for signal in watch.passed(device.read(), now(), waiting=self._signals.qsize()):
+                self._put(signal)
 
     def _put(self, item: Signal | Exception) -> None:
         while not self._stopping.is_set():
@@ -183,9 +176,3 @@ def _bindings(spec: Spec, device: Device) -> dict[str, str]:
     """Controls that are named for a role take the place of its usual ones."""
     usual = {control: role for control, role in device.bindings.items() if role not in spec.settings}
     return usual | {control: role for role in ROLES for control in spec.listed(role)}
-
-
-def _cause(error: OSError) -> str:
-    """pyserial wraps the system's error in words of its own."""
-    first = error.__context__ if isinstance(error.__context__, OSError) and error.__context__.errno else error
-    return first.strerror or str(first)

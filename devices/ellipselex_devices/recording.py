@@ -20,7 +20,7 @@ class Recorder:
     def __init__(self, path: Path, bindings: Mapping[str, str], noisy: bool) -> None:
         self._path, self._since = path, now()
         with explained("record to", path):  # never over an earlier recording
-            self._file = path.open("x", encoding="utf-8", buffering=1)
+            self._file = path.open("x", encoding="utf-8", newline="\n", buffering=1)
         self._line({"format": FORMAT, "version": VERSION, "bindings": dict(bindings), "noisy": noisy})
 
     def __enter__(self) -> Self:
@@ -43,9 +43,17 @@ class Recorder:
             self._file.write(json.dumps(fields) + "\n")
 
 
-def signal_from(fields: dict[str, Any]) -> Signal:
-    """Raises ValueError, TypeError or KeyError for a line that is no signal."""
+def entries_of(line: str) -> list[Signal | str]:
+    """A signal or an invitation, or nothing if a kill has cut the line short. Any other line raises an error."""
+    try:
+        fields = json.loads(line)
+    except ValueError:
+        if line.endswith("\n"):
+            raise
+        return []
+    if fields["kind"] == INVITATION:
+        return [INVITATION]
     time, value, age = float(fields["time"]), float(fields["value"]), float(fields["age"])
     if fields["kind"] not in get_args(Kind) or not math.isfinite(time + age):
         raise ValueError
-    return Signal(fields["kind"], time, str(fields["control"]), value, age, bool(fields["continuous"]))
+    return [Signal(fields["kind"], time, str(fields["control"]), value, age, bool(fields["continuous"]))]

@@ -13,7 +13,7 @@ from importlib.resources import files
 from types import SimpleNamespace
 
 import pytest
-from device_support import Board, Sender, decided, heard, in_own_network, missing, posix_only, reaches
+from device_support import Board, Sender, decided, gather, heard, in_own_network, missing, posix_only, reaches
 
 from ellipselex import EllipselexError
 from ellipselex_devices import Listener, Spec
@@ -72,6 +72,12 @@ def test_serial_takes_levels_bare_characters_and_other_words(board, settings, ch
     with listening(f"serial:{board.path},{settings}") as listener:
         board.send(*chunks)
         assert heard(listener, 2) == "yn"
+
+
+@posix_only
+def test_a_port_that_is_in_use_is_said_to_be(board):
+    with listening(f"serial:{board.path}"), pytest.raises(EllipselexError, match="another program"):
+        Listener(f"serial:{board.path}").__enter__()
 
 
 @posix_only
@@ -187,13 +193,17 @@ def test_random_bytes_raise_nothing_and_a_line_without_end_is_not_kept():
     assert lines.feed(b"y\nn\n", 0) == ["n"]
 
 
-def test_a_flood_that_nobody_polls_takes_little_memory_and_each_poll_little_of_it(sender):
+def test_a_flood_that_nobody_polls_takes_little_memory_and_is_dropped_until_it_ends(sender):
     with listening(f"udp:{sender.port}") as listener:
         tracemalloc.start()
-        sender.say(*["y\n" * 2000] * 300, gap=0.002)
+        sender.say(*["y\n" * 2000] * 80, gap=0.002)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        assert peak < 3e6 and 0 < len(listener.poll()) < 600
+        assert peak < 10e6 and 0 < len(listener.poll()) < 600
+        gather(listener, lambda events: events and "20,000" in getattr(events[-1], "reason", ""))
+        reaches(listener, "respond")
+        sender.say("n")
+        assert heard(listener, 1) == "n"
 
 
 def test_a_recording_replays_to_the_same_decisions(sender, tmp_path):
@@ -266,7 +276,7 @@ def test_real_lsl_streams(request):
 
     cases = [
         ("openvibeMarkers", "", "int32", 0, [[768], [769], [1], [770]], "yn"),
-        ("Bo's words", "", "string", 0, [["No"], ["start"], ["1"]], "ny"),
+        ("Bo's words", "", "string", 0, [["No"], ["start"], ["n" + " " * 2000], ["1"]], "ny"),
         ("chances", "", "float32", 0, [[0.9], [math.nan], [0.5], [0.2]], "yn"),
         ("codes", ",values=markers", "float32", 50, [[0], [769], [769], [0], [770]], "yn"),
         ("pairs", "", "double64", 0, [[0.2, 0.8], [0.6, 0.4]], "ny"),
@@ -289,6 +299,11 @@ def test_real_lsl_streams(request):
             for sample in samples:
                 outlets[name].push_sample(sample)
             assert heard(listener, len(answers)) == answers, name
+
+    for channels, rate in (257, 0), (1, 20_001):
+        _kept = outlet(f"wide{rate}", "float32", channels, rate)
+        with pytest.raises(EllipselexError, match="256 and 20,000"), Listener(f"lsl:wide{rate}") as listener:
+            reaches(listener, "idle")
 
     with Listener("lsl:late") as listener:
         assert "waiting" in reaches(listener, "pause")

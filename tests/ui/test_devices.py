@@ -140,7 +140,7 @@ def test_a_flood_pauses_the_device_and_the_window_still_takes_keys(launch, pictu
 
         (thread := threading.Thread(target=flood)).start()
         try:
-            app.shows("faster than anyone")
+            app.shows("faster than it is read")
             before = app.title.split(":")[0]
             app.press("n")
             assert app.title.split(":")[0] != before
@@ -187,8 +187,9 @@ def test_listen_has_a_test_light_for_keys_and_names_those_with_no_meaning(launch
     assert status == 0 and "'audioplay' has no meaning" in lines[-1]
 
 
-def test_listen_ends_with_its_replay(tmp_path, capsys):
-    (tmp_path / "a.txt").write_text("Y\r\n\r\nscore -2\r\n1", "utf-8-sig")
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])  # as Notepad and PowerShell write
+def test_listen_ends_with_its_replay(tmp_path, capsys, encoding):
+    (tmp_path / "a.txt").write_bytes("\r\nY\r\n\r\nscore -2\r\n1".encode(encoding))
     assert cli.run(["listen", "--input", f"replay:{tmp_path / 'a.txt'}"]) == 0
     assert capsys.readouterr().out == "yes\nno\nyes\n"
 
@@ -205,7 +206,7 @@ def test_listen_alone_lists_what_is_attached(request):
 @pytest.mark.parametrize(
     ("spec", "cause"),
     [
-        ("serial:nowhere", "nowhere"),
+        ("serial:nowhere", "serial:nowhere: there is no such port"),
         ("serial:x,baud=fast", "baud"),
         ("udp", "port"),
         ("udp:70000", "70000"),

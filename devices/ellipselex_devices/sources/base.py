@@ -12,6 +12,7 @@ from ellipselex_devices.signals import Signal
 from ellipselex_devices.spec import Spec
 
 PATIENCE = 0.2  # seconds that a read may block, so that its thread can be stopped
+MOST_RATE = 20_000  # signals a second
 
 
 class Device:
@@ -38,6 +39,8 @@ class Device:
 
 class PortDevice(Device, ABC):
     """One that can be waited on. `connect` and `read` raise OSError when it is not there."""
+
+    most_rate: float = MOST_RATE
 
     @property
     def silent_after(self) -> float:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import socket
 from collections.abc import Sequence
 from types import ModuleType
 from typing import Any
@@ -11,11 +10,12 @@ from ellipselex.errors import EllipselexError
 from ellipselex_devices import messages
 from ellipselex_devices.messages import Messages
 from ellipselex_devices.signals import NO, YES, Signal, now
-from ellipselex_devices.sources.base import PATIENCE, PortDevice
+from ellipselex_devices.sources.base import MOST_RATE, PATIENCE, PortDevice
 from ellipselex_devices.spec import Spec
 
 _OPENVIBE = {"769": YES, "770": NO}  # left and right, as on screen
 _SEARCH, _HANDSHAKE = 1.0, 3.0  # seconds
+_MOST_CHANNELS = 256
 _configured = False
 
 
@@ -27,14 +27,15 @@ def library(peers: Sequence[str] = ()) -> ModuleType:
     global _configured
     try:
         import pylsl
-    except RuntimeError as error:
-        raise EllipselexError("LSL needs liblsl, which pylsl did not bring for this system") from error
-    if not _configured and (peers or not os.path.isfile(os.environ.get("LSLAPICFG", ""))):  # noqa: PTH113
-        # Only one program hears a query to the machine's shared port. As a known peer, all of its ports are tried.
-        known = ", ".join(["127.0.0.1", *peers])
-        pylsl.set_config_content(
-            f"[multicast]\nResolveScope = machine\n[lab]\nKnownPeers = {{{known}}}\n[log]\nlevel = -3\n"
-        )
+
+        if not _configured and (peers or not os.path.isfile(os.environ.get("LSLAPICFG", ""))):  # noqa: PTH113
+            # Only one program hears a query to the machine's shared port. As a known peer, all of its ports are tried.
+            known = ", ".join(["127.0.0.1", *peers])
+            pylsl.set_config_content(
+                f"[multicast]\nResolveScope = machine\n[lab]\nKnownPeers = {{{known}}}\n[log]\nlevel = -3\n"
+            )
+    except RuntimeError as error:  # none was found, or an old one that PYLSL_LIB names
+        raise EllipselexError("LSL needs liblsl 1.17.7 or later, and pylsl did not find it on this system") from error
     _configured = True
     return pylsl
 
@@ -77,15 +78,22 @@ class LslStream(PortDevice):
         if not streams:
             raise OSError("no such stream")
         info = max(streams, key=lambda stream: stream.created_at())
+        rate, channels = info.nominal_srate(), info.channel_count()
+        if rate > MOST_RATE or channels > _MOST_CHANNELS:  # liblsl would set memory aside for all that it declares
+            raise EllipselexError(
+                f"{self.name} has {channels:,} channel(s) at {rate:,.0f} samples a second, and the limits are"
+                f" {_MOST_CHANNELS} and {MOST_RATE:,}; name the stream of a classifier"
+            )
         formats = dict.fromkeys((lsl.cf_float32, lsl.cf_double64), "score" if self._openvibe else "probability")
         values = None if info.channel_format() == lsl.cf_string else formats.get(info.channel_format(), "markers")
         # A declared rate tells only that the stream is steady: the OpenBCI GUI gives its board's.
-        self._messages = Messages(self.spec, values=values, continuous=info.nominal_srate() > 0)
-        remote = self._stamped and info.hostname() != socket.gethostname()
+        self._messages = Messages(self.spec, values=values, continuous=rate > 0)
+        # Even a sender with this host's name can have another clock: in WSL, or built with liblsl before 1.14.
+        flags = lsl.proc_clocksync if self._stamped else lsl.proc_none
+        room = 2 if rate > 0 else 30  # seconds of a steady stream, or hundreds of another's samples
         try:
-            flags = lsl.proc_clocksync if remote else lsl.proc_none
-            self._inlet = lsl.StreamInlet(info, max_buflen=30, max_chunklen=1, recover=False, processing_flags=flags)
-            if remote:
+            self._inlet = lsl.StreamInlet(info, max_buflen=room, max_chunklen=1, recover=False, processing_flags=flags)
+            if self._stamped:
                 self._inlet.time_correction(_HANDSHAKE)
             self._inlet.open_stream(_HANDSHAKE)
         except RuntimeError as error:  # pylsl's errors, its timeout too
@@ -110,4 +118,4 @@ class LslStream(PortDevice):
         if not isinstance(sample[0], str):
             return self._messages.of_numbers(sample, time)
         text = sample[min(self.spec.count("channel") or 1, len(sample)) - 1]
-        return self._messages.of_line(text[: messages.LONGEST_LINE], time)
+        return self._messages.of_line(text, time) if len(text) <= messages.LONGEST_LINE else []

@@ -2,6 +2,7 @@
 
 import queue
 import re
+import sys
 from contextlib import suppress
 from typing import Any
 
@@ -10,6 +11,8 @@ from ellipselex_devices.sources.base import PATIENCE, PortDevice, extra
 from ellipselex_devices.spec import Spec
 
 _CHECK = 1.0  # seconds between looks at the list of ports: one that has gone raises nothing
+# Windows and ALSA end a port's name with numbers that change when the device is plugged in again.
+_NUMBERS = r" [0-9]+$" if sys.platform == "win32" else r" [0-9]+:[0-9]+$"
 
 
 def _mido() -> Any:
@@ -31,8 +34,7 @@ class MidiPedal(PortDevice):
 
     @classmethod
     def attached(cls) -> list[tuple[str, str]]:
-        # ALSA ends a name with numbers that change when the device is plugged in again.
-        return [(f"midi:{re.sub(r' [0-9]+:[0-9]+$', '', name)}", "MIDI input") for name in _mido().get_input_names()]
+        return [(f"midi:{re.sub(_NUMBERS, '', name)}", "MIDI input") for name in _mido().get_input_names()]
 
     def connect(self) -> None:
         wanted = self.spec.address.lower()

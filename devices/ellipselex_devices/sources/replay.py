@@ -1,6 +1,8 @@
 """A stand-in for any device: its recording, or a text file with an answer on each line."""
 
+import io
 import json
+import math
 import threading
 import time
 from collections.abc import Iterator
@@ -8,15 +10,20 @@ from pathlib import Path
 
 from ellipselex.errors import EllipselexError
 from ellipselex.files import explained, shown
+from ellipselex.inputs import MOST_LIST_BYTES, read_text
 from ellipselex_devices import messages, recording
 from ellipselex_devices.messages import Messages
-from ellipselex_devices.signals import Signal, now
+from ellipselex_devices.signals import ROLES, Signal, now
 from ellipselex_devices.sources.base import PATIENCE, PortDevice
 from ellipselex_devices.spec import Spec
+
+_LONGEST_LINE = 100_000  # bytes
 
 
 class Replay(PortDevice):
     """Where the recording was invited to answer, it waits to be invited. A text file waits so before every line."""
+
+    most_rate = math.inf  # a file can wait, so nothing of it is dropped
 
     def __init__(self, spec: Spec) -> None:
         super().__init__(spec)
@@ -58,27 +65,32 @@ class Replay(PortDevice):
         self._next, self._coming = None, iter(())
 
     def _entries(self) -> Iterator[Signal | str]:
-        with explained("read", self._path), self._path.open(encoding="utf-8-sig", errors="replace") as file:
-            recorded, plain = False, Messages(Spec("replay"))
-            for number, line in enumerate(iter(lambda: file.readline(100_000), ""), 1):
-                try:
-                    if number == 1 and (recorded := line.startswith("{")):
-                        self._take_header(line)
-                    elif not line.strip() or (recorded and not line.endswith("\n")):  # cut short by a kill
-                        continue
-                    elif recorded:
-                        fields = json.loads(line)
-                        yield (
-                            fields["kind"] if fields["kind"] == recording.INVITATION else recording.signal_from(fields)
-                        )
-                    else:
-                        (signal,) = plain.of_line(line, 0.0)
-                        if signal.kind not in ("score", "odds") and signal.control not in self.bindings:
-                            raise ValueError
-                        yield from (recording.INVITATION, signal)
-                except (ValueError, TypeError, KeyError, RecursionError):
-                    what = "part of a recording" if recorded else "an answer such as yes, no or p 0.8, in UTF-8"
-                    raise EllipselexError(f"line {number} of {shown(self._path)} is not {what}") from None
+        recorded: bool | None = None  # until the first line
+        plain = Messages(Spec("replay"))
+        for number, line in enumerate(self._lines(), 1):
+            if not line.strip():
+                continue
+            try:
+                if recorded is None and (recorded := line.lstrip().startswith("{")):
+                    self._take_header(line)
+                elif recorded:
+                    yield from recording.entries_of(line)
+                else:
+                    (signal,) = plain.of_line(line, 0.0)
+                    if signal.kind not in ("score", "odds") and signal.control not in self.bindings:
+                        raise ValueError
+                    yield from (recording.INVITATION, signal)
+            except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
+                what = "part of a recording" if recorded else "an answer such as yes, no or p 0.8"
+                raise EllipselexError(f"line {number} of {shown(self._path)} is not {what}") from None
+
+    def _lines(self) -> Iterator[str]:
+        """A recording as it was written is read a line at a time, so it may be of any length."""
+        with explained("read", self._path), self._path.open("rb") as file:
+            if file.peek().startswith(b'{"'):
+                yield from (line.decode(errors="replace") for line in iter(lambda: file.readline(_LONGEST_LINE), b""))
+                return
+        yield from io.StringIO(read_text(self._path, MOST_LIST_BYTES, "a list of answers"))
 
     def _take_header(self, line: str) -> None:
         header = json.loads(line)
@@ -87,3 +99,5 @@ class Replay(PortDevice):
         if header["version"] > recording.VERSION:
             raise EllipselexError(f"{shown(self._path)} was made by a later EllipseLex; update this one")
         self.bindings, self.noisy = dict(header["bindings"]), bool(header["noisy"])
+        if any(role not in ROLES for role in self.bindings.values()):
+            raise ValueError

@@ -1,5 +1,8 @@
 """Switches on a serial port: behind a board that sends text, or wired to the port's own pins."""
 
+import errno
+import os
+import re
 import time
 from typing import Any
 
@@ -22,7 +25,7 @@ class _Port(PortDevice):
     def __init__(self, spec: Spec) -> None:
         super().__init__(spec)
         self._baud = spec.count("baud") or 9600
-        self._path = spec.address
+        self._path = spec.address.upper() if re.fullmatch(r"com[0-9]+", spec.address) else spec.address  # as listed
         self._usb: tuple[object, ...] | None = None
         self._others: set[str] = set()  # the ports that were there beside it
         self._port: Any = None
@@ -41,16 +44,24 @@ class _Port(PortDevice):
         try:
             # Opening raises DTR, which feeds a bare contact. Two readers would each get half of the bytes.
             self._port = serial.Serial(self._path, self._baud, timeout=PATIENCE, exclusive=True)
-        except OSError:
-            raise
-        except Exception as error:  # a bad rate, or termios's own error from a port that goes while it is opened
-            raise OSError(str(error)) from error
+        except Exception as error:  # also a bad rate, or termios's own error from a port that goes while it is opened
+            raise OSError(_cause(error)) from error
         self._usb, self._others = ports.get(self._path), ports.keys() - {self._path}
 
     def close(self) -> None:
         port, self._port = self._port, None
         if port:
             port.close()
+
+
+def _cause(error: Exception) -> str:
+    """pyserial wraps the system's error in words of its own, and on Windows keeps only its `repr`."""
+    number, text = getattr(error, "errno", None), str(error)
+    if number == errno.ENOENT or "FileNotFoundError(" in text:
+        return "there is no such port; `ellipselex listen` lists them"
+    if number in (errno.EAGAIN, errno.EBUSY) or "PermissionError(" in text:
+        return "another program, such as a serial monitor, has it open"
+    return os.strerror(number) if number else text
 
 
 class SerialSwitches(_Port):
