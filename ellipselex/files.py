@@ -3,15 +3,18 @@
 import hashlib
 import os
 import shutil
+import sys
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ellipselex.errors import EllipselexError
 
 _ABANDONED_SECONDS = 3600
+_WINDOWS = sys.platform == "win32"
+_SAFE_LENGTH = 220  # of a path on Windows, with room for a draft's name
 
 
 @contextmanager
@@ -20,7 +23,18 @@ def explained(action: str, path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise EllipselexError(f"cannot {action} {shown(path)}: {error.strerror or error}") from error
+        raise EllipselexError(f"cannot {action} {shown(path)}: {error.strerror or error}{_hint(error)}") from error
+
+
+def _hint(error: OSError) -> str:
+    """What Windows means, and does not say."""
+    if not (_WINDOWS and isinstance(error.filename, str)):
+        return ""
+    if isinstance(error, PermissionError) and os.path.isfile(error.filename2 or error.filename):  # noqa: PTH113
+        return "; if another program has it open, close it there"
+    if len(str(Path(error.filename2 or error.filename).absolute())) > _SAFE_LENGTH:
+        return "; Windows takes paths of up to 259 characters, so try a folder with a shorter one"
+    return ""
 
 
 def shown(path: Path) -> str:
@@ -34,36 +48,47 @@ def write_atomically(path: Path, content: bytes) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("xb") as file:
-                with suppress(OSError):  # a file that its owner made private stays so
-                    shutil.copymode(path, draft)
+                if not _WINDOWS:  # there the mode says only read-only, and such a draft could not be deleted
+                    with suppress(OSError):  # a file that its owner made private stays so
+                        shutil.copymode(path, draft)
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
-            _replace(draft, path)
+            move(draft, path)
         finally:
-            draft.unlink(missing_ok=True)
+            delete(draft)
 
 
 def check_writable(folder: Path) -> None:
     """Not by `tempfile`, which on Windows takes a refusal for a name in use, and tries others for hours."""
     with explained("write to", folder):
         (draft := _draft_in(folder)).touch(exist_ok=False)
-    with suppress(OSError):  # a virus scanner may have it open
-        draft.unlink()
+    with suppress(OSError):
+        delete(draft)
 
 
 def _draft_in(folder: Path) -> Path:
     return folder / f".{uuid.uuid4().hex}.tmp"
 
 
-def _replace(draft: Path, path: Path) -> None:
-    # Windows refuses while anyone has the file open, as a virus scanner or an indexer briefly does.
-    for pause in 0.01, 0.05, 0.2, 0.5:
+def move(source: Path, target: Path) -> None:
+    """In one step, and over any file that is there."""
+    _patiently(lambda: source.replace(target))
+
+
+def delete(path: Path) -> None:
+    """A file, if it is there."""
+    _patiently(lambda: path.unlink(missing_ok=True))
+
+
+def _patiently(change: Callable[[], object]) -> None:
+    """Windows refuses while anyone has the file open, as a virus scanner, an indexer or OneDrive briefly does."""
+    for pause in 0.01, 0.05, 0.2, 0.5, 1:
         with suppress(PermissionError):
-            draft.replace(path)
+            change()
             return
         time.sleep(pause)
-    draft.replace(path)
+    change()
 
 
 def sync_folder(folder: Path) -> None:

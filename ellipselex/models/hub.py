@@ -1,12 +1,14 @@
-"""Finding a model's files: in a folder, in the Hugging Face cache, or by one download."""
+"""Finding a model's files: in a folder, in the Hugging Face cache, among those carried here, or by one download."""
 
 import io
 import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeAlias
+from urllib.parse import quote
 
 from ellipselex.errors import ModelUnavailableError
+from ellipselex.files import is_file
 from ellipselex.models.settings import Models
 
 Progress: TypeAlias = Callable[[str, int, int], None]  # (model's name, bytes done, bytes in all)
@@ -16,6 +18,9 @@ DEFAULT_BACKBONE = "timm/resnet18.a1_in1k"  # of the CNN refiner, and of the net
 # Safetensors only: other weight formats can run code when they are loaded.
 MODEL_FILES = ("config.json", "model.safetensors")
 _PATIENCE = 20  # seconds
+
+# Without links, as on Windows, the hub tells people to run as an administrator. One version of a model needs none.
+os.environ.setdefault("HF_HUB_DISABLE_SYMLINKS_WARNING", "1")
 
 
 def model_folder(name: str, progress: Progress | None = None) -> Path:
@@ -34,6 +39,8 @@ def model_folder(name: str, progress: Progress | None = None) -> Path:
         cached = [try_to_load_from_cache(name, file) for file in MODEL_FILES]
         paths = [path for path in cached if isinstance(path, str)]
         if len(paths) < len(MODEL_FILES):
+            if all(is_file(carried_folder(name) / file) for file in MODEL_FILES):
+                return carried_folder(name)
             paths = [_download(name, file, progress) for file in MODEL_FILES]
     except Exception as error:  # the hub lets its HTTP client's errors through, and that client changes by release
         cause = str(error).strip().splitlines()[0][:100] if str(error).strip() else type(error).__name__
@@ -44,6 +51,13 @@ def model_folder(name: str, progress: Progress | None = None) -> Path:
 def fetch_models(models: Models, progress: Progress | None = None) -> dict[str, Path]:
     """Download all that these settings can need, and give each model's folder by its name."""
     return {name: model_folder(name, progress) for name in (models.sam, models.detector) if name}
+
+
+def carried_folder(name: str) -> Path:
+    """Where `fetch --from` puts a model: beside the hub's cache, so that HF_HOME moves both."""
+    from huggingface_hub.constants import HF_ASSETS_CACHE
+
+    return Path(HF_ASSETS_CACHE, "ellipselex", f"model--{quote(name, safe='', errors='replace')}")
 
 
 def lasting_name(name: str) -> str:

@@ -43,7 +43,8 @@ def run_all(
                 running[executor.submit(_single_threaded, work, item)] = item
             if not running:
                 return
-            for future in wait(running, timeout=5, return_when=FIRST_COMPLETED).done:
+            # On Windows, Ctrl+C is heard only when a wait ends.
+            for future in wait(running, timeout=0.5, return_when=FIRST_COMPLETED).done:
                 yield running.pop(future), future.result()
 
 

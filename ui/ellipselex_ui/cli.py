@@ -1,7 +1,6 @@
 """The `ellipselex` command."""
 
 import functools
-import io
 import os
 import sys
 import threading
@@ -24,7 +23,7 @@ from ellipselex_ui.commands.select import SAMPLES, SelectCommand, select
 from ellipselex_ui.commands.simulate import simulate
 from ellipselex_ui.commands.study import study
 from ellipselex_ui.commands.train import train
-from ellipselex_ui.console import say
+from ellipselex_ui.console import expanded, say, write_utf_8
 from ellipselex_ui.job import MODELS_THREAD
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
@@ -50,13 +49,12 @@ def _start(
 
 
 def main() -> NoReturn:
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows would refuse most scripts in a file's name
-        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
-    status = run()
+    write_utf_8()
+    status = run(expanded(sys.argv[1:]) if sys.platform == "win32" else None)
     # A download or a model run cannot be interrupted, and Python's own shutdown would wait for it or abort in it.
     if any(thread.name == MODELS_THREAD for thread in threading.enumerate()):
-        sys.stdout.flush()
-        sys.stderr.flush()
+        for stream in filter(None, (sys.stdout, sys.stderr)):  # pythonw has neither
+            stream.flush()
         os._exit(status)
     sys.exit(status)
 

@@ -1,8 +1,51 @@
-"""Lines for whoever watches the terminal."""
+"""The terminal: lines for whoever watches it, and what Windows' own lacks."""
+
+import glob
+import io
+import os
+import re
+import sys
+from collections.abc import Sequence
 
 import typer
+
+# Orders to a terminal, and halves of characters other than those that stand for a file name's bytes.
+_NOT_TEXT = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udc7f\udd00-\udfff]")
 
 
 def say(message: object) -> None:
     """One line on stderr."""
-    typer.echo(f"ellipselex: {' '.join(str(message).splitlines())}", err=True)
+    typer.echo(_as_text(f"ellipselex: {' '.join(str(message).splitlines())}"), err=True)
+
+
+def tell(lines: object) -> None:
+    """On stdout."""
+    typer.echo(_as_text(str(lines)))
+
+
+def _as_text(text: str) -> str:
+    """A label or a file's name must not steer the terminal."""
+    return _NOT_TEXT.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def write_utf_8() -> None:
+    """Whatever the locale. A pipe on Windows would refuse most scripts in a file's name."""
+    for stream, errors in (sys.stdout, sys.getfilesystemencodeerrors()), (sys.stderr, "backslashreplace"):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors=errors)
+
+
+def expanded(arguments: Sequence[str]) -> list[str]:
+    """With `~`, `*` and `?` filled in, which Windows' shells leave to each program.
+
+    Typer's own way would take photo[1].jpg for photo1.jpg, and $name or %name% in a label for a variable.
+    """
+    words: list[str] = []
+    for before, word in zip(["", *arguments], arguments, strict=False):
+        if before == "--label":
+            words.append(word)
+            continue
+        path = os.path.expanduser(word) if word[:2] in ("~", "~/", "~\\") else word  # noqa: PTH111
+        matches = glob.glob(path.replace("[", "[[]"), recursive=True) if {"*", "?"} & set(path) else []  # noqa: PTH207
+        words += sorted(matches) or [path]
+    return words

@@ -1,41 +1,57 @@
 """`ellipselex fetch`: download the models ahead of time."""
 
-import shutil
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ellipselex.errors import EllipselexError, ModelUnavailableError
-from ellipselex.models.hub import DEFAULT_BACKBONE, MODEL_FILES, model_folder
+from ellipselex.models.hub import DEFAULT_BACKBONE, model_folder
 from ellipselex.models.settings import DEFAULT_DETECTOR, DEFAULT_SAM
 from ellipselex_ui.commands.options import Detector, Sam, unless_none
-from ellipselex_ui.console import say
+from ellipselex_ui.console import say, tell
 
 
 def fetch(
     to: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Also copy them here, to carry to an offline machine.")
     ] = None,
+    carried: Annotated[
+        Path | None, typer.Option("--from", metavar="DIR", help="On that machine: install what --to copied.")
+    ] = None,
     sam: Sam = DEFAULT_SAM,
     detector: Detector = DEFAULT_DETECTOR,
     backbone: Annotated[
         str, typer.Option(metavar="NAME|none", help="The ResNet that --refine cnn and `train` build on.")
     ] = DEFAULT_BACKBONE,
-    dino: Annotated[bool, typer.Option("--dino", help="Also DINOv2, which gce-fusion-deep uses.")] = False,
+    dino: Annotated[bool, typer.Option("--dino", help="Also DINOv2, for `choose` and gce-fusion-deep.")] = False,
 ) -> None:
     """Download the models now, so that selecting needs no network."""
-    from rich.console import Console
-    from rich.progress import DownloadColumn, Progress, TaskID
+    from ellipselex.models.carrying import pack, unpack
 
+    if carried:
+        if to:
+            raise EllipselexError("--to is for the machine with a network and --from for the other; give one of them")
+        for name, folder in unpack(carried).items():
+            tell(f"{name}: {folder}")
+        return
     from ellipselex.models.dino import DEFAULT_DINO
 
-    names = {
+    wanted = {
         "sam": sam,
         "detector": unless_none(detector),
         "backbone": unless_none(backbone),
         "dino": DEFAULT_DINO if dino else None,
     }
+    names = {role: name for role, name in wanted.items() if name}
+    for role, folder in _fetched(names).items():
+        tell(f"{names[role]}: {folder if to is None else pack(names[role], folder, to / role)}")
+
+
+def _fetched(names: dict[str, str]) -> dict[str, Path]:
+    from rich.console import Console
+    from rich.progress import DownloadColumn, Progress, TaskID
+
     bars = Progress(*Progress.get_default_columns(), DownloadColumn(), console=Console(stderr=True))
     tasks: dict[str, TaskID] = {}
 
@@ -49,8 +65,7 @@ def fetch(
     try:
         for role, name in names.items():
             try:
-                if name:
-                    folders[role] = model_folder(name, show)
+                folders[role] = model_folder(name, show)
             except ModelUnavailableError as error:
                 if name != DEFAULT_BACKBONE:
                     raise
@@ -58,18 +73,4 @@ def fetch(
     finally:
         if tasks:
             bars.stop()
-    for role, folder in folders.items():
-        typer.echo(f"{names[role]}: {folder if to is None else _copied(folder, to / role)}")
-
-
-def _copied(folder: Path, target: Path) -> Path:
-    """The cache holds links, which do not survive every USB stick, so this copies what they point to."""
-    if target.resolve() == folder.resolve():
-        return target
-    try:
-        target.mkdir(parents=True, exist_ok=True)
-        for file in MODEL_FILES:
-            shutil.copyfile(folder / file, target / file)
-    except OSError as error:
-        raise EllipselexError(f"cannot copy the model to {target}: {error.strerror or error}") from error
-    return target
+    return folders

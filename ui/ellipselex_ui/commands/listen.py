@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ellipselex_ui.commands.options import INPUT_HELP, CalibrationFile, Record, listener_for
-from ellipselex_ui.console import say
+from ellipselex_ui.console import say, tell
 
 if TYPE_CHECKING:
     from ellipselex_devices.listener import Listener
@@ -31,7 +31,7 @@ def listen(
 
     heard, latest = 0, ""
     with listener_for(source, calibration, record, endless=True) as listener, _pumping(listener) as pump:
-        tell = _Teller(listener)
+        teller = _Teller(listener)
         listener.filter.ask(now())
         while True:
             ended = listener.ended
@@ -47,8 +47,8 @@ def listen(
                     if heard == count:
                         return
                 else:
-                    tell.of(event)
-            tell.of_highlight(listener.filter.cue(now()).choice)
+                    teller.of(event)
+            teller.of_highlight(listener.filter.cue(now()).choice)
             if ended or not pump(heard, latest):
                 return
 
@@ -59,7 +59,7 @@ def _list_attached() -> None:
     found, troubles = attached()
     width = max(len(spec) for spec, _ in found)
     for spec, description in found:
-        typer.echo("".join(c if c.isprintable() else "?" for c in f"{spec:{width}}  {description}"))
+        tell(f"{spec:{width}}  {description}")
     for trouble in troubles:
         say(f"could not look for {trouble}")
 

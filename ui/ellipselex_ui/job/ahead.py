@@ -52,7 +52,7 @@ class Ahead:
 
     def _started(self) -> "subprocess.Popen[bytes]":
         self._folder = self._folder or Path(tempfile.mkdtemp(prefix="ellipselex-"))
-        models = asdict(replace(self._models, cache_dir=self._folder))
+        models = asdict(replace(self._models, cache_dir=self._folder, proposers=()))  # their regions are not cached
         settings = {"models": models, "method": self._method, "temporary": not self._models.cache_dir}
         threads = str(max((os.cpu_count() or 1) // 2, 1))
         return subprocess.Popen(
@@ -70,8 +70,12 @@ def _serve(models: Models, method: str, *, temporary: bool) -> None:
     assert models.cache_dir
     folder, paths = Path(models.cache_dir), queue.SimpleQueue[str]()
 
+    # On Windows, importing SciPy looks at stdin, and would wait there for as long as a thread is reading it.
+    requests = os.fdopen(os.dup(0), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+
     def listen() -> None:
-        for line in sys.stdin.buffer:
+        for line in requests:
             paths.put(json.loads(line))
         if temporary:  # the window has been killed, and cannot clear up
             shutil.rmtree(folder, ignore_errors=True)
@@ -81,7 +85,7 @@ def _serve(models: Models, method: str, *, temporary: bool) -> None:
     while path := paths.get():
         if paths.empty():  # or the person has gone past it already
             with suppress(EllipselexError):
-                Scene(path, models=models).prepare(method=method)
+                Scene(Scene(path).image, models=models).prepare(method=method)  # lets the full size go first
             with suppress(OSError):
                 for old in sorted(folder.iterdir(), key=os.path.getmtime)[:-_FILES_KEPT] if temporary else ():
                     old.unlink()

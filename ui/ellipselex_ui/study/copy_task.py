@@ -14,8 +14,8 @@ from ellipselex.error_model import Answer
 from ellipselex.errors import EllipselexError
 from ellipselex.scene import Scene
 from ellipselex_devices.signals import Decision, now
+from ellipselex_simulate import ExactPerson
 from ellipselex_simulate.datasets.base import Dataset, UnusableError
-from ellipselex_simulate.people import ExactPerson
 from ellipselex_simulate.scoring import Truth
 from ellipselex_ui.job import words
 from ellipselex_ui.job.plan import Plan

@@ -1,6 +1,7 @@
-"""What `ellipselex listen` needs of SDL: a test light for keys and clicks, and for a gamepad only its events."""
+"""What `ellipselex listen` needs of SDL: a test light for keys, clicks and gamepads."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -16,7 +17,8 @@ from ellipselex_ui.window.display import POLL, SMALLEST, opened_window
 @contextmanager
 def pumping(listener: Listener, device: DesktopDevice) -> Iterator[Callable[[int, str], bool]]:
     """Gives a function that shows the count of answers and the latest, waits a moment, and says whether to go on."""
-    if not device.needs_focus:
+    # Elsewhere a gamepad's buttons come as messages to a window, so it needs a real one.
+    if not device.needs_focus and sys.platform == "linux":
         os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
     with opened_window(SMALLEST) as window:
         window.title = "Press your switch - EllipseLex"

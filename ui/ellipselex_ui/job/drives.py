@@ -1,0 +1,25 @@
+"""The drives of this machine, such as a USB stick or a camera's card."""
+
+import ctypes
+import string
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+
+def drives() -> list[Path]:
+    """None is touched, as a network drive that has gone would keep the person waiting."""
+    if sys.platform == "win32":
+        present = ctypes.windll.kernel32.GetLogicalDrives()
+        return [Path(f"{letter}:/") for bit, letter in enumerate(string.ascii_uppercase) if present >> bit & 1]
+    else:  # noqa: RET505 (mypy follows the platform only so)
+        found: list[Path] = []
+        for place in _mount_places():
+            with suppress(OSError):
+                found += sorted(path for path in place.iterdir() if not path.name.startswith("."))
+        return found
+
+
+def _mount_places() -> list[Path]:
+    user = Path.home().name
+    return [Path("/Volumes")] if sys.platform == "darwin" else [Path("/media", user), Path("/run/media", user)]
