@@ -6,7 +6,7 @@ import numpy as np
 from poster_table import print_beside_poster, verdict
 
 import ellipselex_simulate as lab
-from ellipselex_simulate.poster import COUNTS
+from ellipselex_simulate.simulation.poster import COUNTS
 
 
 def main() -> None:

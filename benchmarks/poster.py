@@ -11,8 +11,8 @@ from poster_table import print_beside_poster, verdict
 import ellipselex
 import ellipselex_simulate as lab
 from ellipselex.metrics import f1
-from ellipselex_simulate.poster import COUNTS
 from ellipselex_simulate.seeds import generator
+from ellipselex_simulate.simulation.poster import COUNTS
 
 CONDITIONS = lab.poster_conditions(["ellipse-low", "ellipse-high"])
 Draw = Callable[[ellipselex.Ellipse, tuple[int, int]], np.ndarray]

@@ -1,8 +1,8 @@
 """Our figures beside the poster's, for the benchmarks that check them."""
 
 from ellipselex_simulate import Results, summarise
-from ellipselex_simulate.poster import beside_poster
-from ellipselex_simulate.report.tables import poster_table
+from ellipselex_simulate.simulation.poster import beside_poster
+from ellipselex_simulate.simulation.tables import poster_table
 
 
 def print_beside_poster(results: Results) -> list[float]:

@@ -23,9 +23,9 @@ from ellipselex.region_metrics import region_scores
 from ellipselex.segmenters.base import Partition, label_map
 from ellipselex.segmenters.registry import segmenter_names
 from ellipselex_simulate.datasets.bsds import human_segmentations
-from ellipselex_simulate.report.evaluation_tables import duration
+from ellipselex_simulate.means import Mean, mean_of
+from ellipselex_simulate.report.tables import duration
 from ellipselex_simulate.seeds import lot
-from ellipselex_simulate.summary import Mean, mean_of
 
 CLICKS = 5  # a box, and three corrections
 OBJECTS_PER_IMAGE = 2  # at most, so that a crowd does not outweigh the other images

@@ -7,18 +7,6 @@ from ellipselex.arrays import Array
 from ellipselex.classical.pixels import squared
 
 
-def basins(relief: Array, markers: Array | None = None) -> Array:
-    """The watershed, flooded from markers that are numbered from 1, or else from every local minimum."""
-    from skimage.segmentation import watershed
-
-    if markers is None:
-        flooded = watershed(relief)
-    else:  # left to itself, it would queue every pixel of the markers, and not just their rims
-        open_ = cv2.dilate((markers == 0).view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
-        flooded = np.where(open_, watershed(relief, markers, mask=open_), markers)
-    return np.maximum(flooded, 1) - 1  # with no marker or minimum, all is still 0
-
-
 def superpixels(colours: Array, count: int, *, compactness: float = 10, rounds: int = 5) -> Array:
     from skimage.segmentation import slic
 

@@ -15,6 +15,7 @@ from ellipselex.files import explained, shown
 from ellipselex.models.backbone import placed
 from ellipselex.models.mask_r_cnn import MaskRcnnModel, find_objects
 from ellipselex.models.runtime import device_named
+from ellipselex.models.weights import check_model_size
 from ellipselex.segmenters.base import Region
 
 _COCO = detection.MaskRCNN_ResNet50_FPN_V2_Weights.COCO_V1
@@ -48,6 +49,7 @@ def model_in(path: Path, device: str | None) -> MaskRcnnModel | TorchvisionModel
     with explained("read", path), path.open("rb") as file:
         if file.read(9).endswith(b"{"):  # safetensors begins with a length, and then JSON
             return MaskRcnnModel(path, device)
+    check_model_size(path)
     try:
         tensors = torch.load(path, map_location="cpu", weights_only=True)
     except Exception as error:  # unpickling fails in many ways

@@ -12,9 +12,11 @@ from safetensors.numpy import save
 from ellipselex.arrays import Array
 from ellipselex.errors import EllipselexError
 from ellipselex.files import explained, shown, write_atomically
+from ellipselex.inputs import check_file_size
 
 VERSION = 1
 _NOTE = "ellipselex"
+_MOST_BYTES = 4 * 10**9
 # What building a model raises when its arrays or settings are not as they were written.
 MALFORMED = ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError
 
@@ -37,7 +39,12 @@ class Weights:
             raise ValueError("a weight is not a number")
 
 
+def check_model_size(path: Path) -> None:
+    check_file_size(path, _MOST_BYTES, "a model")
+
+
 def read_weights(path: Path, method: str) -> Weights:
+    check_model_size(path)
     with explained("read", path):
         if path.exists() and not (path.is_file() or path.is_dir()):  # opening a pipe would wait for ever
             raise OSError("it is not a regular file")

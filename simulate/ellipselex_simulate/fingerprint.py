@@ -4,13 +4,14 @@ import inspect
 import json
 from contextlib import suppress
 from functools import partial
-from hashlib import file_digest, sha256
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 import ellipselex
+from ellipselex import files
 from ellipselex.decoders.ellipse.lexicon import Lexicon
-from ellipselex.files import explained
+from ellipselex.errors import EllipselexError
 from ellipselex.segmenters.registry import segmenter_options
 from ellipselex_simulate.datasets.base import Dataset
 from ellipselex_simulate.plan import Plan
@@ -35,7 +36,7 @@ def short_name(settings: dict[str, Any]) -> str:
 
 
 def data_digest(dataset: Dataset) -> str:
-    """Of every mask. An image counts by its file's size: reading them all would take as long as the run."""
+    """Of every mask. An image counts by its file's size, so this is quick."""
     digest = sha256()
     for image in dataset.images:
         source = image.source
@@ -44,11 +45,21 @@ def data_digest(dataset: Dataset) -> str:
     return digest.hexdigest()
 
 
+def images_digest(dataset: Dataset) -> str:
+    """Of the files' content. An uncompressed image keeps its size whatever is done to its pixels."""
+    total = sha256()
+    for image in dataset.images:
+        if isinstance(image.source, Path):
+            with suppress(EllipselexError):  # the run counts it as unreadable
+                total.update(files.digest(image.source).encode())
+    return total.hexdigest()
+
+
 def _code_digest(plan: Plan) -> str:
     """Of the library, the simulator and the user's own parts. Edited code must not be handed its old rows."""
     digest = sha256()
     for package in (Path(ellipselex.__file__).parent, Path(__file__).parent):
-        for path in sorted(package.rglob("[!.]*")):  # fitted numbers count as code
+        for path in sorted(package.rglob("[!.]*"), key=Path.as_posix):  # fitted numbers count as code
             if path.is_file() and "__pycache__" not in path.parts:
                 digest.update(path.read_bytes())
     for part in (*plan.parts(), *plan.models.proposers):
@@ -58,12 +69,8 @@ def _code_digest(plan: Plan) -> str:
 
 def _files_of(spec: str) -> bytes:
     """A digest of the files that a segmenter's options name, as a model may be trained anew under its old name."""
-    digests = []
-    for value in segmenter_options(spec).values():
-        if isinstance(value, Path) and (path := value.expanduser()).is_file():
-            with explained("read", path), path.open("rb") as file:
-                digests.append(file_digest(file, "sha256").digest())
-    return b"".join(digests)
+    paths = (value.expanduser() for value in segmenter_options(spec).values() if isinstance(value, Path))
+    return "".join(files.digest(path) for path in paths if path.is_file()).encode()
 
 
 def _described(part: object, depth: int = 4) -> str:

@@ -1,19 +1,8 @@
-"""The result of trying one thing on one object."""
+"""What the rows of every kind of experiment share."""
 
 import sys
-from array import array
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any, Generic, Self, TypeVar, get_args
-
-from ellipselex.arrays import Mask, Shape
-from ellipselex.geometry import Ellipse
-from ellipselex.masks import from_rle
-from ellipselex.questions import Kind
-from ellipselex_simulate.conditions import Label
-
-KINDS: tuple[Kind, ...] = get_args(Kind)
-JUDGED_QUESTIONS = 15  # close calls are counted among the first so many
+from dataclasses import dataclass
+from typing import Any, Generic, Self, TypeVar
 
 AnyLabel = TypeVar("AnyLabel", bound=tuple[str, ...])
 
@@ -49,32 +38,3 @@ class ObjectRow(Generic[AnyLabel]):
 
     def _compact(self) -> None:
         """Turn JSON's lists into something smaller."""
-
-
-@dataclass(slots=True, kw_only=True)
-class Row(ObjectRow[Label]):
-    """One selection. Rows are equal if all but their `microseconds` are."""
-
-    position: int | None  # in its run, from 1, if any condition carries error rates on
-    f1: Sequence[float]  # after each of the results' `score_at` counts
-    flips: int  # answers of the budget that the channel changed
-    done: bool  # whether `Selection.done` ever held
-    stopped_at: int  # the answers given when it first did, or all that were given
-    stopped_f1: float
-    boundary_f: float | None  # of the mask at the budget, if outlines are measured
-    specks: int | None
-    close_calls: float | None  # their share; None if only `order` was asked
-    kinds: Sequence[int]  # how many of the budget's questions were of each of KINDS
-    outcome: str | Sequence[float]  # the mask at the budget, as a run-length code or an ellipse
-    microseconds: Sequence[float] = field(compare=False)  # the wait for each question; the first holds `select`
-
-    def mask(self, shape: Shape) -> Mask:
-        """The mask at the budget, given the image's full size."""
-        if isinstance(self.outcome, str):
-            return from_rle({"size": list(shape), "counts": self.outcome})
-        return Ellipse(*self.outcome).mask(shape)
-
-    def _compact(self) -> None:
-        self.f1, self.microseconds, self.kinds = array("d", self.f1), array("f", self.microseconds), tuple(self.kinds)
-        if not isinstance(self.outcome, str):
-            self.outcome = array("d", self.outcome)

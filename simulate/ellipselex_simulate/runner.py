@@ -10,7 +10,7 @@ from tqdm import tqdm
 from ellipselex.errors import EllipselexError
 from ellipselex_simulate.datasets.base import Dataset, described
 from ellipselex_simulate.datasets.loading import load_dataset
-from ellipselex_simulate.fingerprint import settings_of, short_name
+from ellipselex_simulate.fingerprint import images_digest, settings_of, short_name
 from ellipselex_simulate.jobs import run_job, split_into_jobs
 from ellipselex_simulate.journal import AnyJournal, recording
 from ellipselex_simulate.plan import Plan
@@ -33,6 +33,8 @@ def run_plan(
     dataset = data if isinstance(data, Dataset) else load_dataset(data)
     settings = settings_of(dataset, plan)
     folder = None if out is None else Path(out)
+    if folder:
+        settings["images"] = images_digest(dataset)
     if folder and "{}" in folder.name:
         folder = folder.with_name(folder.name.replace("{}", short_name(settings)))
 

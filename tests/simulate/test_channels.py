@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from ellipselex import EllipselexError
-from ellipselex_simulate.channels import as_channel
+from ellipselex_simulate.simulation.channels import as_channel
 
 
 def flips(spec, meant, answers=40, objects=600):

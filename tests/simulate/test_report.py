@@ -7,8 +7,8 @@ import pytest
 
 import ellipselex_simulate as lab
 from ellipselex import EllipselexError
-from ellipselex_simulate.poster import beside_poster
-from ellipselex_simulate.summary import mean_of
+from ellipselex_simulate.means import mean_of
+from ellipselex_simulate.simulation.poster import beside_poster
 
 NAMES = ['<script>alert("x")</script>', "=1+1", r"$\bad{$ 猫, 狗"]
 

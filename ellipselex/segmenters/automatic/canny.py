@@ -7,7 +7,7 @@ import numpy as np
 
 from ellipselex.arrays import Array, Mask
 from ellipselex.classical.pixels import gradient, lab, slopes
-from ellipselex.classical.regions import basins
+from ellipselex.classical.watershed import flooded
 from ellipselex.errors import EllipselexError
 from ellipselex.masks import pieces
 from ellipselex.prompt import Prompt
@@ -34,7 +34,7 @@ def segment_canny(
     colours = lab(scene.image)
     down, across = ((_STEPS * slope).astype(np.int16) for slope in slopes(colours, blur))
     edges = cv2.Canny(across, down, _STEPS * low, _STEPS * high, L2gradient=True) > 0
-    return Partition(basins(gradient(colours, min(blur, 1)), _enclosed(edges, gap)))
+    return Partition(flooded(gradient(colours, min(blur, 1)), _enclosed(edges, gap)))
 
 
 def _enclosed(edges: Mask, gap: float) -> Array:

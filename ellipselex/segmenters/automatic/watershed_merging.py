@@ -4,7 +4,7 @@ from typing import Annotated
 
 from ellipselex.classical.merging import RegionGraph
 from ellipselex.classical.pixels import gradient, lab
-from ellipselex.classical.regions import basins
+from ellipselex.classical.watershed import basins
 from ellipselex.prompt import Prompt
 from ellipselex.scene import Scene
 from ellipselex.segmenters.base import Partition

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ellipselex.classical.pixels import gradient
-from ellipselex.classical.regions import basins
+from ellipselex.classical.watershed import flooded
 from ellipselex.prompt import Prompt
 from ellipselex.scene import Scene
 from ellipselex.segmenters.base import Region
@@ -15,4 +15,4 @@ def segment_marker_watershed(scene: Scene, prompt: Prompt, *, blur: Blur = 1) ->
     if (clues := Clues.of(scene, prompt)) is None:
         return []
     markers = np.where(clues.core, 1, 2 * clues.background)
-    return clues.regions(basins(gradient(clues.colours, blur), markers) == 0)
+    return clues.regions(flooded(gradient(clues.colours, blur), markers) == 0)

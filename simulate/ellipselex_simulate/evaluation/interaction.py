@@ -12,7 +12,8 @@ from statistics import fmean
 from typing import Literal, NamedTuple, TypeAlias
 
 from ellipselex.errors import EllipselexError, unknown
-from ellipselex.files import explained, shown
+from ellipselex.files import shown
+from ellipselex.inputs import read_text
 
 Action: TypeAlias = Literal["click", "box", "stroke", "dab", "answer"]
 
@@ -24,7 +25,7 @@ ASSUMED_SECONDS: dict[Action, float] = {"click": 2, "box": 7, "stroke": 4, "dab"
 _VERSION = 1
 _SESSION = ("method", "protocol", "image", "object")
 _STUDY = {"method": "yes/no answers", "protocol": "study", "action": "answer"}
-_MOST_BYTES = 64 * 2**20
+_MOST_BYTES = 7 * 10**7
 
 
 def clicks_in(actions: Iterable[Action]) -> int:
@@ -41,9 +42,11 @@ class Interaction:
     def __init__(self, logs: Iterable[str | PathLike[str]] | str | PathLike[str] = ()) -> None:
         self.measured: dict[Action, list[float]] = {}
         self.sessions: dict[tuple[str, str], list[float]] = {}
-        for path in map(Path, [logs] if isinstance(logs, str | PathLike) else logs):
+        paths = map(Path, [logs] if isinstance(logs, str | PathLike) else logs)
+        texts = {read_text(path, _MOST_BYTES, "a log of actions"): path for path in paths}  # a copy counts once
+        for text, path in texts.items():
             totals: dict[tuple[str, ...], float] = defaultdict(float)
-            for entry in _entries(path):
+            for entry in _entries(text, path):
                 self.measured.setdefault(entry.action, []).append(entry.seconds)
                 if entry.session:
                     totals[entry.session] += entry.seconds
@@ -62,9 +65,9 @@ class _Entry(NamedTuple):
     session: tuple[str, ...] | None
 
 
-def _entries(path: Path) -> list[_Entry]:
+def _entries(text: str, path: Path) -> list[_Entry]:
     entries = []
-    for number, cells in _lines(path):
+    for number, cells in _lines(text, path):
         if "action" not in cells:  # a study's sheet, in which an assistant's answers are not the person's
             if cells["by"].lower() != "device":
                 continue
@@ -103,14 +106,9 @@ def _number(text: str) -> float:
         return math.nan
 
 
-def _lines(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
+def _lines(text: str, path: Path) -> Iterator[tuple[int, dict[str, str]]]:
     """Each line's number, and its cells by their columns' names."""
-    with explained("read", path), path.open("rb") as file:
-        content = file.read(_MOST_BYTES + 1)
-    if len(content) > _MOST_BYTES:
-        raise EllipselexError(f"{shown(path)} is over {_MOST_BYTES // 2**20} MB, which is too large for a log")
     try:
-        text = content.decode("utf-8-sig")
         for delimiter in ",;\t":  # a spreadsheet takes its own from the user's language
             reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
             names = ([cell.strip().lower() for cell in line] for line in reader)
@@ -126,8 +124,8 @@ def _lines(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
                 raise EllipselexError(f"line {reader.line_num} of {shown(path)} has more cells than its header")
             if any(cells):
                 yield reader.line_num, dict.fromkeys(header, "") | dict(zip(header, cells, strict=False))
-    except (UnicodeError, csv.Error) as error:
-        raise EllipselexError(f"cannot read {shown(path)} as CSV in UTF-8: {error}") from error
+    except csv.Error as error:
+        raise EllipselexError(f"cannot read {shown(path)} as CSV: {error}") from error
 
 
 def _is_header(names: list[str]) -> bool:

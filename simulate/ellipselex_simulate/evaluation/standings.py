@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ellipselex_simulate.evaluation.interaction import Interaction
 from ellipselex_simulate.evaluation.results import Attempt, Evaluation, Setting
-from ellipselex_simulate.summary import Mean, Means, mean_of
+from ellipselex_simulate.means import Mean, Means, mean_of
 
 LEVELS = (0.85, 0.9)  # of IoU, for "clicks to"
 

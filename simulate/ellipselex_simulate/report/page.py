@@ -1,23 +1,34 @@
 """The one writer of reports."""
 
 from base64 import b64encode
+from collections.abc import Callable
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from matplotlib.figure import Figure
 
 from ellipselex.errors import EllipselexError
 from ellipselex.files import write_atomically
 from ellipselex_simulate.datasets.base import Dataset
 from ellipselex_simulate.datasets.generated import GENERATED
-from ellipselex_simulate.evaluation.results import Evaluation
 from ellipselex_simulate.fingerprint import data_digest
-from ellipselex_simulate.report import evaluation, plots, simulation
-from ellipselex_simulate.report.spreadsheets import write_csv
-from ellipselex_simulate.results import Results
+from ellipselex_simulate.journal import Journal
+from ellipselex_simulate.report import plots
+from ellipselex_simulate.report.spreadsheets import Sheet, write_csv
 
 
-def write_report(results: Results | Evaluation, dataset: Dataset, out: str | PathLike[str] | None = None) -> Path:
+class Contents(NamedTuple):
+    """What `contents` in a kind's `report.py` hands to the writer."""
+
+    figures: dict[str, Callable[[], Figure]]  # by the name of the file; each is drawn when its turn comes
+    sheets: dict[str, Sheet]
+    values: dict[str, Any]  # for the `report.html` beside it
+
+
+def write_report(results: Journal[Any, Any], dataset: Dataset, out: str | PathLike[str] | None = None) -> Path:
     """Write report.html, with CSV and PNG files beside it, into `out` or the results' folder. Gives the page."""
     folder = results.folder if out is None else Path(out)
     if folder is None:
@@ -27,19 +38,17 @@ def write_report(results: Results | Evaluation, dataset: Dataset, out: str | Pat
     objects = {(row.image, row.object) for row in results.rows}
     if not objects:
         raise EllipselexError("there are no rows to report yet")
-    if isinstance(results, Results):
-        contents = simulation.contents(results, dataset)
-    else:
-        contents = evaluation.contents(results, dataset)
-
+    contents: Contents = import_module(f"ellipselex_simulate.{results.KIND}.report").contents(results, dataset)
     figures = {}
     with plots.drawing():
         for name, draw in contents.figures.items():
             content = plots.as_png(draw())
             write_atomically(folder / f"{name}.png", content)
             figures[name] = f"data:image/png;base64,{b64encode(content).decode('ascii')}"
-    templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined)
-    page = templates.get_template(f"{results.KIND}.html").render(
+    templates = Environment(
+        loader=FileSystemLoader(Path(__file__).parents[1]), autoescape=True, undefined=StrictUndefined
+    )
+    page = templates.get_template(f"{results.KIND}/report.html").render(
         results=results,
         settings=results.settings,
         generated=results.dataset == GENERATED,

@@ -16,10 +16,10 @@ from ellipselex.metrics import outline
 from ellipselex.scene import Scene
 from ellipselex_simulate.datasets.base import Dataset
 from ellipselex_simulate.journal import AnyRow
+from ellipselex_simulate.means import Means
 from ellipselex_simulate.report.plots import shortened
 from ellipselex_simulate.scoring import Truth
 from ellipselex_simulate.seeds import lot
-from ellipselex_simulate.summary import Means
 
 COLUMNS = 6
 _SIDE = 240  # pixels of one picture

@@ -16,8 +16,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from ellipselex_simulate.report.naming import AnyMeans, Panels, setups_of
-from ellipselex_simulate.summary import AREAS, Mean
+from ellipselex_simulate.means import AREAS, Mean
+from ellipselex_simulate.report.tables import AnyMeans, Panels, setups_of
 
 MOST_CATEGORIES = 80  # the commonest are plotted; the CSV file has all
 

@@ -7,8 +7,9 @@ import typer
 
 from ellipselex.models.settings import DEFAULT_SAM, Models
 from ellipselex_ui.commands import experiments as shared
-from ellipselex_ui.commands.experiments import CONDITIONS, SCORING, listed, option
-from ellipselex_ui.commands.options import Sam
+from ellipselex_ui.commands import options
+from ellipselex_ui.commands.experiments import CONDITIONS, SCORING
+from ellipselex_ui.commands.options import listed, listed_segmenters, option
 
 if TYPE_CHECKING:
     from ellipselex_simulate.evaluation.person import Aim, Start
@@ -19,7 +20,10 @@ _PERSON = "The simulated person"
 def evaluate(
     data: shared.Data = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="For the rows and the report. Left out, evaluation-CODE.")
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="For the rows and the report. Left out, evaluation-ID, a folder for these settings."
+        ),
     ] = None,
     download: shared.Download = None,
     download_to: shared.DownloadTo = None,
@@ -34,7 +38,7 @@ def evaluate(
         option(
             CONDITIONS,
             "M",
-            "Such as otsu or u-net:weights=FILE; all is those that need no training. Left out, seven of them.",
+            "Such as otsu or u-net:weights=FILE; all is those that need no training. Left out, seven usual ones.",
         ),
     ] = None,
     protocol: Annotated[
@@ -49,7 +53,7 @@ def evaluate(
     start: Annotated[str, option(_PERSON, "MARKS", "The first marks: box, click or scribbles.")] = "box",
     person: Annotated[str, option(_PERSON, "AIM", "exact or imprecise.")] = "exact",
     clicks: Annotated[int, option(_PERSON, "N", "The most for one object. A box, a stroke or a dab is two.")] = 20,
-    goal: Annotated[float, option(_PERSON, "IOU", "The person stops here.")] = 0.9,
+    goal: Annotated[float, option(_PERSON, "IOU", "The IoU at which the person stops.")] = 0.9,
     by_hand: Annotated[bool, option(SCORING, "", "Add a brush with no algorithm, as a control.")] = True,
     log: Annotated[
         list[Path] | None,
@@ -57,19 +61,20 @@ def evaluate(
     ] = None,
     seed: shared.Seed = 0,
     seeds: shared.Seeds = 1,
-    workers: shared.Workers = None,
+    workers: options.Workers = None,
     scheduler: shared.Scheduler = None,
-    max_side: shared.MaxSide = 1024,
-    sam: Sam = DEFAULT_SAM,
+    max_side: options.MaxSide = 1024,
+    sam: options.Sam = DEFAULT_SAM,
+    device: options.Device = None,
 ) -> None:
     """Compare segmenters on labelled images, with a simulated person who marks each object and corrects its mask.
 
     Run the same command again to go on after it was stopped.
     """
     import ellipselex_simulate as lab
+    from ellipselex_simulate.evaluation import tables
     from ellipselex_simulate.evaluation.comparison import USUAL_METHODS
     from ellipselex_simulate.evaluation.protocols import PROTOCOLS
-    from ellipselex_simulate.report import evaluation_tables as tables
 
     dataset = shared.chosen_dataset(
         data,
@@ -86,7 +91,7 @@ def evaluate(
     with shared.resumable():
         results = lab.evaluate(
             dataset,
-            listed(method) or USUAL_METHODS,
+            listed_segmenters(method) or USUAL_METHODS,
             protocols=listed(protocol) or PROTOCOLS,
             degradations=listed(degrade),
             start=cast("Start", start),
@@ -96,7 +101,7 @@ def evaluate(
             by_hand=by_hand,
             logs=log or (),
             seeds=range(seed, seed + seeds),
-            models=Models(sam=sam),
+            models=Models(sam=sam, device=device),
             max_side=max_side,
             out=out or "evaluation-{}",
             workers=workers,

@@ -1,54 +1,44 @@
 """What `simulate` and `evaluate` share: the options for their data and their run, and their last lines."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ellipselex.errors import EllipselexError
-from ellipselex_ui.console import say
+from ellipselex_ui.commands.options import RUNNING, option
+from ellipselex_ui.commands.options import Workers as Workers
+from ellipselex_ui.commands.options import listed as listed
+from ellipselex_ui.console import say, tell
 
 if TYPE_CHECKING:
     from ellipselex_simulate import Dataset, Evaluation, Results
     from ellipselex_simulate.report.tables import Table
 
-DATA, CONDITIONS, SCORING, RUNNING = "Data", "Conditions (each takes several, with commas)", "Scoring", "Running"
-
-_NEXT_VALUE = re.compile(r",(?!\s*[\w-]+\s*=)")  # a comma before name=value is within a segmenter's spec
-
-
-def option(panel: str, metavar: str, help: str, *names: str, **limits: Any) -> Any:
-    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel=panel, **limits)
+DATA, CONDITIONS, SCORING = "Data", "Conditions (each takes several, with commas)", "Scoring"
 
 
 Data = Annotated[
     Path | None,
     typer.Argument(
         help="A COCO instances file, a folder with images/ and masks/, or a VOC or BSDS folder. "
-        "Left out, a small generated set."
+        "Left out, a small generated set.",
+        show_default=False,
     ),
 ]
 Download = Annotated[str | None, option(DATA, "NAME", "Fetch coco-val2017, coco-train2017 or bsds500.")]
-DownloadTo = Annotated[Path | None, option(DATA, "DIR", "Where downloads are kept.")]
-Mirror = Annotated[str | None, option(DATA, "URL", "Fetch the archives from this folder instead.")]
-Split = Annotated[str | None, option(DATA, "NAME", "Of VOC or BSDS (val if left out), or of COCO.")]
+DownloadTo = Annotated[Path | None, option(DATA, "DIR", "Where downloads are kept. Left out, your data folder.")]
+Mirror = Annotated[str | None, option(DATA, "URL", "A web folder that holds the archives of --download.")]
+Split = Annotated[str | None, option(DATA, "NAME", "Of VOC, BSDS or several COCO files. Left out, val.")]
 Images = Annotated[Path | None, option(DATA, "DIR", "The images, if they are not beside the labels.")]
-ImageIds = Annotated[Path | None, option(DATA, "FILE", "Use only these images, one id a line.")]
+ImageIds = Annotated[Path | None, option(DATA, "FILE", "Use only these images, one id or name a line.")]
 RegionsPerImage = Annotated[int, option(DATA, "N", "BSDS regions drawn from each image.", min=1)]
-Sample = Annotated[int | None, option(DATA, "N", "Use so many objects, drawn by --seed.", min=1)]
-Seed = Annotated[int, option(SCORING, "N", "For the sample, and the first of the seeds.", min=0)]
+Sample = Annotated[int | None, option(DATA, "N", "Use only so many objects, drawn by --seed.", min=1)]
+Seed = Annotated[int, option(SCORING, "N", "Fixes all chance. It is the first of the --seeds.", min=0)]
 Seeds = Annotated[int, option(SCORING, "N", "Repeat each object with so many seeds.", min=1, max=1000)]
-Workers = Annotated[int | None, option(RUNNING, "N", "Processes. Left out, one a core.", min=0)]
 Scheduler = Annotated[str | None, option(RUNNING, "ADDRESS", "Run on this Dask cluster.")]
-MaxSide = Annotated[int, option(RUNNING, "PIXELS", "Larger images are reduced for the methods.")]
-
-
-def listed(values: list[str] | None) -> list[str]:
-    """From an option that is repeated, or holds several values between commas."""
-    return [part.strip() for value in values or () for part in _NEXT_VALUE.split(value) if part.strip()]
 
 
 def chosen_dataset(
@@ -65,6 +55,7 @@ def chosen_dataset(
     seed: int,
 ) -> "Dataset":
     import ellipselex_simulate as lab
+    from ellipselex.inputs import read_list
 
     if download and data:
         raise EllipselexError("name either the data or --download; --download-to says where downloads go")
@@ -78,11 +69,7 @@ def chosen_dataset(
     else:
         dataset = lab.load_dataset(data, split=split, images=images, regions_per_image=regions_per_image, seed=seed)
     if image_ids:
-        try:
-            lines = [line.strip() for line in image_ids.read_text(encoding="utf-8-sig").splitlines()]
-        except (OSError, UnicodeError) as error:
-            raise EllipselexError(f"cannot read {image_ids} as UTF-8 text: {error}") from error
-        dataset = dataset.of_images(line for line in lines if line and not line.startswith("#"))
+        dataset = dataset.of_images(line for line in read_list(image_ids) if not line.startswith("#"))
     return dataset.sample(sample, seed=seed) if sample else dataset
 
 
@@ -101,8 +88,8 @@ def finish(results: "Results | Evaluation", dataset: "Dataset", verb: str, table
     from ellipselex_simulate.datasets.base import described
 
     objects = len({(row.image, row.object) for row in results.rows})
-    typer.echo(f"{results.dataset}: {objects:,} objects, {verb} by simulated people")
+    tell(f"{results.dataset}: {objects:,} objects, {verb} by simulated people")
     if results.skipped:
-        typer.echo(f"Skipped {results.skipped.total():,} ({described(results.skipped)})")
-    typer.echo("\n\n".join(table.text() for table in tables if table.lines))
-    typer.echo(f"Report: {write_report(results, dataset)}")
+        tell(f"Skipped {results.skipped.total():,} ({described(results.skipped)})")
+    tell("\n\n".join(table.text() for table in tables if table.lines))
+    tell(f"Report: {write_report(results, dataset)}")

@@ -1,13 +1,20 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 if TYPE_CHECKING:
     from ellipselex_devices.listener import Listener
     from ellipselex_devices.spec import Spec
+
+MODELS, RUNNING = "Models", "Running"  # panels of the help
+
+
+def option(panel: str, metavar: str, help: str, *names: str, **limits: Any) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel=panel, **limits)
+
 
 INPUT_HELP = (
     "Where answers come from: keyboard, mouse, gamepad, serial:PORT, contact:PORT, hid, midi, lsl:NAME, udp:PORT or"
@@ -27,8 +34,37 @@ Refine = Annotated[str, typer.Option(metavar="R|none", help="What draws the outl
 ErrorRate = Annotated[
     float | None, typer.Option(metavar="P", help="The share of answers that are wrong. Left out, it is learned.")
 ]
-Sam = Annotated[str, typer.Option(metavar="NAME_OR_FOLDER", help="The SAM 2 model that outlines objects.")]
-Detector = Annotated[str, typer.Option(metavar="NAME|none", help="The DETR model that suggests objects.")]
+
+Sam = Annotated[str, option(MODELS, "NAME_OR_FOLDER", "The SAM 2 model that outlines objects.")]
+Detector = Annotated[str, option(MODELS, "NAME_OR_FOLDER", "The DETR model that suggests objects, or none.")]
+Propose = Annotated[
+    list[str] | None, option(MODELS, "SEGMENTER", "Its regions become candidates of the guided method too.")
+]
+Device = Annotated[str | None, option(MODELS, "D", "Such as cpu or cuda. Left out, a CUDA GPU if there is one.")]
+CacheDir = Annotated[Path | None, option(MODELS, "DIR", "Where to keep what the models found in each image.")]
+Workers = Annotated[int | None, option(RUNNING, "N", "Processes, or 0 for only this one. Left out, one a core.", min=0)]
+MaxSide = Annotated[int, option(RUNNING, "PIXELS", "Larger images are reduced to this for the methods.", min=1)]
+
+
+def listed(values: list[str] | None) -> list[str]:
+    """From an option that is repeated, or holds several values between commas."""
+    return [part.strip() for value in values or () for part in value.split(",") if part.strip()]
+
+
+def listed_segmenters(values: list[str] | None) -> list[str]:
+    """As `listed`, but a spec goes on through its commas up to the next segmenter's name."""
+    from ellipselex.segmenters.registry import segmenter_names
+
+    names, specs = {*segmenter_names(), "all", "auto", "none"}, list[str]()
+    for value in values or ():
+        in_options = False
+        for part in value.split(","):
+            if in_options and part.strip() and part.partition(":")[0].strip().lower() not in names:
+                specs[-1] += f",{part}"
+            else:
+                specs.append(part)
+                in_options = ":" in part
+    return [spec.strip() for spec in specs if spec.strip()]
 
 
 def unless_none(name: str) -> str | None:

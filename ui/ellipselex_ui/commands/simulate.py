@@ -8,8 +8,9 @@ import typer
 from ellipselex.errors import EllipselexError, unknown
 from ellipselex.models.settings import DEFAULT_DETECTOR, DEFAULT_SAM, Models
 from ellipselex_ui.commands import experiments as shared
-from ellipselex_ui.commands.experiments import CONDITIONS, RUNNING, SCORING, listed, option
-from ellipselex_ui.commands.options import Detector, Sam, unless_none
+from ellipselex_ui.commands import options
+from ellipselex_ui.commands.experiments import CONDITIONS, SCORING
+from ellipselex_ui.commands.options import listed, listed_segmenters, option, unless_none
 
 if TYPE_CHECKING:
     from ellipselex.decoders.base import Effort
@@ -18,10 +19,14 @@ if TYPE_CHECKING:
 def simulate(
     data: shared.Data = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="For the rows and the report. Left out, simulation-CODE.")
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="For the rows and the report. Left out, simulation-ID, a folder for these settings."
+        ),
     ] = None,
     preset: Annotated[
-        str | None, typer.Option(metavar="poster", help="The poster's protocol: no refinement, no outline measures.")
+        str | None,
+        typer.Option(metavar="poster", help="As in the EllipseLex poster: no refinement, no outline measures."),
     ] = None,
     download: shared.Download = None,
     download_to: shared.DownloadTo = None,
@@ -32,10 +37,16 @@ def simulate(
     regions_per_image: shared.RegionsPerImage = 1,
     sample: shared.Sample = None,
     method: Annotated[
-        list[str] | None, option(CONDITIONS, "M", "A name or module:factory. Left out, the poster's three.")
+        list[str] | None,
+        option(
+            CONDITIONS,
+            "M",
+            "guided, ellipse-low, ellipse-high, n-questions or module:factory. Left out, all but guided.",
+        ),
     ] = None,
     refine: Annotated[
-        list[str] | None, option(CONDITIONS, "R", "A segmenter or none. Left out, sam for guided and else none.")
+        list[str] | None,
+        option(CONDITIONS, "R", "A prompted segmenter, or none. Left out, sam for guided and else none."),
     ] = None,
     person: Annotated[list[str] | None, option(CONDITIONS, "P", "exact (the default) or imprecise.")] = None,
     channel: Annotated[
@@ -43,8 +54,8 @@ def simulate(
         option(
             CONDITIONS,
             "C",
-            "A rate of flips, asymmetric:YES:NO, bursts:RATE:LENGTH or fatigue:FRESH:TIRED:ANSWERS. "
-            "Left out, 0,0.05,0.1.",
+            "The share of answers that are flipped, or a form such as asymmetric:0.2:0.02, bursts:0.1:3, "
+            "fatigue:0.02:0.2 or bci-soft. Left out, 0,0.05,0.1.",
             "--channel",
             "--noise",
         ),
@@ -56,34 +67,33 @@ def simulate(
     effort: Annotated[list[str] | None, option(CONDITIONS, "E", "quick (the default) or careful.")] = None,
     answers: Annotated[int | None, option(SCORING, "N", "Answers for each object. Left out, 30.")] = None,
     score_at: Annotated[str | None, option(SCORING, "N,N", "Score at these counts, not after every answer.")] = None,
-    until_done: Annotated[int, option(SCORING, "N", "Then answer on until it is done, up to N in all.")] = 0,
+    until_done: Annotated[int, option(SCORING, "N", "Go on past --answers until the method is done, up to N.")] = 0,
     run_length: Annotated[int, option(SCORING, "N", "Objects that --told carry learns through.")] = 10,
     outlines: Annotated[bool | None, option(SCORING, "", "Measure boundary F and specks (the default).")] = None,
     seed: shared.Seed = 0,
     seeds: shared.Seeds = 1,
-    workers: shared.Workers = None,
+    workers: options.Workers = None,
     scheduler: shared.Scheduler = None,
-    cache_dir: Annotated[Path | None, option(RUNNING, "DIR", "Keeps what the models found in each image.")] = None,
-    max_side: shared.MaxSide = 1024,
-    sam: Sam = DEFAULT_SAM,
-    detector: Detector = DEFAULT_DETECTOR,
-    propose: Annotated[
-        list[str] | None, typer.Option(metavar="SEGMENTER", help="Its regions are candidates too, for guided alone.")
-    ] = None,
+    max_side: options.MaxSide = 1024,
+    sam: options.Sam = DEFAULT_SAM,
+    detector: options.Detector = DEFAULT_DETECTOR,
+    propose: options.Propose = None,
+    device: options.Device = None,
+    cache_dir: options.CacheDir = None,
 ) -> None:
     """Let simulated people select labelled objects over a noisy channel, and report how the methods do.
 
     Run the same command again to go on after it was stopped.
     """
     import ellipselex_simulate as lab
-    from ellipselex_simulate import poster
-    from ellipselex_simulate.report.tables import f1_table
+    from ellipselex_simulate.simulation import poster
+    from ellipselex_simulate.simulation.tables import f1_table
 
     if preset not in (None, "poster"):
         raise unknown("preset", preset, ["poster"])
     conditions = lab.grid(
         listed(method) or (["guided"] if propose else poster.METHODS),
-        refiners=[unless_none(name) for name in listed(refine) or ["none" if preset else "auto"]],
+        refiners=[unless_none(name) for name in listed_segmenters(refine) or ["none" if preset else "auto"]],
         people=listed(person) or ["exact"],
         channels=listed(channel) or poster.NOISES,
         told=listed(told) or ["true"],
@@ -116,7 +126,11 @@ def simulate(
             run_length=run_length,
             outlines=not preset if outlines is None else outlines,
             models=Models(
-                sam=sam, detector=unless_none(detector), proposers=tuple(listed(propose)), cache_dir=cache_dir
+                sam=sam,
+                detector=unless_none(detector),
+                proposers=tuple(listed_segmenters(propose)),
+                device=device,
+                cache_dir=cache_dir,
             ),
             max_side=max_side,
             out=out or "simulation-{}",

@@ -12,13 +12,12 @@ from platformdirs import user_cache_path
 from ellipselex.decoders.registry import decoder_factory
 from ellipselex.errors import EllipselexError
 from ellipselex.models.settings import Models
-from ellipselex_simulate.conditions import Condition, Label
 from ellipselex_simulate.datasets.base import Dataset
 from ellipselex_simulate.plan import Plan, Subject, distinct_seeds, whole
-from ellipselex_simulate.results import Results
-from ellipselex_simulate.rows import Row
 from ellipselex_simulate.runner import run_plan
-from ellipselex_simulate.trial import Trial
+from ellipselex_simulate.simulation.conditions import Condition, Label
+from ellipselex_simulate.simulation.results import Results, Row
+from ellipselex_simulate.simulation.trial import Trial
 
 DEFAULT_ANSWERS, MAX_ANSWERS = 30, 1000
 

@@ -17,9 +17,9 @@ from ellipselex_simulate.evaluation.degradations import Degradation
 from ellipselex_simulate.evaluation.methods import BY_HAND
 from ellipselex_simulate.evaluation.results import Setting
 from ellipselex_simulate.evaluation.standings import Standing
-from ellipselex_simulate.report.evaluation_tables import by_protocol, degradations_of
-from ellipselex_simulate.report.naming import Panels, setups_of
+from ellipselex_simulate.evaluation.tables import by_protocol, degradations_of
 from ellipselex_simulate.report.plots import add_legend, series_style, shortened
+from ellipselex_simulate.report.tables import Panels, setups_of
 
 REACH = 16  # the scatter plot's axes run from 1 / REACH to REACH
 

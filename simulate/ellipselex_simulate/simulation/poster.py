@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ellipselex_simulate.conditions import Condition, Label, grid
-from ellipselex_simulate.summary import Mean, Summary
+from ellipselex_simulate.means import Mean
+from ellipselex_simulate.simulation.conditions import Condition, Label, grid
+from ellipselex_simulate.simulation.summary import Summary
 
 METHODS = ("ellipse-low", "ellipse-high", "n-questions")
 NOISES = (0.0, 0.05, 0.1)

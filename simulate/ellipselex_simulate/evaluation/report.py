@@ -8,15 +8,16 @@ from matplotlib.figure import Figure
 
 from ellipselex.arrays import Mask, Shape
 from ellipselex_simulate.datasets.base import Dataset
+from ellipselex_simulate.evaluation import plots, tables
 from ellipselex_simulate.evaluation.interaction import CLICKS
 from ellipselex_simulate.evaluation.results import Attempt, Evaluation, Setting
 from ellipselex_simulate.evaluation.standings import LEVELS, Standing, rank
-from ellipselex_simulate.report import evaluation_plots, pictures, plots
-from ellipselex_simulate.report import evaluation_tables as tables
-from ellipselex_simulate.report.contents import Contents
-from ellipselex_simulate.report.naming import Panels, setups_of
+from ellipselex_simulate.means import Mean
+from ellipselex_simulate.report import pictures
+from ellipselex_simulate.report.page import Contents
+from ellipselex_simulate.report.plots import by_area, curves
 from ellipselex_simulate.report.spreadsheets import Sheet, mean_sheet, row_sheet
-from ellipselex_simulate.summary import Mean
+from ellipselex_simulate.report.tables import Panels, setups_of
 
 _MOST_LINES = 7  # methods in a line plot or a picture grid; the tables and the other plots have all
 _SCORES = (*(f"{stage}.{name}" for name in ("iou", "f1", "boundary_f") for stage in ("initial", "refined")), "gain")
@@ -35,20 +36,20 @@ def contents(results: Evaluation, dataset: Dataset) -> Contents:
     shown = dict(list(panels[protocol].items())[:_MOST_LINES])
     typical, worst = pictures.typical(shown[leader]), pictures.worst(shown[leader])
     figures: dict[str, Callable[[], Figure]] = {
-        "box-plots": partial(evaluation_plots.box_plots, panels),
-        "iou-by-clicks": partial(plots.curves, leading, _by_clicks, xlabel="Clicks", ylabel="Mean IoU"),
-        "score-by-time": partial(evaluation_plots.score_against_time, panels),
-        "expansion-by-area-ratio": partial(evaluation_plots.expansion_against_area, panels),
-        "score-by-area": partial(plots.by_area, leading, "Score"),
+        "box-plots": partial(plots.box_plots, panels),
+        "iou-by-clicks": partial(curves, leading, _by_clicks, xlabel="Clicks", ylabel="Mean IoU"),
+        "score-by-time": partial(plots.score_against_time, panels),
+        "expansion-by-area-ratio": partial(plots.expansion_against_area, panels),
+        "score-by-area": partial(by_area, leading, "Score"),
         "initial-masks": partial(pictures.picture_grid, dataset, typical, shown, _initial),
         "refined-masks": partial(pictures.picture_grid, dataset, typical, shown, _refined),
         "worst-cases": partial(pictures.picture_grid, dataset, worst, shown, _refined),
     }
     if len(degradations) > 1:
         (image,) = dataset.of_images([typical[0].image]).images
-        figures["robustness"] = partial(evaluation_plots.robustness, standings)
+        figures["robustness"] = partial(plots.robustness, standings)
         figures["degradations"] = partial(
-            evaluation_plots.degraded_images, image, degradations, seed=typical[0].seed, max_side=settings["max_side"]
+            plots.degraded_images, image, degradations, seed=typical[0].seed, max_side=settings["max_side"]
         )
     values = {
         "protocols": list(panels),
@@ -56,7 +57,7 @@ def contents(results: Evaluation, dataset: Dataset) -> Contents:
         "leader": leader,
         "some_left_out": len(setups_of(panels)) > _MOST_LINES,
         "most_lines": _MOST_LINES,
-        "reach": evaluation_plots.REACH,
+        "reach": plots.REACH,
         "advice": tables.advice(standings),
         "quality": tables.quality(panels),
         "effort": tables.effort(panels),

@@ -6,15 +6,15 @@ from functools import partial
 from matplotlib.figure import Figure
 
 from ellipselex.arrays import Mask, Shape
-from ellipselex_simulate.conditions import Label
 from ellipselex_simulate.datasets.base import Dataset
-from ellipselex_simulate.report import pictures, plots, tables
-from ellipselex_simulate.report.contents import Contents
-from ellipselex_simulate.report.naming import panels_of
+from ellipselex_simulate.means import Mean
+from ellipselex_simulate.report import pictures, plots
+from ellipselex_simulate.report.page import Contents
 from ellipselex_simulate.report.spreadsheets import Sheet, mean_sheet, row_sheet
-from ellipselex_simulate.results import Results
-from ellipselex_simulate.rows import KINDS, Row
-from ellipselex_simulate.summary import Mean, Summary, summarise
+from ellipselex_simulate.simulation import tables
+from ellipselex_simulate.simulation.conditions import Label
+from ellipselex_simulate.simulation.results import KINDS, Results, Row
+from ellipselex_simulate.simulation.summary import Summary, summarise
 
 _PLAIN = (
     *("category", "area", "share", "position", "flips", "done", "stopped_at", "stopped_f1"),
@@ -24,7 +24,7 @@ _PLAIN = (
 
 def contents(results: Results, dataset: Dataset) -> Contents:
     summaries = summarise(results)
-    panels = panels_of(summaries)
+    panels = tables.panels_of(summaries)
     situation, panel = next(iter(panels.items()))
     leader = max(panel, key=lambda setup: panel[setup].headline.mean())
     worst = pictures.worst(panel[leader])

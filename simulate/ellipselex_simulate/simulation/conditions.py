@@ -9,8 +9,8 @@ from ellipselex.decoders.registry import Method, method_name
 from ellipselex.error_model import ErrorModel
 from ellipselex.errors import unknown
 from ellipselex.segmenters.registry import check_refiner
-from ellipselex_simulate.channels import Channel, as_channel, parse_rate
-from ellipselex_simulate.people import PEOPLE
+from ellipselex_simulate.simulation.channels import Channel, as_channel, parse_rate
+from ellipselex_simulate.simulation.people import PEOPLE
 
 _TOLD = ("true", "nothing", "carry")
 

@@ -7,8 +7,7 @@ from ellipselex_simulate.evaluation.degradations import CLEAN
 from ellipselex_simulate.evaluation.interaction import Interaction
 from ellipselex_simulate.evaluation.results import Evaluation, Setting
 from ellipselex_simulate.evaluation.standings import LEVELS, Standing, advice_on
-from ellipselex_simulate.report.naming import Panels
-from ellipselex_simulate.report.tables import NONE, Table, panel_table
+from ellipselex_simulate.report.tables import NONE, Panels, Table, duration, panel_table
 
 
 def by_protocol(standings: dict[Setting, Standing], degradation: str = CLEAN) -> Panels[Standing]:
@@ -109,9 +108,3 @@ def refusals(results: Evaluation) -> Table:
 
 def _change(standing: Standing, score: str, between: str, spec: str) -> str:
     return between.join(format(standing.of(f"{stage}.{score}").value, spec) for stage in ("initial", "refined"))
-
-
-def duration(seconds: float | None) -> str:
-    if seconds is None:
-        return NONE
-    return f"{seconds:.2f} s" if seconds >= 1 else f"{1000 * seconds:.{1 if seconds < 0.01 else 0}f} ms"

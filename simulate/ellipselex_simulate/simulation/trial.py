@@ -8,15 +8,15 @@ from ellipselex.error_model import Answer, ErrorModel
 from ellipselex.geometry import Ellipse
 from ellipselex.masks import count_specks, to_rle
 from ellipselex.metrics import boundary_f
-from ellipselex_simulate.conditions import Condition
-from ellipselex_simulate.people import PEOPLE
 from ellipselex_simulate.plan import Subject
-from ellipselex_simulate.rows import JUDGED_QUESTIONS, KINDS, Row
 from ellipselex_simulate.scoring import Score
 from ellipselex_simulate.seeds import generator
+from ellipselex_simulate.simulation.conditions import Condition
+from ellipselex_simulate.simulation.people import PEOPLE
+from ellipselex_simulate.simulation.results import JUDGED_QUESTIONS, KINDS, Row
 
 if TYPE_CHECKING:
-    from ellipselex_simulate.experiment import Experiment
+    from ellipselex_simulate.simulation.experiment import Experiment
 
 
 class Trial:

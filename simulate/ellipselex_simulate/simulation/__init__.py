@@ -1,0 +1,1 @@
+"""Selecting by yes/no answers, given by simulated people over a noisy channel."""

@@ -1,0 +1,134 @@
+"""Simulated people. They know the true mask and see the question, nothing else. They are models of users."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from ellipselex.arrays import Box
+from ellipselex.decoders.ellipse.lexicon import Lexicon
+from ellipselex.errors import EllipselexError
+from ellipselex.geometry import Patch
+from ellipselex.masks import outline_length
+from ellipselex.questions import Question
+from ellipselex_simulate.ellipse_fit import EllipseFit
+
+_MATCH_THRESHOLDS = (0.65, 0.85)  # of IoU, drawn once per object
+_MATCH_DOUBT = 0.05
+_MOST_THRESHOLDS = (0.3, 0.7)
+_READABLE_OUTLINE = 4  # times the view's height plus width
+
+
+class ExactPerson:
+    """Answers by the pixels, but tosses a coin for an area too intricate to read.
+
+    `truth` is in pixels of the working image. `order` questions need the `lexicon`. People who share a `fit` of
+    the truth search once for their target ellipse.
+    """
+
+    def __init__(
+        self, truth: Patch, rng: np.random.Generator, *, lexicon: Lexicon | None = None, fit: EllipseFit | None = None
+    ) -> None:
+        self.truth = truth
+        self._rng = rng
+        self._area = int(np.count_nonzero(truth.pixels))
+        if not self._area:
+            raise EllipselexError("a simulated person needs a true mask that is not empty")
+        self._threshold = rng.uniform(*_MATCH_THRESHOLDS)
+        self._lexicon = lexicon
+        self._fit = fit
+
+    @cached_property
+    def target(self) -> tuple[int, ...]:
+        """The letters of the ellipse that this person has in mind."""
+        if self._lexicon is None:
+            raise EllipselexError("a simulated person can answer `order` questions only of a method with a lexicon")
+        return (self._fit or EllipseFit(self.truth)).best(self._lexicon)
+
+    def answer(self, question: Question) -> bool:
+        if question.letters is not None and question.kind == "order":
+            return self.target >= tuple(question.letters)
+        if is_intricate(question):
+            return self._rng.random() < 0.5
+        return self._judge(question)
+
+    def is_close_call(self, question: Question) -> bool | None:
+        """Whether it is a coin toss, a match near the threshold, or changed by moving the object by `blur`.
+
+        None for `order`, where no imprecision is modelled. Asking changes no later answer.
+        """
+        if question.kind == "order":
+            return None
+        if is_intricate(question):
+            return True
+        if question.kind == "match":
+            return abs(self._iou(question) - self._threshold) <= _MATCH_DOUBT
+        step, unmoved = round(self.blur(question.view)), self._sees(question, 0, 0)
+        return any(self._sees(question, *move) != unmoved for move in ((step, 0), (-step, 0), (0, step), (0, -step)))
+
+    def blur(self, view: Box) -> float:
+        """How unsure of the object's place a person is in this view: a standard deviation, in pixels."""
+        shared = _overlap(view, self.truth.box)
+        in_view = shared == self.truth.box or self.truth.within(shared).any()
+        screen = 0.0025 * max(view[2] - view[0], view[3] - view[1]) if in_view else 0.01 * max(self.truth.shape)
+        return max(1.0, 0.03 * math.sqrt(self.truth.pixels.size), screen)
+
+    def _judge(self, question: Question) -> bool:
+        return self._iou(question) >= self._threshold if question.kind == "match" else self._sees(question, 0, 0)
+
+    def _iou(self, question: Question) -> float:
+        assert question.patch is not None
+        inside = self._inside(question.patch, 0, 0)
+        return inside / (self._area + int(np.count_nonzero(question.patch.pixels)) - inside)
+
+    def _sees(self, question: Question, down: int, right: int, most: float = 0.5) -> bool:
+        """The answer to `point`, `any` or `most` with the object moved. What leaves the image is not seen."""
+        if question.kind == "point":
+            assert question.point is not None
+            y, x = round(question.point[0]) - down, round(question.point[1]) - right
+            return bool(self.truth.within((y, x, y + 1, x + 1))[0, 0])
+        assert question.patch is not None
+        inside = self._inside(question.patch, down, right)
+        if question.kind == "any" or inside in (0, self._area):
+            return inside > 0
+        height, width = self.truth.shape
+        seen = self.truth.within(_overlap(self.truth.box, (-down, -right, height - down, width - right)))
+        return inside > most * int(np.count_nonzero(seen))
+
+    def _inside(self, area: Patch, down: int, right: int) -> int:
+        """How many pixels of the moved object lie in the area."""
+        shared = _overlap(area.box, _moved(self.truth.box, down, right))
+        return int(np.count_nonzero(area.within(shared) & self.truth.within(_moved(shared, -down, -right))))
+
+
+class ImprecisePerson(ExactPerson):
+    """Sees the object a little out of place each time, and wavers over "most" and over what is a match."""
+
+    def _judge(self, question: Question) -> bool:
+        rng = self._rng
+        if question.kind == "match":
+            return self._iou(question) >= self._threshold + rng.normal(0, _MATCH_DOUBT)
+        down, right = (round(shift) for shift in rng.normal(0, self.blur(question.view), 2).tolist())
+        return self._sees(question, down, right, rng.uniform(*_MOST_THRESHOLDS))
+
+
+PEOPLE: dict[str, type[ExactPerson]] = {"exact": ExactPerson, "imprecise": ImprecisePerson}
+
+
+def is_intricate(question: Question) -> bool:
+    """Whether the area's outline within the view, counted in pixel sides, is too long to read."""
+    area, view = question.patch, question.view
+    if area is None:
+        return False
+    y0, x0, y1, x1 = area.box
+    shown = area.within(_overlap(_overlap(view, (0, 0, *area.shape)), (y0 - 1, x0 - 1, y1 + 1, x1 + 1)))
+    return bool(outline_length(shown) > _READABLE_OUTLINE * (view[2] - view[0] + view[3] - view[1]))
+
+
+def _overlap(one: Box, other: Box) -> Box:
+    y0, x0 = max(one[0], other[0]), max(one[1], other[1])
+    return y0, x0, max(min(one[2], other[2]), y0), max(min(one[3], other[3]), x0)
+
+
+def _moved(box: Box, down: int, right: int) -> Box:
+    return box[0] + down, box[1] + right, box[2] + down, box[3] + right

@@ -1,0 +1,47 @@
+"""Each condition's figures."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ellipselex_simulate.means import Mean, Means, mean_of
+from ellipselex_simulate.simulation.conditions import Label
+from ellipselex_simulate.simulation.results import KINDS, Results, Row
+
+LEVELS = (0.5, 0.7, 0.8)  # of F1, for "answers needed"
+
+
+class Summary(Means[Row]):
+    """Of selections. The headline score is the F1 at the budget."""
+
+    def __init__(self, rows: Sequence[Row], score_at: Sequence[int]) -> None:
+        self.score_at = list(score_at)
+        self.scores = np.array([row.f1 for row in rows]).reshape(len(rows), len(self.score_at))
+        super().__init__(rows, self.scores[:, -1])
+
+    def f1(self, answers: int) -> Mean:
+        return mean_of(self.scores[:, self.score_at.index(answers)], self.images)
+
+    def mean_reaches(self, level: float) -> int | None:
+        """The first scored count at which the mean F1 is at this level."""
+        reached = self.scores.mean(axis=0) >= level
+        return self.score_at[reached.argmax()] if reached.any() else None
+
+    def objects_reach(self, level: float) -> tuple[float, int | None]:
+        """The share of rows that are ever at this level, and the count by which half of all rows have been."""
+        shares = np.logical_or.accumulate(self.scores >= level, axis=1).mean(axis=0)
+        return float(shares[-1]), self.score_at[(shares >= 0.5).argmax()] if shares[-1] >= 0.5 else None
+
+    def kinds(self) -> dict[str, float]:
+        """Each kind's share of the questions."""
+        counts = np.sum([row.kinds for row in self.rows], axis=0)
+        return {kind: float(count / counts.sum()) for kind, count in zip(KINDS, counts, strict=True) if count}
+
+    def seconds(self, percentile: float) -> float:
+        """The wait for a question after an answer. With a budget of one, the wait for the first."""
+        waits = np.concatenate([row.microseconds[1:] or row.microseconds for row in self.rows])
+        return float(np.percentile(waits, percentile)) / 1e6
+
+
+def summarise(results: Results) -> dict[Label, Summary]:
+    return {label: Summary(rows, results.score_at) for label, rows in results.by_label().items()}

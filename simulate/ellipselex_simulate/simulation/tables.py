@@ -1,0 +1,96 @@
+"""The tables of a simulation. Only what differs between its conditions is spelled out."""
+
+from collections.abc import Callable, Iterable
+
+from ellipselex_simulate.report.tables import Panels, Table, panel_table, shown
+from ellipselex_simulate.simulation import poster
+from ellipselex_simulate.simulation.conditions import Label
+from ellipselex_simulate.simulation.summary import LEVELS, Summary
+
+
+def _setup_name(label: Label, labels: Iterable[Label]) -> str:
+    refined = "" if label.refine == "none" else f" + {label.refine}"
+    return label.method + refined + f", {label.effort}" * (len({other.effort for other in labels}) > 1)
+
+
+def _situation_name(label: Label, labels: Iterable[Label]) -> str:
+    kind, _, rate = label.channel.partition(":")
+    parts = [f"{100 * float(rate):g}% noise" if kind == "symmetric" else label.channel]
+    if any(other.person != "exact" for other in labels):
+        parts.append(f"{label.person} person")
+    if any(other.told != "true" for other in labels):
+        words = {"true": "rate told", "nothing": "rate not told", "carry": "rate carried on"}
+        parts.append(words.get(label.told, f"told {label.told}"))
+    return ", ".join(parts)
+
+
+def panels_of(summaries: dict[Label, Summary]) -> Panels[Summary]:
+    panels: Panels[Summary] = {}
+    for label, summary in summaries.items():
+        panels.setdefault(_situation_name(label, summaries), {})[_setup_name(label, summaries)] = summary
+    return panels
+
+
+def _table(summaries: dict[Label, Summary], header: list[str], cells: Callable[[Summary], list[str]]) -> Table:
+    return panel_table(panels_of(summaries), ["Channel", "Method", *header], cells)
+
+
+def f1_table(summaries: dict[Label, Summary]) -> Table:
+    counts = next(iter(summaries.values())).score_at
+    if len(counts) > 4:
+        counts = sorted({*set(poster.COUNTS).intersection(counts), counts[-1]})
+    return _table(
+        summaries, [f"F1 after {count}" for count in counts], lambda each: [f"{each.f1(count)}" for count in counts]
+    )
+
+
+def poster_table(summaries: dict[Label, Summary]) -> Table:
+    lines: dict[tuple[float, str], dict[int, list[str]]] = {}
+    for cell in poster.beside_poster(summaries):
+        figures = [f"{cell.published:.3f}", f"{cell.ours.value:.3f} ({cell.difference:+.3f})"]
+        lines.setdefault((cell.noise, cell.method), {})[cell.answers] = figures
+    counts = next(iter(lines.values()), {})
+    return Table(
+        ["Channel", "Method", *(f"{whose}, {count}" for count in counts for whose in ("Poster", "Ours"))],
+        [
+            [f"{noise:.0%} noise", method, *(figure for pair in cells.values() for figure in pair)]
+            for (noise, method), cells in lines.items()
+        ],
+    )
+
+
+def answers_needed(summaries: dict[Label, Summary]) -> Table:
+    def cells(summary: Summary) -> list[str]:
+        reached = [summary.objects_reach(level) for level in LEVELS]
+        return [
+            *(shown(summary.mean_reaches(level)) for level in LEVELS),
+            *(f"{shown(median)} ({share:.0%})" for share, median in reached),
+        ]
+
+    return _table(summaries, [f"{kind} {level}" for kind in ("Mean at", "Half at") for level in LEVELS], cells)
+
+
+def stopping(summaries: dict[Label, Summary]) -> Table:
+    return _table(
+        summaries,
+        ["Done", "Answers", "F1 there"],
+        lambda each: [
+            f"{sum(row.done for row in each.rows) / len(each.rows):.0%}",
+            shown(each.mean("stopped_at"), ".1f"),
+            shown(each.mean("stopped_f1")),
+        ],
+    )
+
+
+def questions_and_outlines(summaries: dict[Label, Summary]) -> Table:
+    return _table(
+        summaries,
+        ["Boundary F", "Specks", "Close calls", "Kinds of question", "Wait, median", "Wait, p95"],
+        lambda each: [
+            shown(each.mean("boundary_f")),
+            shown(each.mean("specks"), ".1f"),
+            shown(each.mean("close_calls"), ".1%"),
+            ", ".join(f"{kind} {share:.0%}" for kind, share in each.kinds().items()),
+            *(f"{1000 * each.seconds(percentile):.2f} ms" for percentile in (50, 95)),
+        ],
+    )
