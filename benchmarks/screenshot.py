@@ -26,8 +26,8 @@ from ellipselex.geometry import Patch
 from ellipselex_devices import Spec
 from ellipselex_devices.filtering import Cue
 from ellipselex_devices.signals import MENU
+from ellipselex_simulate import ExactPerson
 from ellipselex_simulate.datasets.base import Dataset, LabelledImage, Target
-from ellipselex_simulate.people import ExactPerson
 from ellipselex_ui.commands.select import SAMPLES
 from ellipselex_ui.job.album import Album
 from ellipselex_ui.job.machine import Job

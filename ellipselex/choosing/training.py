@@ -8,7 +8,7 @@ import numpy as np
 
 from ellipselex.arrays import Array
 from ellipselex.choosing.cases import Case, hear
-from ellipselex.choosing.labels import check_some_object, class_map
+from ellipselex.choosing.labels import check_truths, class_map
 from ellipselex.choosing.members import MEMBERS
 from ellipselex.choosing.members.base import Lesson, Member
 from ellipselex.choosing.observation import Observation
@@ -31,7 +31,7 @@ class Example(NamedTuple):
 
 def rehearse(examples: Sequence[Example], settings: Settings) -> tuple[dict[str, Member], list[Case]]:
     """The members trained on all the images, and each image's case from members that never saw it."""
-    check_some_object(example.read(example.truth, settings) for example in examples)
+    check_truths((example.truth for example in examples), settings.classes)
     lessons = [_lesson(example, settings) for example in examples] if settings.members else []
 
     def trained(indices: Array) -> dict[str, Member]:

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from ellipselex.arrays import Array, Image, Shape
+from ellipselex.arrays import Array, Shape
 from ellipselex.models.runtime import pretrained
 from ellipselex.models.sam_encoder import SamEncoder
 from ellipselex.models.sam_prompts import SamMasks, SamPrompt
@@ -26,10 +26,7 @@ _NOT_A_POINT, _BACKGROUND, _OBJECT, _TOP_LEFT, _BOTTOM_RIGHT = range(5)
 class Sam:
     def __init__(self, folder: Path, device: torch.device) -> None:
         self.model = pretrained("Sam2Model", folder, device)
-        self._encoder = SamEncoder(self.model)
-
-    def encode(self, image: Image) -> dict[str, Array]:
-        return self._encoder.encode(image)
+        self.encode = SamEncoder(self.model).encode
 
 
 class SamView:

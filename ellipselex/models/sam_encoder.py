@@ -13,6 +13,7 @@ from ellipselex.models.runtime import as_input, fast_precision
 # The image is stretched to the nearest of these grids of 16-pixel tokens, not to 64 x 64. They follow its shape,
 # and mostly fill the encoder's windows of 14 tokens with no padding.
 _GRIDS = ((28, 84), (42, 56), (48, 48), (56, 42), (84, 28))
+_SMALL_GRIDS = dict(zip(_GRIDS, ((14, 56), (28, 42), (28, 28), (42, 28), (56, 14)), strict=True))
 
 
 class SamEncoder:
@@ -27,11 +28,15 @@ class SamEncoder:
         self._band_rows = 2 * math.lcm(windows[0], 2 * windows[1])  # one row alone keeps two cores too idle
 
     @torch.inference_mode()
-    def encode(self, image: Image) -> dict[str, Array]:
-        """Features as (H, W, C) in float16: `coarse` with a cell for each token, `middle` with 4, `fine` with 16."""
+    def encode(self, image: Image, *, small: bool = False) -> dict[str, Array]:
+        """Features as (H, W, C) in float16: `coarse` with a cell for each token, `middle` with 4, `fine` with 16.
+
+        `small` costs under half as much, for whole data sets of small photographs.
+        """
         model, aspect = self._model, image.shape[0] / image.shape[1]
         backbone, ends = model.vision_encoder.backbone, model.vision_encoder.backbone.stage_ends
-        rows, columns = min(_GRIDS, key=lambda grid: abs(math.log(grid[0] / grid[1] / aspect)))
+        nearest = min(_GRIDS, key=lambda grid: abs(math.log(grid[0] / grid[1] / aspect)))
+        rows, columns = _SMALL_GRIDS[nearest] if small else nearest
         with fast_precision(model.device):
             cells = backbone.patch_embed(as_input(image, (16 * rows, 16 * columns), model.device))
             bands = (grid.split(self._band_rows, dim=1) for grid in (cells, self._places(cells.shape[1:3])))

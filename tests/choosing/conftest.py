@@ -6,11 +6,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from ellipselex.choosing.features.cnn import CNN
 from ellipselex.choosing.labels import write_class_map
 from ellipselex.choosing.observation import observe
 from ellipselex.errors import ModelUnavailableError
-from ellipselex.models.hub import model_folder
+from ellipselex.models.hub import DEFAULT_BACKBONE, model_folder
 
 CLASSES = "ground", "disc", "square"
 
@@ -32,7 +31,7 @@ def drawn(index):
 @pytest.fixture(scope="session")
 def cnn():
     try:
-        model_folder(CNN)
+        model_folder(DEFAULT_BACKBONE)
     except ModelUnavailableError as error:
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(str(error))
 

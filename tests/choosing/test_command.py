@@ -59,7 +59,7 @@ def test_train_score_and_use_again(voc, tmp_path, capsys):
         (lambda voc: (voc / "JPEGImages/é 13.jpg").write_bytes(b""), "the file is empty"),
         (lambda voc: Image.new("L", (5, 5)).save(voc / "day/é 13.png"), "5 x 5 pixels"),
         (lambda voc: (voc / "ImageSets/Segmentation/val.txt").write_text("../day/x"), "has no image of"),
-        (lambda voc: (voc / "ImageSets/Segmentation/val.txt").write_text("a", encoding="utf-16"), "not UTF-8"),
+        (lambda voc: (voc / "ImageSets/Segmentation/val.txt").write_text("é", encoding="cp1252"), "not UTF-8"),
         (lambda voc: shutil.rmtree(voc / "ImageSets"), "not a VOC folder"),
     ],
 )

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from ellipselex.arrays import Array, Image, Mask
-from ellipselex.segmenters._pixels import blurred, lab
+from ellipselex.classical.pixels import blurred, lab
 
 
 def attributes(image: Image, objects: Mask) -> dict[str, float]:

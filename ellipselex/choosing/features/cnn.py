@@ -5,18 +5,17 @@ from typing import TYPE_CHECKING
 
 from ellipselex.arrays import Array, Image
 from ellipselex.models.evidence import stored
-from ellipselex.models.hub import model_folder
+from ellipselex.models.hub import DEFAULT_BACKBONE, model_folder
 from ellipselex.scene import Scene
 
 if TYPE_CHECKING:
     import torch
 
-CNN = "timm/resnet18.a1_in1k"
 _SHAPE = 160, 160
 
 
 def cnn_features(scene: Scene) -> Array:
-    folder = model_folder(CNN)
+    folder = model_folder(DEFAULT_BACKBONE)
 
     def look() -> dict[str, Array]:
         from ellipselex.models.runtime import shared

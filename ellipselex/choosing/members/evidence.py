@@ -9,11 +9,11 @@ from scipy import sparse
 from ellipselex.arrays import Array
 from ellipselex.choosing.members.proposals import Proposals, proposals
 from ellipselex.choosing.scoring import overlaps
+from ellipselex.classical.pixels import lab
+from ellipselex.classical.regions import means, superpixels
 from ellipselex.label_maps import renumbered
 from ellipselex.models.dino import dino_features
 from ellipselex.scene import Scene
-from ellipselex.segmenters._pixels import lab
-from ellipselex.segmenters._regions import means, superpixels
 
 _PATCHES = 768
 _SUPERPIXELS = 400

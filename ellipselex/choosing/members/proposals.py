@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ellipselex.arrays import Array
-from ellipselex.decoders.guided.proposals import point_grid, readings
 from ellipselex.errors import EllipselexError
 from ellipselex.geometry import Patch
 from ellipselex.models.evidence import detections, stored
 from ellipselex.models.hub import fetch_models
 from ellipselex.models.naming import class_names
-from ellipselex.models.sam_prompts import SamPrompt
+from ellipselex.models.sam_prompts import SamPrompt, point_grid, readings
 from ellipselex.scene import Scene
 
 _MOST_DETECTIONS, _LEAST_SCORE = 24, 0.1

@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from ellipselex.choosing.cases import Case
 from ellipselex.choosing.chooser import Chooser
-from ellipselex.choosing.labels import check_some_object, class_map, write_class_map
+from ellipselex.choosing.labels import check_truths, class_map, write_class_map
 from ellipselex.choosing.observation import Observation, observe
 from ellipselex.choosing.settings import Settings, check_image_count
 from ellipselex.errors import EllipselexError
@@ -42,7 +42,7 @@ class ChoosingRun:
             voc_items(root, val, self.pool, labelled=False),
         )
         check_image_count(len(taught))
-        check_some_object(item.label_maps(settings.classes)[0] for item in taught)
+        check_truths((item.truth for item in taught if item.truth), settings.classes)
         self._prepare([*taught, *asked], settings, replacing=TABLES)
         seen = dict(self._observed(taught, settings, models, "Training images"))
         chooser = Chooser.train(

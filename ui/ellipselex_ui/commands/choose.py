@@ -7,8 +7,8 @@ import typer
 
 from ellipselex.errors import EllipselexError
 from ellipselex.models.settings import DEFAULT_DETECTOR, DEFAULT_SAM, Models
-from ellipselex_ui.commands.experiments import RUNNING, Workers, listed, option
-from ellipselex_ui.commands.options import Sam
+from ellipselex_ui.commands.options import MODELS, CacheDir, Device, Sam, Workers, listed, option
+from ellipselex_ui.console import tell
 
 _POOL, _TRAINING = "Pool", "Training"
 
@@ -37,9 +37,10 @@ def choose(
     ] = None,
     seed: Annotated[int | None, option(_TRAINING, "N", "For the folds and the networks.", min=0)] = None,
     workers: Workers = None,
-    cache_dir: Annotated[Path | None, option(RUNNING, "DIR", "Keeps what the models found in each image.")] = None,
     sam: Sam = DEFAULT_SAM,
-    detector: Annotated[str, typer.Option(metavar="NAME_OR_FOLDER", help="The DETR model.")] = DEFAULT_DETECTOR,
+    detector: Annotated[str, option(MODELS, "NAME_OR_FOLDER", "The DETR model that finds objects.")] = DEFAULT_DETECTOR,
+    device: Device = None,
+    cache_dir: CacheDir = None,
 ) -> None:
     """Learn which semantic segmenter to trust for each image and region, and label images with the best of them.
 
@@ -68,7 +69,7 @@ def choose(
     from ellipselex_simulate.choosing.inputs import voc_classes
     from ellipselex_simulate.choosing.running import CHOOSER, PREDICTIONS, ChoosingRun
 
-    models, report = Models(sam=sam, detector=detector, cache_dir=cache_dir), None
+    models, report = Models(sam=sam, detector=detector, device=device, cache_dir=cache_dir), None
     run = ChoosingRun(out=out, pool=_folders(pool or []), workers=workers, progress=True)
     if chooser and images:
         run.on_images(Chooser.load(chooser, models=models), images)
@@ -79,11 +80,11 @@ def choose(
         settings = Settings(classes=voc_classes(voc), members=members, outside=tuple(run.pool), **options)
         trained, report = run.train(voc, settings, models=models, train=train or "train", val=val)
         scores = ", ".join(f"{step} {100 * score:.2f}" for step, score in trained.validation.items())
-        typer.echo(f"Mean IoU in cross-validation on {len(trained.cases)} training images: {scores}")
-        typer.echo(f"In use: {STEPS[trained.policy.steps]}\nChooser: {out / CHOOSER}")
+        tell(f"Mean IoU in cross-validation on {len(trained.cases)} training images: {scores}")
+        tell(f"In use: {STEPS[trained.policy.steps]}\nChooser: {out / CHOOSER}")
     if voc:
-        typer.echo(f"\n{report.text()}" if report else "Not scored: no image outside training has its truth here.")
-    typer.echo(f"Predictions: {out / PREDICTIONS}")
+        tell(f"\n{report.text()}" if report else "Not scored: no image outside training has its truth here.")
+    tell(f"Predictions: {out / PREDICTIONS}")
 
 
 def _folders(specs: list[str]) -> dict[str, Path]:
