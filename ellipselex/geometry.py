@@ -68,6 +68,12 @@ class Patch:
     def mask(self) -> Mask:
         return self.within((0, 0, *self.shape))
 
+    def sampled(self, shape: Shape) -> Self:
+        """In a smaller copy of its image, by the pixel under each of that one's centres."""
+        ys, xs = ((2 * np.arange(small) + 1) * own // (2 * small) for small, own in zip(shape, self.shape, strict=True))
+        (top, bottom), (left, right) = ys.searchsorted(self.box[::2]).tolist(), xs.searchsorted(self.box[1::2]).tolist()
+        return self.at(self.pixels[ys[top:bottom] - self.box[0]][:, xs[left:right] - self.box[1]], top, left, shape)
+
 
 class Ellipse(NamedTuple):
     y: float

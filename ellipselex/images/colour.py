@@ -8,7 +8,7 @@ from PIL import Image as Pillow
 from PIL import ImageCms
 
 from ellipselex.arrays import Array, Image
-from ellipselex.images.levels import bands
+from ellipselex.images.levels import in_bands
 
 _MODES = {1: "L", 3: "RGB", 4: "CMYK"}
 
@@ -19,8 +19,11 @@ def to_srgb(colours: Array, profile: bytes | None) -> Image:
     if transform is None and colours.shape[2] == 3:
         return colours
     rgb = np.empty((*colours.shape[:2], 3), dtype=np.uint8)
-    for rows in bands(colours):
+
+    def convert(rows: slice) -> None:
         rgb[rows] = _converted(colours[rows], transform)
+
+    in_bands(convert, colours)
     return rgb
 
 

@@ -8,23 +8,29 @@ import numpy as np
 from PIL import ExifTags
 from PIL import Image as Pillow
 
+from ellipselex.arrays import Array
 from ellipselex.errors import EllipselexError
 from ellipselex.images.samples import MAX_PIXELS, Samples, check_size, split_alpha
 
 PILLOW_FORMATS = "JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "AVIF"
+_LARGE_JPEG = 4_000_000  # pixels, from which loading another library pays
 
 # With no handler, their remarks on a bad file would be printed beside our one line.
 for _library in "PIL", "imagecodecs", "tifffile":
     logging.getLogger(_library).addHandler(logging.NullHandler())
 
 
-def decode_common(file: BinaryIO) -> Samples:
-    """Whatever has 8 bits a channel or fewer, and 16-bit PNG."""
+def decode_common(file: BinaryIO, *, least_side: int | None = None) -> Samples:
+    """Whatever has 8 bits a channel or fewer, and 16-bit PNG. A JPEG may come reduced as far as `least_side`."""
     try:
         opened = Pillow.open(file, formats=PILLOW_FORMATS)
     except Pillow.DecompressionBombError as error:
         raise EllipselexError(f"it is too large: the limit is {MAX_PIXELS // 10**6} megapixels") from error
     check_size(opened.height, opened.width)
+    if least_side:
+        opened.draft(None, (least_side, least_side))
+    elif opened.format in ("JPEG", "MPO") and opened.mode == "RGB" and opened.height * opened.width > _LARGE_JPEG:
+        return Samples(_large_jpeg(file), None, _orientation(opened), opened.info.get("icc_profile"))
     opened.load()  # This also turns a TIFF upright, and drops its tag.
     profile, orientation = opened.info.get("icc_profile"), _orientation(opened)
     if opened.format == "PNG" and _png_depth(file) == 16:
@@ -37,6 +43,17 @@ def decode_common(file: BinaryIO) -> Samples:
     mode = ("L" if opened.mode in ("1", "L", "LA") else "RGB") + ("A" if opened.has_transparency_data else "")
     pixels = np.asarray(opened if opened.mode == mode else opened.convert(mode))
     return Samples(*split_alpha(pixels), orientation, profile)
+
+
+def _large_jpeg(file: BinaryIO) -> Array:
+    """The same pixels as Pillow's, which it takes as long to copy into an array as to decode."""
+    import imagecodecs
+
+    pixels_begin = file.tell()
+    file.seek(0)
+    if (content := file.read()).rfind(b"\xff\xd9") < pixels_begin:  # this decoder would fill the rest with grey
+        raise EOFError
+    return imagecodecs.jpeg8_decode(content, outcolorspace="RGB")
 
 
 def _png_depth(file: BinaryIO) -> int:

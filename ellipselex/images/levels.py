@@ -1,6 +1,8 @@
 """Bringing samples of any depth to 8 bits."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -13,6 +15,16 @@ def bands(array: Array) -> Iterator[slice]:
     """Runs of rows, so that arithmetic in floats needs little memory however large the image."""
     rows = max(2, 2**17 // array.shape[1])
     return (slice(top, top + rows) for top in range(0, len(array), rows))
+
+
+def in_bands(work: Callable[[slice], None], array: Array) -> None:
+    """Call `work` with each of the `bands`, on all cores if there are enough of them to gain by it."""
+    if len(runs := list(bands(array))) < 16:
+        for rows in runs:
+            work(rows)
+        return
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+        list(pool.map(work, runs))
 
 
 def full_scale(samples: Array) -> int:

@@ -4,6 +4,7 @@ import hashlib
 import stat
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -11,17 +12,21 @@ from typing import BinaryIO
 
 import numpy as np
 
-from ellipselex.arrays import Array
+from ellipselex.arrays import Array, Image
 from ellipselex.errors import EllipselexError
-from ellipselex.files import explained, shown
+from ellipselex.files import explained, is_file, shown
 from ellipselex.images.decoding import decode_common, decode_dicom, decode_heif, decode_tiff
 from ellipselex.images.finding import DICOM_SUFFIXES, HEAD_BYTES, is_dicom
-from ellipselex.images.picture import Picture, develop
+from ellipselex.images.picture import Picture, develop, reduced
 from ellipselex.images.samples import Samples, check_size, split_alpha
 
+MOST_BYTES = 2 * 10**9  # of any file but TIFF and DICOM, as the others may be read whole
 
-def read_picture(source: str | PathLike[str] | Array) -> Picture:
+
+def read_picture(source: str | PathLike[str] | Array | Picture) -> Picture:
     """From a file, or from a copy of an array: (H, W) or (H, W, channels), grey or RGB, with or without alpha."""
+    if isinstance(source, Picture):
+        return source
     if isinstance(source, np.ndarray):
         try:
             return develop(_array_samples(source))
@@ -35,6 +40,16 @@ def read_picture(source: str | PathLike[str] | Array) -> Picture:
             return _read_file(path)
         except (EllipselexError, ValueError) as error:  # a path with a null in it gives the second
             raise EllipselexError(f"cannot read {shown(path)}: {error}") from error
+
+
+def read_thumbnail(path: Path, side: int) -> Image:
+    """`reduced(read_picture(path).pixels, side)` or nearly so. Of a large JPEG, only the coarse detail is decoded."""
+    with suppress(Exception):  # `read_picture` is the one to tell why a file cannot be used
+        if is_file(path):
+            with path.open("rb") as file:
+                if file.read(2) == b"\xff\xd8":
+                    return reduced(develop(decode_common(file, least_side=side)).pixels, side)
+    return reduced(read_picture(path).pixels, side)
 
 
 def _array_samples(array: Array) -> Samples:
@@ -51,6 +66,8 @@ def _read_file(path: Path) -> Picture:
         raise EllipselexError("it is a folder, not an image" if stat.S_ISDIR(mode) else "it is not a regular file")
     with path.open("rb") as file:
         name, decode = _format(file.read(HEAD_BYTES), path.suffix.lower())
+        if name not in ("TIFF", "DICOM") and path.stat().st_size > MOST_BYTES:
+            raise EllipselexError(f"it is too large: the limit is {MOST_BYTES // 10**9} GB")
         file.seek(0)
         try:
             with warnings.catch_warnings():  # about metadata that we do not use, and sizes that we check

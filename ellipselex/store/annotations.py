@@ -1,5 +1,6 @@
 """`annotations.json`: made from the records and the adopted files, and open to anyone's edits."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -9,6 +10,7 @@ from ellipselex.files import shown, stamp, write_atomically
 from ellipselex.store import coco, layout
 from ellipselex.store.adopting import adopt
 from ellipselex.store.adoptions import load_adoptions
+from ellipselex.store.appending import Settled, notes_on
 from ellipselex.store.image_files import usual_folders
 from ellipselex.store.layout import Json, Warn, dump_versioned, load_versioned
 from ellipselex.store.ledger import Ledger
@@ -25,11 +27,7 @@ class AnnotationsFile:
 
     def is_seen(self) -> bool:
         """Whether it can hold nothing that is neither saved nor adopted."""
-        with suppress(EllipselexError):
-            return (now := stamp(self.path)) is None or now == load_versioned("seen", self._folder / layout.SEEN).get(
-                "stamp"
-            )
-        return False
+        return (now := stamp(self.path)) is None or now == self._seen().get("stamp")
 
     def adopt(self, images: Path | None = None) -> int:
         """Adopt what someone else has put in it."""
@@ -45,24 +43,25 @@ class AnnotationsFile:
         self._mark_seen(before)
         return count
 
-    def update(self) -> Json:
-        """Bring it up to date, and give the document."""
+    def update(self) -> Callable[[], Json]:
+        """Bring it up to date. The result gives the document, which may take parsing it."""
         while (document := self._try_update()) is None:
             pass
         return document
 
-    def _try_update(self) -> Json | None:
+    def _try_update(self) -> Callable[[], Json] | None:
         """None if someone changed the file meanwhile."""
         was_seen, before, problem = self.is_seen(), self._content(), None
+        records, ledger = all_records(self._folder), Ledger.load(self._folder, self._warn)
+        newest, adoptions = {name: max(paths) for name, paths in records.items()}, load_adoptions(self._folder)
+        settled = Settled.of(before, self._seen().get("written"), ledger, adoptions, newest)
         try:
-            document = coco.parse(before or b"{}")
+            document = coco.parse(settled.rest if settled else before or b"{}")
         except (ValueError, RecursionError) as error:
             document, problem = coco.parse(b"{}"), f"could not be read ({error})"
-        records, ledger = all_records(self._folder), Ledger.load(self._folder, self._warn)
-        merge = Merge(self._folder, document, ledger, load_adoptions(self._folder))
-        newest = {name: max(paths) for name, paths in records.items()}
+        merge = Merge(self._folder, document, ledger, adoptions, last_ids=settled.last_ids if settled else {})
         merge.run(newest, lambda name: read_history(self._folder, records[name], self._warn))
-        after = coco.dumps(document)
+        after = settled.put_into(coco.dumps(document)) if settled else coco.dumps(document)
         if self._content() != before:
             return None
         if problem or merge.overwrites:
@@ -74,8 +73,8 @@ class AnnotationsFile:
         # After a kill just here, the next export knows the new annotations by their tags.
         ledger.save(self._folder)
         if was_seen:
-            self._mark_seen(written)
-        return document
+            self._mark_seen(written, notes_on(after, ledger, merge.last_ids))
+        return lambda: coco.parse(after) if settled else document
 
     def _content(self) -> bytes:
         return coco.content_of(self.path) if self.path.exists() else b""
@@ -85,6 +84,11 @@ class AnnotationsFile:
         write_atomically(kept, content)
         return kept
 
-    def _mark_seen(self, seen: str | None) -> None:
+    def _seen(self) -> Json:
+        with suppress(EllipselexError):
+            return load_versioned("seen", self._folder / layout.SEEN)
+        return {}
+
+    def _mark_seen(self, seen: str | None, written: Json | None = None) -> None:
         with suppress(EllipselexError):  # it only saves time
-            write_atomically(self._folder / layout.SEEN, dump_versioned("seen", {"stamp": seen}))
+            write_atomically(self._folder / layout.SEEN, dump_versioned("seen", {"stamp": seen, "written": written}))

@@ -1,13 +1,19 @@
 """An object on a transparent ground."""
 
-import io
+import threading
+from typing import TYPE_CHECKING
 
+import cv2
 import numpy as np
-from PIL import Image as Pillow
 
 from ellipselex.arrays import Array, Image, Mask
 from ellipselex.errors import EllipselexError
 from ellipselex.geometry import bounding_box, window
+from ellipselex.images.writing import png
+from ellipselex.masks import to_rle
+
+if TYPE_CHECKING:
+    from ellipselex.scene import Scene
 
 
 def cut_out(pixels: Image, mask: Mask, alpha: Array | None = None) -> Array:
@@ -18,16 +24,25 @@ def cut_out(pixels: Image, mask: Mask, alpha: Array | None = None) -> Array:
             raise EllipselexError(f"the {name} has shape {layer.shape}, but the image has {pixels.shape[:2]}")
     rgba = np.zeros((*mask.shape, 4), dtype=np.uint8)
     crop = window(bounding_box(mask))
-    opacity = mask[crop] * (np.uint8(255) if alpha is None else alpha[crop])
-    visible = opacity > 0
-    for channel in range(3):
-        rgba[(*crop, channel)] = pixels[(*crop, channel)] * visible
-    rgba[(*crop, 3)] = opacity
+    if (visible := mask[crop]).size:
+        colours = cv2.cvtColor(pixels[crop], cv2.COLOR_RGB2RGBA)
+        if alpha is not None:
+            colours[..., 3], visible = alpha[crop], visible & (alpha[crop] > 0)
+        np.copyto(rgba.view(np.uint32)[crop], colours.view(np.uint32), where=visible[..., None])
     return rgba
 
 
-def png(pixels: Array, *, profile: bytes | None = None) -> bytes:
-    """A PNG file with no metadata but the colour profile. The person is waiting, so it is compressed lightly."""
-    file = io.BytesIO()
-    Pillow.fromarray(pixels).save(file, "PNG", compress_level=1, icc_profile=profile)
-    return file.getvalue()
+class Pngs:
+    """Gives an object's mask and cut-out as files. It keeps the last, so one thread can make what another will save."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._last: tuple[object, dict[str, bytes]] = None, {}
+
+    def __call__(self, scene: "Scene", mask: Mask) -> dict[str, bytes]:
+        key, picture = (scene.sha256, to_rle(mask)), scene.picture
+        with self._lock:
+            if self._last[0] != key:
+                cutout = png(cut_out(picture.own_colours, mask, picture.alpha), profile=picture.profile)
+                self._last = key, {"mask": png(mask * np.uint8(255)), "cutout": cutout}
+            return self._last[1]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ellipselex.errors import EllipselexError
-from ellipselex.files import explained, shown, sync_folder, write_atomically
+from ellipselex.files import delete, explained, shown, sync_folder, write_atomically
 from ellipselex.store.layout import DamagedFileError, Json, Warn, dump_versioned, load_versioned
 
 if TYPE_CHECKING:
@@ -46,14 +46,14 @@ class Draft:
     def clear(self) -> None:
         with self._lock, explained("delete", self.path):
             self._last = None
-            self.path.unlink(missing_ok=True)
+            delete(self.path)
             sync_folder(self.path.parent)
 
     def _text(self, log: "Log") -> str:
         """`log.dumps()`. Encoding masks is the slow part, so that is done only for the events that are new."""
         last, text = self._last or (None, "")
         if last and _continues(log, last):
-            bare = replace(log.settings, taken=(), start=None)
+            bare = replace(log.settings, taken=(), start=None, full_start=None)
             text += replace(log, settings=bare, events=log.events[len(last.events) :]).dumps().partition("\n")[2]
         else:
             text = log.dumps()

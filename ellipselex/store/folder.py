@@ -11,18 +11,19 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
 from filelock import FileLock, Timeout
 
+from ellipselex.arrays import Mask
 from ellipselex.errors import EllipselexError, unknown
-from ellipselex.files import check_writable, clear_abandoned, explained, shown, sync_folder, write_atomically
+from ellipselex.files import check_writable, clear_abandoned, delete, explained, shown, sync_folder, write_atomically
+from ellipselex.images.writing import png
 from ellipselex.store import coco, layout
 from ellipselex.store.adopting import adopt
 from ellipselex.store.adoptions import load_adoptions
 from ellipselex.store.annotations import AnnotationsFile
 from ellipselex.store.apart import export_apart, is_large
 from ellipselex.store.contents import Contents, new_id
-from ellipselex.store.cutouts import cut_out, png
+from ellipselex.store.cutouts import Pngs
 from ellipselex.store.draft import Draft
 from ellipselex.store.image_files import usual_folders
 from ellipselex.store.layout import dump_versioned, load_versioned, now, safe_stem, unheard
@@ -62,6 +63,7 @@ class Store:
                 current_usage(self.folder, self._warn)
         self.draft = Draft(self.folder / layout.DRAFT, self._warn)
         self._annotations = AnnotationsFile(self.folder, self._warn)
+        self._pngs = Pngs()
         self._looked = False  # for someone else's entries in annotations.json
 
     @contextmanager
@@ -72,6 +74,10 @@ class Store:
             for folder in self.folder, self.folder / layout.RECORDS:
                 clear_abandoned(folder)
             yield self
+
+    def prepare(self, scene: "Scene", mask: Mask) -> None:
+        """Do the slow part of saving a mask of the full size ahead, as on another thread. Nothing is written."""
+        self._pngs(scene, mask)
 
     def save(
         self, selection: "Selection", label: str | None = None, replaces: SavedObject | None = None
@@ -85,11 +91,7 @@ class Store:
         if not mask.any():
             raise EllipselexError("there is nothing to save: the mask is empty")
         picture, geometry = scene.picture, geometry_of(mask)
-        contents = {
-            "mask": png(mask * np.uint8(255)),
-            "cutout": png(cut_out(picture.own_colours, mask, picture.alpha), profile=picture.profile),
-            "log": selection.log.dumps().encode(),
-        }
+        contents = self._pngs(scene, mask) | {"log": selection.log.dumps().encode()}
         self._look_for_strangers()
         with self._locked("save"):
             current, saved = self._next_record(scene, label, replaces)
@@ -160,7 +162,7 @@ class Store:
             if others := [name for name in names if name != "coco"]:
                 from ellipselex.store.formats import write_formats
 
-                write_formats(others, document, self.folder, self._warn)
+                write_formats(others, document(), self.folder, self._warn)
         return paths[0]
 
     def export_path(self, format: str) -> Path:
@@ -292,5 +294,5 @@ def _write_all(files: dict[Path, bytes]) -> None:
     except EllipselexError:
         for path in written:
             with suppress(OSError):
-                path.unlink()
+                delete(path)
         raise

@@ -12,9 +12,11 @@ from PIL import ExifTags
 from PIL import Image as Pillow
 
 from ellipselex.arrays import Mask, Shape
+from ellipselex.files import is_file
 from ellipselex.store.layout import Json
 
 SIDEWAYS = 5, 6, 7, 8  # EXIF's codes that swap width and height
+_DEEPEST = 100  # folders in a path
 _PNG_METADATA = b"eXIf", b"exif", b"XML:com.adobe.xmp"  # the chunks that can hold a turn
 
 
@@ -38,23 +40,25 @@ class ImageFinder:
     def __init__(self, entries: Iterable[Json], folders: Sequence[Path]) -> None:
         self._folders = folders
         self._namesakes = Counter(folded(file_name(entry).name) for entry in entries)
-        self._listings: dict[Path, dict[str, str]] = {}
+        self._listings: dict[Path, dict[str, Path]] = {}
 
     def __call__(self, entry: Json) -> Path | None:
         name = file_name(entry)
         # A path from the labeller's machine may mean nothing here, and then its last part is tried, if no other has it.
         relatives = dict.fromkeys([name.as_posix(), *[name.name] * (self._namesakes[folded(name.name)] == 1)])
         candidates = [folder / relative for relative in relatives for folder in self._folders]
-        found = next(filter(os.path.isfile, candidates), None)
-        return found or next(filter(None, map(self._spelled_otherwise, candidates)), None)
+        found = next(filter(is_file, candidates), None)
+        return found or next(filter(is_file, map(self._spelled_otherwise, candidates)), None)
 
     def _spelled_otherwise(self, path: Path) -> Path | None:
-        if path.parent not in self._listings:
-            listing = self._listings[path.parent] = {}
-            with suppress(OSError, ValueError), os.scandir(path.parent) as entries:
-                listing.update((folded(entry.name), entry.name) for entry in entries if entry.is_file())
-        name = self._listings[path.parent].get(folded(path.name))
-        return path.with_name(name) if name else None
+        if (parent := path.parent) == path or len(path.parts) > _DEEPEST:
+            return None
+        if parent not in self._listings:
+            listing = self._listings[parent] = {}
+            folder = parent if os.path.isdir(parent) else self._spelled_otherwise(parent)  # noqa: PTH112, never raises
+            with suppress(OSError, ValueError), os.scandir(folder or parent) as entries:
+                listing.update((folded(entry.name), Path(entry.path)) for entry in entries)
+        return self._listings[parent].get(folded(path.name))
 
 
 def orientation_of(path: Path | None) -> int:

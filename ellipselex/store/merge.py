@@ -21,9 +21,11 @@ _OUR_IMAGE_FIELDS = {"id", "file_name", "width", "height", "sha256", TAG}
 
 
 class Merge:
-    """Changes a document and the ledger in place."""
+    """Changes a document and the ledger in place. `last_ids` speak for annotations that were left out of it."""
 
-    def __init__(self, folder: Path, document: Json, ledger: Ledger, adoptions: list[Adoption]) -> None:
+    def __init__(
+        self, folder: Path, document: Json, ledger: Ledger, adoptions: list[Adoption], *, last_ids: Mapping[str, int]
+    ) -> None:
         self.folder, self.document, self.ledger, self.adoptions = folder, document, ledger, adoptions
         entries = document["annotations"]
         # An id that an annotation refers to is not free, even if nothing has it.
@@ -35,11 +37,18 @@ class Merge:
         )
         self.annotations = Section(entries, once_used=annotation_ids)
         self.annotations.last = max([self.annotations.last, *(notes["last"] for notes in ledger.adoptions.values())])
+        self._sections = {"images": self.images, "categories": self.categories, "annotations": self.annotations}
+        for name, section in self._sections.items():
+            section.last = max(section.last, last_ids.get(name, 0))
         # Whether something of the user's was replaced, so that their file must be kept.
         self.overwrites = make_scorable(self.images, self.categories, self.annotations)
         self.root = ledger.root_among(folder, adoptions)
         self._removed: list[Json] = []
         self._index()
+
+    @property
+    def last_ids(self) -> dict[str, int]:
+        return {name: section.last for name, section in self._sections.items()}
 
     def _index(self) -> None:
         self._images_by_tag = grouped(self.images.entries, TAG)
@@ -90,8 +99,7 @@ class Merge:
             self.root = self.ledger.root_among(self.folder, self.adoptions)
         licenses = self.document["licenses"]
         usable = isinstance(licenses, list) and all(isinstance(entry, dict) and "id" in entry for entry in licenses)
-        sections = {name: getattr(self, name) for name in ("images", "categories", "annotations")}
-        sections["licenses"] = Section(licenses if usable else [])
+        sections = self._sections | {"licenses": Section(licenses if usable else [])}
         aliases: dict[str, Json] = {}
         for adoption in adoptions:
             joining = Joining(adoption, sections, self.ledger, self.root)

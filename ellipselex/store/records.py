@@ -12,7 +12,8 @@ from typing import Literal, Self
 from ellipselex.arrays import Mask, Shape
 from ellipselex.errors import EllipselexError
 from ellipselex.files import explained
-from ellipselex.masks import from_rle
+from ellipselex.geometry import Patch
+from ellipselex.masks import patch_from_rle
 from ellipselex.store.image_files import turned
 from ellipselex.store.layout import RECORDS, DamagedFileError, Json, Warn, dump_versioned, load_versioned
 from ellipselex.store.segmentations import geometry_of
@@ -86,7 +87,10 @@ class SavedObject:
 
     def mask(self) -> Mask:
         """Bool, at the image's full size. It comes from the record, so the PNG may be moved or edited."""
-        return from_rle(self.geometry["segmentation"])
+        return self.patch().mask()
+
+    def patch(self) -> Patch:
+        return patch_from_rle(self.geometry["segmentation"])
 
     @property
     def record_name(self) -> str:

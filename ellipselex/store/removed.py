@@ -3,6 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
+from ellipselex.files import move
 from ellipselex.store.layout import CUTOUTS, LOGS, MASKS, REMOVED
 from ellipselex.store.records import SavedObject
 
@@ -22,7 +23,7 @@ def move_files(past: list[SavedObject], *, away: bool) -> None:
             with suppress(OSError):
                 if source.exists() and not target.exists():
                     target.parent.mkdir(parents=True, exist_ok=True)
-                    source.rename(target)
+                    move(source, target)
 
 
 def _name(kind: str, name: str, *, away: bool) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from ellipselex.errors import EllipselexError
-from ellipselex.files import write_atomically
+from ellipselex.files import delete, write_atomically
 from ellipselex.store.layout import LABELS, Warn, dump_versioned, load_versioned
 from ellipselex.store.records import SavedObject, all_records, read_histories
 
@@ -34,7 +34,7 @@ def current_usage(folder: Path, warn: Warn) -> Usage:
 def counting(before: SavedObject | None, after: SavedObject) -> Iterator[None]:
     """Around the writing of a record."""
     usage = _load(after.folder)
-    (after.folder / LABELS).unlink(missing_ok=True)
+    delete(after.folder / LABELS)
     yield
     if usage is not None:
         _count(usage, _counted(before) if before else None, _counted(after))

@@ -3,10 +3,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+from pycocotools import mask as coco_mask
 
 from ellipselex import Ellipse, EllipselexError, Lexicon
 from ellipselex.geometry import Patch
-from ellipselex.masks import count_specks, enlarged, from_rle, to_rle, without_specks
+from ellipselex.masks import as_mask, count_specks, enlarged, from_rle, mended, patch_from_rle, to_rle, without_specks
 from ellipselex.metrics import boundary_f, f1, iou
 
 ellipses = st.builds(
@@ -55,6 +57,39 @@ def test_patches_and_run_lengths_keep_a_mask(mask):
     assert np.array_equal(Patch.of(mask).mask(), mask)
     assert np.array_equal(Patch.of(mask).within((-5, 10, 20, 60))[5:, :40], mask[:20, 10:])
     assert np.array_equal(from_rle(to_rle(mask)), mask)
+
+
+@given(arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=7)) | blobs)
+def test_run_lengths_are_those_of_pycocotools(mask):
+    theirs = coco_mask.encode(np.asfortranarray(mask, np.uint8))
+    assert to_rle(mask) == {"size": list(mask.shape), "counts": theirs["counts"].decode()}
+    assert patch_from_rle(theirs).box == Patch.of(mask).box and np.array_equal(from_rle(theirs), mask)
+
+
+@pytest.mark.parametrize("counts", ["", "4", "44h", "4 4", "é", [], [3, -1, 10], [[12]]])
+def test_a_damaged_run_length_code_is_refused(counts):
+    with pytest.raises(ValueError):
+        from_rle({"size": [3, 4], "counts": counts})
+
+
+@given(blobs, st.integers(1, 40), st.integers(1, 50))
+def test_a_patch_is_sampled_as_its_mask_would_be(mask, height, width):
+    mask[:7] = mask[:, 41:] = False
+    ys, xs = (((np.arange(small) + 0.5) * own / small).astype(int) for small, own in ((height, 40), (width, 50)))
+    assert np.array_equal(Patch.of(mask).sampled((height, width)).mask(), mask[np.ix_(ys, xs)])
+
+
+def test_mending_keeps_fine_detail_where_nothing_changed_and_drops_it_with_a_part_that_goes():
+    full = np.zeros((800, 1200), dtype=bool)
+    full[200:600, 200:600] = full[300:500, 800:1000] = True
+    full[100:200, 200:600:5] = full[200:300, 900] = full[700, 100] = True  # a comb, a whisker and a dot
+    start = as_mask(full, "", (100, 150), full.shape)
+    mask = start.copy()
+    mask[:, 90:], mask[75:90, 40:60] = False, True
+    result = mended(full, start, mask)
+    assert np.array_equal(mended(full, start, start), full)
+    assert np.array_equal(result[:570, :700], full[:570, :700]) and result[700, 100]
+    assert result[580:700, 340:460].all() and not result[:, 700:].any()
 
 
 @given(blobs)

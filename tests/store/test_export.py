@@ -1,5 +1,6 @@
 import json
 import random
+import shutil
 
 import numpy as np
 import pytest
@@ -220,3 +221,27 @@ def test_any_mix_of_saves_mends_and_deletions_exports_what_is_left(store, photo,
             del expected[document["annotations"].pop(choose(range(len(expected))))["ellipselex"]]
             write(store, document)
     assert len(set(ids.values())) == len(ids) > 0
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_new_objects_are_appended_without_parsing_and_give_the_same_file(
+    store, photo, ring, foreign, monkeypatch, seed
+):
+    choose, scenes = random.Random(seed).choice, [photo(), photo("b.png", 1), photo("data/images/a.png")]
+    store.adopt(foreign([{"id": 900}, {"category_id": 40}]))
+    write(
+        store, (document := exported(store)) | {"annotations": [*document["annotations"], {"id": 950, "image_id": 77}]}
+    )
+    store, parsed, parse = Store(store.folder), [], coco.parse
+    store.export()
+    monkeypatch.setattr(coco, "parse", lambda content, **needs: parsed.append(content) or parse(content, **needs))
+    for left in range(8):
+        scene = choose(scenes)
+        old = choose([None, None, *store.objects(scene)[-1:]])
+        for _ in range(1 if old else choose([0, 1, 2])):
+            store.save(ring(scene, left), choose(["dog", "cat", 'a\n"annotations": [']), replaces=old)
+        twin = Store(shutil.copytree(store.folder, store.folder.with_name(f"twin{left}")))
+        seen = twin.folder / "records/seen.json"
+        seen.write_text(json.dumps(json.loads(seen.read_bytes()) | {"written": None}))
+        assert twin.export().read_bytes() == store.export().read_bytes()
+        assert b"950," in parsed[-2] and (b"950," in parsed[-1]) == bool(old)

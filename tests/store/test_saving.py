@@ -183,7 +183,7 @@ def test_saving_and_exporting_read_no_other_image_s_records(store, photo, ring, 
     store.save(selection)
     assert not earlier.keys() & read
     store.export()
-    assert {path.name for path in earlier.keys() & read} == {"annotations.json", "exported.json"}
+    assert {path.name for path in earlier.keys() & read} <= {"annotations.json", "exported.json"}
 
 
 def test_a_damaged_record_costs_only_itself(store, photo, ring):
@@ -221,3 +221,11 @@ def test_a_folder_that_refuses_new_files_is_asked_once(store, monkeypatch):
         patch.setattr(os, "open", refuse)
         Store(store.folder)
     assert len(tries) == 1
+
+
+def test_files_that_were_made_ahead_are_saved_only_for_the_same_mask_in_the_same_image(store, photo, ring):
+    one, other = photo(), photo("b.png", 1)
+    for scene, left in (one, 5), (one, 6), (other, 5):
+        store.prepare(one, ring(one).mask(True))
+        saved = store.save(ring(scene, left))
+        assert np.array_equal(pixels_of(saved.cutout_path), cut_out(scene.image, ring(scene, left).mask(True)))

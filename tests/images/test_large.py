@@ -1,0 +1,61 @@
+"""The quicker ways that large images take give the same pixels."""
+
+import io
+
+import imagecodecs
+import numpy as np
+import pytest
+from PIL import Image
+from skimage import data
+
+from ellipselex import EllipselexError
+from ellipselex.images import colour, decoding, read_picture, read_thumbnail, reduced
+from ellipselex.images.writing import png
+
+TURNED = Image.Exif()
+TURNED[274] = 6
+PROFILE = imagecodecs.cms_profile("adobergb")
+JPEGS = [{}, {"progressive": True}, {"subsampling": 1}, {"keep_rgb": True}, {"exif": TURNED, "icc_profile": PROFILE}]
+
+
+@pytest.mark.parametrize("options", JPEGS, ids=list)
+def test_a_large_jpeg_is_read_and_refused_as_a_small_one_is(write, monkeypatch, options):
+    path = write(data.chelsea(), "a.jpg", **options)
+    content, small = path.read_bytes(), read_picture(path)
+    monkeypatch.setattr(decoding, "_LARGE_JPEG", 0)
+    path.write_bytes(content + b"a phone's own trailer")
+    assert np.array_equal(read_picture(path).pixels, small.pixels)
+    path.write_bytes(content[:-500])
+    with pytest.raises(EllipselexError, match="truncated"):
+        read_picture(path)
+
+
+@pytest.mark.parametrize("name", ["a.jpg", "a.png"])
+def test_a_thumbnail_is_the_picture_reduced(write, name):
+    path = write(data.coffee(), name, exif=TURNED, icc_profile=PROFILE)
+    assert np.abs(read_thumbnail(path, 75).astype(int) - reduced(read_picture(path).pixels, 75)).mean() < 3
+    path.write_bytes(path.read_bytes()[:3000])
+    with pytest.raises(EllipselexError, match="truncated"):
+        read_thumbnail(path, 75)
+
+
+def test_colours_are_converted_alike_on_several_threads():
+    strip = data.coffee()[:100]
+    converted = colour.to_srgb(np.tile(strip, (40, 1, 1)), PROFILE)
+    assert np.array_equal(converted, np.tile(colour.to_srgb(strip, PROFILE), (40, 1, 1)))
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (7, 5), (5, 7, 3), (700, 500, 4)], ids=str)
+@pytest.mark.parametrize("kind", [np.uint8, np.uint16])
+def test_other_libraries_read_our_png(shape, kind):
+    pixels = np.random.default_rng(0).integers(0, np.iinfo(kind).max, shape, kind, endpoint=True)[:, ::-1]
+    assert np.array_equal(imagecodecs.png_decode(png(pixels)), pixels)
+    with Image.open(io.BytesIO(png(pixels, profile=PROFILE))) as image:
+        assert image.info == {"icc_profile": PROFILE}
+        image.verify()
+
+
+def test_a_file_past_the_limit_is_not_read(write, monkeypatch):
+    monkeypatch.setattr("ellipselex.images.reading.MOST_BYTES", 1000)
+    with pytest.raises(EllipselexError, match="too large"):
+        read_picture(write(data.chelsea(), "a.webp"))
