@@ -36,6 +36,7 @@ from ellipselex.labels import COCO_LABELS
 from ellipselex_devices import Decision, Spec
 from ellipselex_devices.signals import ANY, MENU
 from ellipselex_ui.first_start.binding import Binding
+from ellipselex_ui.job import words
 from ellipselex_ui.job.album import Album
 from ellipselex_ui.job.machine import Job
 from ellipselex_ui.job.plan import Plan
@@ -187,6 +188,7 @@ def presses(folder: Path, count: int = 10_000) -> Counter:
             while job.stage is not Stage.CLOSED and counts["presses"] < count:
                 screen = job.screen
                 assert screen.choices, f"{screen.stage} takes no press"
+                assert not screen.notice.startswith(words.FAILED), screen.notice
                 painter.paint(surface, screen)
                 counts["presses"] += 1
                 counts[screen.stage] += 1

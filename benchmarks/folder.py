@@ -85,7 +85,7 @@ def label(folder: Path, wishes: dict, models: ellipselex.Models, spec: str, wron
                 traces[id(wish)].append((spent, f1(job.selecting.attempt.selection.mask(), wish.truth.mask())))
 
     with tempfile.TemporaryDirectory() as out, Album([folder], Path(out), Plan(models=models), report=print) as album:
-        album.ahead.prepare = lambda _: None  # there is no thinking time here to work ahead in
+        album.ahead.begin = lambda *_, **__: None  # there is no thinking time here to work ahead in
         play(Job(album, Profile(input=Spec.parse(spec))), labeller, hand, watch=watch)
         saved = {path.name: album.store.objects(ellipselex.Scene(path)) for path in album.paths}
         logs = [Log.load(each.log_path) for objects in saved.values() for each in objects]

@@ -13,7 +13,7 @@ import numpy as np
 from ellipselex.geometry import Patch
 from ellipselex.metrics import f1
 from ellipselex_devices.signals import MENU, NO, YES, Decision
-from ellipselex_simulate.people import ExactPerson
+from ellipselex_simulate import ExactPerson
 from ellipselex_ui.job.machine import Job
 from ellipselex_ui.job.screen import Screen, Stage
 

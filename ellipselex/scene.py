@@ -19,18 +19,18 @@ from ellipselex.decoders.ellipse.lexicon import Lexicon
 from ellipselex.decoders.registry import DEFAULT_METHOD, Method, is_built_in, method_name
 from ellipselex.error_model import ErrorModel
 from ellipselex.errors import EllipselexError, ModelUnavailableError, ModelUnavailableWarning, unknown
-from ellipselex.images import read_picture, reduced
+from ellipselex.images import Picture, read_picture, reduced
 from ellipselex.log import Log, Settings
 from ellipselex.masks import as_mask
-from ellipselex.models.evidence import sam_view
-from ellipselex.models.hub import Progress, fetch_models
+from ellipselex.models.evidence import detections, sam_view
+from ellipselex.models.hub import Progress, model_folder
 from ellipselex.models.settings import DEFAULT_DETECTOR, DEFAULT_SAM, Models
 from ellipselex.prompt import Prompt
 from ellipselex.segmenters.registry import check_proposer, check_refiner, describe_segmenter, segmenter
 from ellipselex.selection import Selection
 
 Result = TypeVar("Result")
-Source = str | PathLike[str] | Array
+Source = str | PathLike[str] | Array | Picture
 
 
 class Scene:
@@ -46,6 +46,7 @@ class Scene:
         self.full_shape: Shape = (self.picture.pixels.shape[0], self.picture.pixels.shape[1])
         self.models = models or Models()
         self.notice: str | None = None  # why a model is not in use, in words for the person
+        self.missing: list[str] = []  # the default models that could not be had
         self._results: dict[Hashable, Any] = {}
         self._locks: dict[Hashable, threading.Lock] = {}
 
@@ -62,30 +63,70 @@ class Scene:
             return self._results[key]
 
     def prepare(self, *, method: Method = DEFAULT_METHOD, progress: Progress | None = None) -> bool:
-        """Run the models that a method needs on the image now, and say whether they could be had.
+        """Run the models and the proposers that a method needs on the image now, and say whether SAM is ready.
 
-        If the default models cannot, it warns, sets `notice`, and selections go on with GrabCut.
-        `progress(name, bytes_done, bytes_in_all)` hears of downloads. It may run beside a selection's thread.
+        Selections go on without a default model that cannot be had, and with GrabCut if the models fail on this
+        image. It then warns, and sets `notice`. `progress(name, bytes_done, bytes_in_all)` hears of downloads.
+        It may run beside a selection's thread.
         """
         guided = method == "guided"
-        return self.once(("prepared", guided), lambda: self._run_models(guided, progress))
+        ready = self.once(("prepared", guided), lambda: self._try_models(guided, progress))
+        if guided:
+            self.propose()
+        return ready
 
-    def _run_models(self, guided: bool, progress: Progress | None) -> bool:
+    def propose(self) -> None:
+        """The part of `prepare` that a selection needs whatever its refiner: running `models.proposers`."""
+        from ellipselex.decoders.guided.proposers import proposed_regions
+
+        for proposer in self.models.proposers:
+            check_proposer(proposer)
+        proposed_regions(self)
+
+    @property
+    def model_names(self) -> dict[str, Any]:
+        """For a log: those that were asked for, so that the same settings resume it, and any that were missing."""
+        detector = {"detector": DEFAULT_DETECTOR} if DEFAULT_DETECTOR in self.missing else {}
+        return self.models.names() | detector | ({"missing": list(self.missing)} if self.missing else {})
+
+    def _try_models(self, guided: bool, progress: Progress | None) -> bool:
         try:
-            fetch_models(self.models if guided else replace(self.models, detector=None), progress)
-            sam_view(self)
-            if guided:
-                from ellipselex.decoders.guided.candidates import candidates
-
-                candidates(self, with_models=True)
+            self._run_models(guided, progress)
         except ModelUnavailableError as error:
             defaults = self.models.sam == DEFAULT_SAM and self.models.detector in (DEFAULT_DETECTOR, None)
             if self.models.required or not defaults:
                 raise
-            self.notice = f"Going on with GrabCut: {error}"
-            warnings.warn(self.notice, ModelUnavailableWarning, stacklevel=2)
-            return False
-        return True
+            self.missing.append(DEFAULT_SAM)
+            self._go_on(f"with GrabCut: {error}")
+        except Exception as error:  # lack of memory, say, for which torch has no error of its own
+            if self.models.required or isinstance(error, EllipselexError):
+                raise
+            self._go_on(f"with GrabCut: the models failed on this image ({repr(error)[:200]})")
+        else:
+            return True
+        return False
+
+    def _run_models(self, guided: bool, progress: Progress | None) -> None:
+        model_folder(self.models.sam, progress)
+        if guided and (detector := self.models.detector):
+            try:
+                model_folder(detector, progress)
+                detections(self, detector)
+            except ModelUnavailableError as error:
+                if self.models.required or detector != DEFAULT_DETECTOR:
+                    raise
+                self.models = replace(self.models, detector=None)
+                self.missing.append(detector)
+                self._go_on(f"without the detector: {error}")
+        sam_view(self)
+        if guided:
+            from ellipselex.decoders.guided.candidates import candidates
+
+            candidates(self, with_models=True)
+
+    def _go_on(self, how: str) -> None:
+        self.notice = f"Going on {how}"
+        warnings.warn(self.notice, ModelUnavailableWarning, stacklevel=2)
 
     def select(
         self,
@@ -103,7 +144,7 @@ class Scene:
 
         `error_rate` is a number or an earlier `selection.error_model`; left out, it is learned. `taken` lists
         masks already selected, and `start` is a mask to mend; both may be of the working or the full size.
-        With `wait=False` the models stay out until `Selection.join_evidence`.
+        With `wait=False` the models and the proposers stay out until `Selection.join_evidence`.
         """
         if refine is not None:
             check_refiner(refine)
@@ -127,6 +168,7 @@ class Scene:
             effort=effort,
             taken=tuple(as_mask(mask, "a taken mask", self.shape, self.full_shape) for mask in earlier),
             start=None if start is None else as_mask(start, "the mask to mend", self.shape, self.full_shape),
+            full_start=None if start is None or np.shape(start) == self.shape else np.asarray(start) != 0,
         )
         if settings.start is not None and not settings.start.any():
             raise EllipselexError(f"the mask to mend is empty at the working size of {self.shape}")
@@ -151,7 +193,10 @@ class Scene:
         settings = log.settings if method is None else replace(log.settings, method=method)
         if method is None and isinstance(settings.method, str) and not is_built_in(settings.method):
             raise EllipselexError(f"the log was made with {settings.method!r}; pass that as `method` to resume it")
-        names = self.models.names()
-        if log.models != names and ("evidence" in log.events or log.models.get("proposers") != names.get("proposers")):
+        if settings.full_start is not None and (settings.full_start.shape != self.full_shape or settings.start is None):
+            raise EllipselexError("the log's mask to mend does not fit the image")
+        names = self.model_names
+        decisive = ("sam", "detector", "proposers") if "evidence" in log.events else ("proposers",)
+        if any(log.models.get(kind) != names.get(kind) for kind in decisive):
             raise EllipselexError(f"the log was made with other models; give the scene these: {log.models}")
         return Selection.replayed(self, settings, log.events)

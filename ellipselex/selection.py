@@ -11,8 +11,9 @@ from ellipselex.decoders.ellipse.lexicon import Lexicon
 from ellipselex.decoders.registry import decoder_factory, method_name
 from ellipselex.error_model import Answer, ErrorModel, Likelihoods, checked_answer
 from ellipselex.errors import EllipselexError
+from ellipselex.geometry import Patch
 from ellipselex.log import Event, Log, Settings
-from ellipselex.masks import enlarged, without_specks
+from ellipselex.masks import enlarged, mended, without_specks
 from ellipselex.prompt import Prompt
 from ellipselex.questions import Question
 from ellipselex.segmenters.registry import segmenter, segmenter_name
@@ -33,7 +34,7 @@ class _Step:
 class Selection:
     """Made by `Scene.select` or `Scene.resume`. Use it from one thread at a time."""
 
-    def __init__(self, scene: "Scene", settings: Settings, *, wait: bool = True) -> None:
+    def __init__(self, scene: "Scene", settings: Settings, *, wait: bool = True, proposing: bool = False) -> None:
         self.scene = scene
         self.settings = settings
         self._factory = decoder_factory(settings.method)
@@ -41,7 +42,8 @@ class Selection:
         self._answers: list[Answer] = []
         self._weighed: list[Likelihoods] = []
         self._steps: list[_Step] = []
-        self._last_mask: tuple[Decoder, Mask] | None = None
+        self._last_masks: tuple[Decoder, dict[bool, Patch]] | None = None  # by whether they have the full size
+        self._proposing = wait or proposing or not scene.models.proposers
         self.refine = "grabcut" if settings.refine == "sam" else settings.refine  # the segmenter in use now
         if not (wait and self.join_evidence()):
             self._weigh_afresh()
@@ -49,7 +51,7 @@ class Selection:
     @classmethod
     def replayed(cls, scene: "Scene", settings: Settings, events: list[Event]) -> Self:
         """The logged questions are weighed and never chosen again: timing and precision change that choice."""
-        selection = cls(scene, settings, wait="evidence" in events)
+        selection = cls(scene, settings, wait="evidence" in events, proposing=True)
         for event in events:
             if isinstance(event, Question):
                 selection._steps[-1].question = event
@@ -102,25 +104,35 @@ class Selection:
         return twin
 
     def join_evidence(self) -> bool:
-        """Bring in the models after `select(wait=False)`, and say whether they joined now.
+        """Bring in the models and the proposers after `select(wait=False)`, and say whether any joined now.
 
         It waits for them, unless `Scene.prepare` has finished. Answers so far count as if the models had been
         there from the start, and the question on show stays.
         """
-        if self.refine == self.settings.refine or not self.scene.prepare(method=self.settings.method):
+        with_models = self.refine != self.settings.refine and self.scene.prepare(method=self.settings.method)
+        if self._proposing and not with_models:
             return False
-        self.refine = self.settings.refine
+        self._proposing = True
+        if with_models:
+            self.refine = self.settings.refine
+            self._events.append("evidence")
         self._weigh_afresh()
-        self._events.append("evidence")
         return True
 
     def mask(self, *, full_size: bool = False) -> Mask:
         """The best mask so far, bool (H, W). Asking for it changes no later question."""
         decoder = self.decoder
-        if self._last_mask is None or self._last_mask[0] is not decoder:
-            self._last_mask = decoder, self._refined(decoder)
-        mask = self._last_mask[1].copy()
-        return enlarged(mask, self.scene.full_shape) if full_size else mask
+        if self._last_masks is None or self._last_masks[0] is not decoder:
+            self._last_masks = decoder, {False: Patch.of(self._refined(decoder))}
+        patches, settings = self._last_masks[1], self.settings
+        if full_size in patches:
+            return patches[full_size].mask()
+        if settings.start is None or settings.full_start is None:
+            mask = enlarged(patches[False].mask(), self.scene.full_shape)
+        else:
+            mask = mended(settings.full_start, settings.start, patches[False].mask())
+        patches[True] = Patch.of(mask)
+        return mask
 
     @property
     def decoder(self) -> Decoder:
@@ -165,7 +177,7 @@ class Selection:
     @property
     def log(self) -> Log:
         scene = self.scene
-        return Log(scene.sha256, scene.shape, scene.models.names(), self.settings, list(self._events))
+        return Log(scene.sha256, scene.shape, scene.model_names, self.settings, list(self._events))
 
     def _weigh(self, question: Question, answer: Answer) -> None:
         step = self._steps[-1]
@@ -183,9 +195,8 @@ class Selection:
     def _weigh_afresh(self) -> None:
         """Start a decoder with what is ready now, and give it the answers so far."""
         settings = self.settings
-        decoder = self._factory(
-            Setup(self.scene, settings.seed, settings.effort, self.refine, settings.taken, settings.start)
-        )
+        given = settings.seed, settings.effort, self.refine, settings.taken, settings.start
+        decoder = self._factory(Setup(self.scene, *given, proposing=self._proposing))
         if not isinstance(decoder, Decoder):
             raise EllipselexError(f"the method {method_name(settings.method)!r} did not return an ellipselex.Decoder")
         questions, answers = [step.question for step in self._steps], self._answers

@@ -2,14 +2,16 @@ import itertools
 import threading
 import time
 
+import cv2
 import numpy as np
 import pytest
+import simulated_user
 from endurance import ONE, TWO
 from PIL import Image
 from simulated_user import Hand, Labeller, Wish, play
 from ui_support import DISCS, Discs, answer_for, disc_of, give, settle, truth, write_picture
 
-from ellipselex import EllipselexError, Scene
+from ellipselex import EllipselexError, Models, Scene
 from ellipselex.error_model import Answer
 from ellipselex.geometry import Patch
 from ellipselex.store import Store
@@ -263,6 +265,28 @@ def test_a_failure_of_the_models_ends_the_job_with_the_finished_mask_saved(start
     with pytest.raises(EllipselexError, match="no such device"):
         worker.stop()
     assert saved_discs(out, picture) == [2]
+
+
+@pytest.mark.filterwarnings("ignore::ellipselex.ModelUnavailableWarning")
+def test_a_picture_that_the_models_fail_on_goes_on_with_grabcut(start, picture, out, monkeypatch):
+    monkeypatch.setattr(Scene, "_run_models", lambda *_: 1 / 0)
+    job = start(refine="sam")
+    assert "GrabCut" in simulated_user.settle(job).notice
+    answer_for(job, 2)
+    give(job, True)
+    assert saved_discs(out, picture) == [2]
+
+
+def test_proposers_hold_up_the_cutout_and_no_question(start, monkeypatch):
+    may_end, otsu = threading.Event(), cv2.threshold
+    monkeypatch.setattr(cv2, "threshold", lambda *arguments: may_end.wait(20) and otsu(*arguments))
+    job = start(method="guided", models=Models(proposers="otsu"))
+    assert give(job, True, Command.SAVE).stage is Stage.WAITING
+    may_end.set()
+    assert simulated_user.settle(job).stage is Stage.REVIEW
+    selection = job.selecting.attempt.selection
+    waited = selection.scene.resume(selection.log)
+    assert waited.decoder.setup.proposing and np.array_equal(selection.mask(), waited.mask())
 
 
 def test_the_worker_drops_an_answer_to_a_screen_that_has_gone(start):

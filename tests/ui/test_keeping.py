@@ -1,20 +1,23 @@
 """Nothing is lost. A job that is left as it is and started again stands for one that was killed."""
 
 import json
+import os
+import queue
 import shutil
-import time
+import threading
 
 import endurance
 import pytest
+import simulated_user
 from endurance import ONE, state_of
 from simulated_user import Hand, names_on
 from ui_support import Discs, answer_for, give, settle, write_picture
 
-from ellipselex import EllipselexError, Models, Scene
+from ellipselex import EllipselexError, Scene
 from ellipselex.error_model import Answer
 from ellipselex.store import Draft, Store
 from ellipselex_devices.signals import MENU
-from ellipselex_ui.job.ahead import Ahead
+from ellipselex_ui.job import searching
 from ellipselex_ui.job.album import Album
 from ellipselex_ui.job.plan import Plan
 from ellipselex_ui.job.screen import Command, Stage
@@ -130,22 +133,19 @@ def test_pictures_that_are_done_with_are_let_go(tmp_path):
     assert counts["saved"] == 8 and counts["scenes alive"] <= 2
 
 
-def test_another_process_prepares_the_next_picture_and_clears_up(coffee, picture, monkeypatch):
-    from ellipselex.models.detector import Detector
-    from ellipselex.models.sam import Sam
-
-    ahead = Ahead(Models(), "guided")
-    try:
-        ahead.prepare(picture)
-        models, deadline = ahead.models_for(picture), time.monotonic() + 600
-        while len(list(models.cache_dir.glob("*.npz"))) < 3 and time.monotonic() < deadline:
-            time.sleep(0.1)
-        monkeypatch.setattr(Sam, "encode", None)
-        monkeypatch.setattr(Detector, "detect", None)
-        assert Scene(picture, models=models).prepare()
-    finally:
-        ahead.close()
-    assert not models.cache_dir.exists()
+def test_the_next_picture_is_read_and_prepared_once_and_ahead_unless_its_file_changes(start, picture, monkeypatch):
+    prepared = queue.SimpleQueue()
+    monkeypatch.setattr(Scene, "_run_models", lambda scene, *_: prepared.put(scene))
+    _, last = (write_picture(picture.with_name(f"{name}.png"), seed) for seed, name in enumerate("bc", 1))
+    job = start(refine="sam")
+    simulated_user.settle(job)
+    first, second = (prepared.get(timeout=20) for _ in "ab")
+    assert first is job.sheet.scene and give(job, Command.NEXT).picture.scene is second
+    simulated_user.settle(job)
+    assert prepared.get(timeout=20).path == last
+    write_picture(last, seed=9)
+    os.utime(last, (0, 0))
+    assert give(job, Command.NEXT).picture.scene.sha256 == Scene(last).sha256
 
 
 def test_what_a_killed_run_saved_is_exported_by_a_run_that_saves_nothing(picture, out):
@@ -180,19 +180,60 @@ def test_no_missing_or_mistyped_field_of_a_draft_stops_the_next_run(start, out):
         assert start().screen.choices
 
 
-def test_a_failure_in_cutting_out_is_not_met_again_by_every_later_run(start, monkeypatch):
-    def fail(*_, **__):
-        raise MemoryError
+def fail(*_, **__):
+    raise RuntimeError("not enough memory")
 
-    job = start()
-    give(job, True)
+
+@pytest.mark.parametrize("part", ["begin", "ask", "weigh", "estimate"])
+def test_a_failure_in_a_picture_ends_neither_this_run_nor_the_next_and_loses_no_answer(
+    start, picture, monkeypatch, part
+):
+    write_picture(picture.with_name("b.png"), seed=1)
+    give(start(), True, True)
     with monkeypatch.context() as patch:
-        patch.setattr(Discs, "estimate", fail)
-        with pytest.raises(MemoryError):
-            give(job, Command.SAVE)
-        job.close()
-        job = start()
-    assert Hand(0).choose(job, "Unfinished object").stage is Stage.REVIEW
+        patch.setattr(Discs, part, fail)
+        for _ in range(2):
+            job = start()
+            while job.stage is Stage.ASKING:
+                give(job, Command.SAVE if part == "estimate" else True)
+            assert job.stage is Stage.READY and job.screen.place.endswith("a.png")
+        assert Hand(0).choose(job, "Next picture").place.endswith("b.png")
+    assert len(Hand(0).choose(start(), "Previous picture", "Unfinished object").answers) == 1
+
+
+@pytest.mark.parametrize(("gone", "then"), [("2", "10"), ("10", "3"), ("1 10", "3"), ("3", "10")])
+@pytest.mark.parametrize("spoil", [os.remove, lambda path: path.write_text("no picture")])
+def test_a_run_goes_on_beside_a_picture_that_is_gone(start, picture, gone, then, spoil):
+    picture.unlink()
+    paths = [write_picture(picture.parent / f"{name}.png", n) for n, name in enumerate(["1", "2", "10", "0/3"])]
+    job = start()
+    while not job.screen.place.endswith(f" {gone.split()[-1]}.png"):
+        give(job, Command.NEXT)
+    Hand(0).choose(job, "Quit")
+    for path in paths:
+        if path.stem in gone.split():
+            spoil(path)
+    screen = start().screen
+    assert screen.place.endswith(f" {then}.png") and screen.stage is Stage.READY
+
+
+@pytest.mark.parametrize("stopped", [True, False])
+def test_a_long_search_of_a_folder_can_be_stopped_or_waited_for(start, picture, monkeypatch, stopped):
+    more, may_go_on, find = (
+        write_picture(picture.parent / "more" / "c.png", 9),
+        threading.Event(),
+        searching.find_images,
+    )
+    monkeypatch.setattr(searching, "PATIENCE", 0)
+    monkeypatch.setattr(
+        searching, "find_images", lambda *args, **options: may_go_on.wait(20) and find(*args, **options)
+    )
+    job, hand = start(), Hand(0)
+    assert hand.choose(job, "Choose a folder", "more/", "Use this folder").stage is Stage.SEARCHING
+    hand.choose(job, "Stop" if stopped else "Keep looking")
+    may_go_on.set()
+    assert (job.searching.found.exception(20) is not None) == stopped
+    assert settle(job).picture.scene.path == (picture if stopped else more) and job.stage is Stage.READY
 
 
 def test_an_unfinished_object_that_this_run_cannot_take_up_hides_no_other(start):

@@ -8,6 +8,7 @@ import typer
 from ellipselex.errors import EllipselexError, unknown
 from ellipselex.files import is_file, shown
 from ellipselex.store.layout import ANNOTATIONS, EXPORTS, MARKER
+from ellipselex_ui.console import tell
 
 
 def export(
@@ -32,4 +33,4 @@ def export(
     store, names = Store(folder), list(EXPORTS if "all" in names else dict.fromkeys(names))
     store.export(names)
     for name in names:
-        typer.echo(store.export_path(name))
+        tell(store.export_path(name))

@@ -12,7 +12,7 @@ from ellipselex.errors import EllipselexError
 from ellipselex.files import shown
 from ellipselex.models.settings import DEFAULT_SAM, Models
 from ellipselex_ui.commands.options import Sam
-from ellipselex_ui.console import say
+from ellipselex_ui.console import say, tell
 
 if TYPE_CHECKING:
     from ellipselex.prompt import Prompt
@@ -54,7 +54,7 @@ def segment(
     ] = 1024,
     sam: Sam = DEFAULT_SAM,
     device: Annotated[
-        str | None, typer.Option(metavar="D", help="Where the models run, such as cpu. Left out, a GPU if any.")
+        str | None, typer.Option(metavar="D", help="Where the models run, such as cpu. Left out, a CUDA GPU if any.")
     ] = None,
 ) -> None:
     """Segment images with no questions, and save label images and overlays."""
@@ -100,7 +100,7 @@ def segment(
             say(f"{about.name} found no object in {shown(path)}")
         clear_zero = bool(categories) or labels.max() <= 1
         drawn = overlay(scene.picture.pixels, labels, clear_zero=clear_zero) if overlays else None
-        typer.echo(results.save(path, name, labels, categories, drawn))
+        tell(results.save(path, name, labels, categories, drawn))
         done += 1
     if not done:
         raise EllipselexError(f"none of the {len(found)} files can be used")
@@ -110,10 +110,10 @@ def _prompt(
     inside: list[str], outside: list[str], box: str | None, ellipse: str | None, files: tuple[Path | None, ...]
 ) -> "Prompt":
     from ellipselex.geometry import Ellipse
-    from ellipselex.label_maps import read_label_map
+    from ellipselex.label_maps.masks import read_mask
     from ellipselex.prompt import Prompt
 
-    mask, scribbles, background_scribbles = (None if path is None else read_label_map(path) != 0 for path in files)
+    mask, scribbles, background_scribbles = (None if path is None else read_mask(path) for path in files)
     prompt = Prompt(
         points=tuple(_numbers(text, "--point", "Y,X") for text in inside),
         background_points=tuple(_numbers(text, "--background-point", "Y,X") for text in outside),

@@ -10,7 +10,7 @@ from ellipselex.errors import EllipselexError, unknown
 from ellipselex.models.settings import DEFAULT_DETECTOR, DEFAULT_SAM, Models
 from ellipselex_ui.commands import options
 from ellipselex_ui.commands.options import Detector, Sam, unless_none
-from ellipselex_ui.console import say
+from ellipselex_ui.console import say, tell
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 _ANSWERS = {"y": True, "yes": True, "1": True, "n": False, "no": False, "0": False}
@@ -58,7 +58,7 @@ def select(
         list[str] | None, typer.Option(metavar="SEGMENTER", help="Take this segmenter's regions as candidates too.")
     ] = None,
     device: Annotated[
-        str | None, typer.Option(metavar="D", help="Where the models run, such as cpu. Left out, a GPU if any.")
+        str | None, typer.Option(metavar="D", help="Where the models run, such as cpu. Left out, a CUDA GPU if any.")
     ] = None,
     mend: Annotated[
         int | None,
@@ -111,7 +111,7 @@ def select(
             from ellipselex_ui.job.scripted import answer_each
 
             for saved in answer_each(album, script):
-                typer.echo(saved.mask_path)
+                tell(saved.mask_path)
 
 
 def _parsed(answers: str) -> list[bool]:

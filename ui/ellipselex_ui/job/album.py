@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,10 +10,13 @@ from pathlib import Path
 from typing import Self
 
 from ellipselex.errors import EllipselexError
+from ellipselex.files import is_file
 from ellipselex.images import find_images
+from ellipselex.images.finding import natural_key
 from ellipselex.scene import Scene
 from ellipselex.selection import Selection
 from ellipselex.store import SavedObject, Store
+from ellipselex.store.layout import MARKER
 from ellipselex_ui.job.ahead import Ahead
 from ellipselex_ui.job.exporter import Exporter
 from ellipselex_ui.job.plan import Plan
@@ -44,7 +48,8 @@ class Album:
         self.saved: set[str] = set()  # the ids of the objects saved in this run
         self.skipped: list[str] = []  # the reasons, on the way to the latest page
         self.exporter = Exporter(lambda: self.store.export())
-        self.ahead = Ahead(plan.models, plan.method)
+        self.helpers = ThreadPoolExecutor(3, "ellipselex-helper")  # for reading and encoding off the person's path
+        self.ahead = Ahead(plan, self.helpers)
         self._alone, self._held = alone, ExitStack()
 
     def __enter__(self) -> Self:
@@ -52,7 +57,7 @@ class Album:
 
     def __exit__(self, *_: object) -> None:
         with self._held:
-            self.ahead.close()
+            self.helpers.shutdown(cancel_futures=True)
             self.exporter.close()
             if "store" in vars(self) and self._has_exports():
                 self.store.export(["coco", *self.plan.exports])  # raises what stopped an earlier one, if it holds
@@ -60,8 +65,12 @@ class Album:
     def _has_exports(self) -> bool:
         """Also with nothing saved now: an earlier run may have been killed between a save and its export."""
         plan, store = self.plan, self.store
-        wanted = self.exporter.needed or plan.exports or plan.annotations
+        wanted = self.saved or self.exporter.needed or plan.exports or plan.annotations
         return bool(wanted or store.export_path("coco").exists() or store.labels())
+
+    @property
+    def is_new(self) -> bool:
+        return not is_file(self.out / MARKER)
 
     @cached_property
     def store(self) -> Store:
@@ -78,6 +87,12 @@ class Album:
         found = (index for index, each in enumerate(self.paths) if each.name == path.name and whole_path(each) == path)
         return next(found, None)
 
+    def index_after(self, gone: Path, sources: Sequence[Path]) -> int | None:
+        """The picture that followed one that is gone, in a run on these sources, or else the last that came before."""
+        place, places = _place(gone, sources), (_place(whole_path(path), sources) for path in self.paths)
+        known = [(other, index) for index, other in enumerate(places) if other] if place else []
+        return next((index for other, index in known if other > place), known[-1][1] if known else None)
+
     def first_page(self) -> Page:
         if page := self.page_from(0):
             return page
@@ -89,7 +104,7 @@ class Album:
         for index in range(first, -1, -1) if backwards else range(first, len(self.paths)):
             path, wanted = self.paths[index], self.plan.mend if mend else None
             try:
-                scene = Scene(path, models=self.ahead.models_for(path))
+                scene = self.ahead.scene(path)
             except EllipselexError as error:
                 self._skip(str(error))
                 continue
@@ -100,9 +115,9 @@ class Album:
             self._skip(f"{path} has no {f'object {wanted}' if wanted else 'object'} to mend in {self.out}")
         return None
 
-    def turn_to(self, folder: Path) -> Page:
+    def turn_to(self, folder: Path, found: Callable[[], list[Path]] | None = None) -> Page:
         """Go through another folder. If it has no picture that can be used, the album stays as it is."""
-        earlier, self.paths = self.paths, find_images(folder)
+        earlier, self.paths = self.paths, found() if found else find_images(folder)
         try:
             if page := self.page_from(0, mend=False):
                 self.folder, earlier = folder, self.paths
@@ -114,7 +129,6 @@ class Album:
     def save(self, selection: Selection, label: str | None, *, replaces: SavedObject | None) -> SavedObject:
         saved = self.store.save(selection, label=label, replaces=replaces)
         self.saved.add(saved.id)
-        self.exporter.request()
         return saved
 
     def _skip(self, reason: str) -> None:
@@ -122,6 +136,15 @@ class Album:
             raise EllipselexError(reason)
         self.skipped.append(reason)
         self.report(f"skipped: {reason}")
+
+
+def _place(path: Path, sources: Sequence[Path]) -> list[object]:
+    """It sorts as `find_images` lists: a folder's own files before its folders. Empty for a path from elsewhere."""
+    for number, source in enumerate(sources):
+        if path.is_relative_to(source):
+            *folders, name = path.relative_to(source).parts or ("",)
+            return [number, *((1, natural_key(folder)) for folder in folders), (0, natural_key(name))]
+    return []
 
 
 def whole_path(path: Path) -> Path:

@@ -76,7 +76,6 @@ def _object(job: "Job", saved: SavedObject, cutout: Cutout) -> Menu:
 
     def change(how: Callable[[SavedObject], SavedObject], news: str) -> None:
         how(saved)
-        job.album.exporter.request()
         job.objects_changed(f"Object {saved.number} {news}.")
         job.go_back()
 

@@ -1,6 +1,8 @@
 """Keeping the work in progress after every press, and the objects that are set aside."""
 
 import time
+import uuid
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -9,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ellipselex.errors import EllipselexError
+from ellipselex.files import is_file
 from ellipselex.log import Log
 from ellipselex.store import Draft
 from ellipselex.store.layout import RECORDS, DamagedFileError
@@ -88,42 +91,50 @@ class Keeper:
 
     # Going on after a kill or a quit
 
-    def last_page(self, first: Page) -> tuple[Page, Busy | None]:
+    def last_page(self, first: Callable[[], Page]) -> tuple[Page, Busy | None]:
         """The picture to begin with, and the step that goes on where the last run stopped, if there is any."""
         kept = self._store.draft.load()
         try:
-            return self._last_page(first, *kept) if kept else (first, None)
+            return self._last_page(first, *kept) if kept else (first(), None)
         except _DAMAGE:
             self._job.fail("The unfinished work starts afresh", DamagedFileError(self._store.draft.path))
             return self._job.album.first_page(), None
 
-    def _last_page(self, first: Page, state: dict[str, Any], log: Log | None) -> tuple[Page, Busy | None]:
+    def _last_page(self, first: Callable[[], Page], state: dict[str, Any], log: Log | None) -> tuple[Page, Busy | None]:
         job, album = self._job, self._job.album
         if state["version"] > _VERSION:
             raise EllipselexError(f"the unfinished work in {self._store.folder} needs a newer EllipseLex")
+        chosen = None
         if state["folder"] and state["sources"] == list(map(str, album.sources)):
             with suppress(EllipselexError):
-                first = album.turn_to(Path(state["folder"]))
-        page = self._page_of(state, first) if album.plan.mend in (None, state.get("mend")) else None
+                chosen = album.turn_to(Path(state["folder"]))
+        page = self._page_of(state, chosen) if album.plan.mend in (None, state.get("mend")) else None
         if page and state["profile"] == self._person:
             job.trust = Trust.from_json(state["trust"])
         if log and not (page and log.image_sha256 == page.scene.sha256 and album.plan.asks_as(log)):
+            page = page or chosen or first()
             self._put_aside(state["attempt"], log)
             self.forget()
-            return page or first, None
-        if not page or not (log or len(album.paths) > 1 or state["trail"]):
-            return first, None
+            return page, None
+        is_the_same = page and (log or str(whole_path(album.paths[page.index])) == state["picture"])
+        if not (page and is_the_same and (log or len(album.paths) > 1 or state["trail"])):
+            return page or chosen or first(), None
         kept = state["attempt"] if log else {}
         saved_over = state["revisions"] if log and kept["accepted"] else None
         place = ([(stage, name) for stage, name in state["trail"]], dict(state["menu"])) if state["menu"] else None
         self._loading = True
         return page, Busy(Stage.OPENING, _RESUMING, partial(self._resume, kept, log, saved_over, place))
 
-    def _page_of(self, state: dict[str, Any], first: Page) -> Page | None:
-        album = self._job.album
-        with suppress(EllipselexError):  # what has gone meanwhile cannot be gone back to
-            if (index := album.index_of(Path(state["picture"]))) is not None:
-                return first if index == first.index else album.page_from(index)
+    def _page_of(self, state: dict[str, Any], chosen: Page | None) -> Page | None:
+        """The picture that the last run was at or, if that is gone or spoilt, the nearest to it."""
+        album, picture = self._job.album, Path(state["picture"])
+        index = album.index_of(picture)
+        if index is None and not is_file(picture):
+            index = album.index_after(picture, [album.folder] if album.folder else list(map(Path, state["sources"])))
+        if index is None or (chosen and chosen.index == index):
+            return None if index is None else chosen
+        with suppress(EllipselexError):  # it is the only one, and opening it as the first tells why it cannot be used
+            return album.page_from(index) or album.page_from(index - 1, backwards=True)
         return None
 
     def _resume(
@@ -163,7 +174,9 @@ class Keeper:
         sheet = self._job.sheet
         try:
             return Attempt.from_json(kept, self._job.album.plan.resume(sheet.scene, log), sheet.objects)
-        except _DAMAGE as error:  # or it would stop every later run too
+        except EllipselexError:
+            raise
+        except Exception as error:  # or it would stop every later run too
             raise EllipselexError(f"its answers cannot be gone through again ({error!r})") from error
 
     # Objects that are set aside
@@ -199,7 +212,9 @@ class Keeper:
 
     def _put_aside(self, kept: dict[str, Any], log: Log) -> None:
         if kept.get("presses"):
-            path = self._shelf(log.image_sha256) / f"{time.time_ns()}.json"
+            path = (
+                self._shelf(log.image_sha256) / f"{time.time_ns()}-{uuid.uuid4().hex[:8]}.json"
+            )  # a clock may be coarse
             self._draft(path).keep(kept | {"aside": "", "accepted": False}, log)
 
     @property

@@ -52,7 +52,7 @@ class Labels:
         for age, name in enumerate(self._recent):
             weights[name.casefold()] += _RECENT * (1 - _FADING) * _FADING**age
         plan = self._job.album.plan
-        if plan.uses_models and plan.method == "guided" and not (sheet.models_coming or sheet.scene.notice):
+        if plan.method == "guided" and sheet.models.ready:
             for name, chance in guess_labels(sheet.scene, place.mask()).items():
                 if name.casefold() in weights:
                     weights[name.casefold()] += _GUESSED * chance

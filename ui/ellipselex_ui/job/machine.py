@@ -6,10 +6,10 @@
 Everything is reached by yes and no alone, or by one switch.
 """
 
+import logging
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from ellipselex.errors import EllipselexError
@@ -25,6 +25,7 @@ from ellipselex_ui.job.choosing import Choosing
 from ellipselex_ui.job.keeper import Keeper
 from ellipselex_ui.job.labels import Labels
 from ellipselex_ui.job.screen import Command, Input, Screen, Stage, Words
+from ellipselex_ui.job.searching import Searching
 from ellipselex_ui.job.selecting import Selecting, begun
 from ellipselex_ui.job.sheet import Sheet
 from ellipselex_ui.job.steps import Action, Busy, Step
@@ -50,8 +51,11 @@ class Job:
         self.turn, self.news, self.trouble = 0, "", ""
         self.step = Step(Stage.OPENING, Words(""))
         self.selecting: Selecting | None = None
+        self.searching: Searching | None = None
         self._upcoming: Selection | None = None  # begun while the person looks at the picture
-        first = album.first_page()
+        first = cache(album.first_page)  # which a run that goes on at another picture has no need to read
+        if album.is_new:
+            first()
         self.keeper = Keeper(self)
         page, resuming = self.keeper.last_page(first)
         self._lay(page)
@@ -59,7 +63,7 @@ class Job:
         if first_start:
             self.enter(Binding(self))
         else:
-            self.go_back()
+            self._do_unasked(self.go_back)
 
     @property
     def stage(self) -> Stage:
@@ -81,8 +85,8 @@ class Job:
             place=page.name if len(album.paths) == 1 else f"{page.index + 1} of {len(album.paths)} · {page.name}",
             answers=self.selecting.attempt.answers if self.selecting else (),
             progress=selection.progress if selection else None,
-            status=words.model_status(sheet.models.download) if sheet.models_coming else "",
-            notice=self.trouble or album.store.notice or (words.NO_MODELS if sheet.scene.notice else ""),
+            status=words.model_status(sheet.models.download) if sheet.models.coming else "",
+            notice=self.trouble or album.store.notice or words.of_models(sheet.scene),
             has_menu=self.stage is Stage.REVIEW and self.scanning,
             profile=self.profile,
         )
@@ -113,7 +117,7 @@ class Job:
             self._do(self.step.task)
         elif action := self._next_work():
             turn = self.turn
-            action()
+            self._do_unasked(action)
             if turn != self.turn:
                 self._settle()
 
@@ -123,17 +127,20 @@ class Job:
             return self.step.task
         if self.stage is Stage.CLOSED:
             return None
-        if sheet.models_coming and not sheet.models.started:
+        if sheet.models.coming and not sheet.models.started:
             return sheet.models.start
-        if sheet.models_coming and sheet.models.finished:
+        if sheet.models.coming and sheet.models.finished:
             return self._join_models
         if self.stage in (Stage.WAITING, Stage.DOWNLOADING) and bool(sheet.models.download) != (
             self.stage is Stage.DOWNLOADING
         ):
             return self.go_back
-        if self.stage is Stage.READY and not self._upcoming:
+        if self.stage is Stage.SEARCHING and self.searching and self.searching.found.done():
+            return self.searching.open
+        if self.stage is Stage.READY and not (self._upcoming or sheet.failed):
             return self._begin_ahead
-        return self.step.chore()
+        may_look_ahead = self.has_next and not (sheet.models.coming or sheet.looked_ahead)
+        return self.step.chore() or (self._look_ahead if may_look_ahead else None)
 
     def _do(self, action: Action) -> None:
         """A failure that is the user's to mend, such as a full disk, leaves the job where it can go on."""
@@ -141,20 +148,37 @@ class Job:
         try:
             action()
         except Exception as error:
-            if self.stage is Stage.CUTTING:
-                with suppress(EllipselexError):
-                    self.set_aside()  # or every later run would go on at the same failure
+            if self.stage is Stage.CLOSED:
                 raise
-            goes_on = isinstance(step, Choosing | Busy) and self.stage is not Stage.CLOSED
-            if not (goes_on and isinstance(error, EllipselexError)):
-                raise
-            self.fail("That did not work", error)
-            self.keeper.heading_for = None
-            if isinstance(step, Choosing):
-                self.enter(Choosing(self, step.menu))
+            if not isinstance(error, EllipselexError) or self.stage in (Stage.ASKING, Stage.CUTTING):
+                self._go_past(error)
+            elif isinstance(step, Choosing | Busy):
+                self.fail("That did not work", error)
+                self.keeper.heading_for = None
+                self.enter(Choosing(self, step.menu)) if isinstance(step, Choosing) else self.go_back()
             else:
-                self.go_back()
+                raise
         self._settle()
+
+    def _do_unasked(self, action: Action) -> None:
+        """A method or a model that cannot be used would fail on every picture, and so ends the run."""
+        try:
+            action()
+        except Exception as error:
+            is_of_the_plan = self.stage is not Stage.ASKING or error is self.sheet.models.error
+            if is_of_the_plan and isinstance(error, EllipselexError):
+                raise
+            self._go_past(error)
+
+    def _go_past(self, error: Exception) -> None:
+        """Ending would take an assistant to start again, and the next run would go on at the same failure."""
+        if not isinstance(error, EllipselexError):
+            logging.getLogger(__name__).error("An error in %s", self.sheet.page.name, exc_info=error)
+            error = EllipselexError(repr(error)[:200])
+        self.set_aside()
+        self.sheet.failed, self.keeper.heading_for, self._upcoming, self._opening = True, None, None, None
+        self.fail(words.FAILED, error)
+        self.show(between.menu(self))
 
     def _settle(self) -> None:
         if self.stage is not Stage.CLOSED:
@@ -216,7 +240,7 @@ class Job:
     def work_on(self, attempt: Attempt | None) -> None:
         self.selecting, self.news = Selecting(self, attempt) if attempt else None, ""
         if self.selecting:
-            if not self.sheet.models_coming:
+            if not self.sheet.models.coming:
                 self.selecting.attempt.selection.join_evidence()
             self.selecting.carry_on()
         else:
@@ -243,6 +267,7 @@ class Job:
         self.selecting = None
 
     def objects_changed(self, news: str) -> None:
+        self.album.exporter.request()
         self.sheet.refresh()
         self.news, self._upcoming = news, None
 
@@ -252,13 +277,15 @@ class Job:
 
     def _join_models(self) -> None:
         sheet = self.sheet
-        sheet.models_coming, self._upcoming = False, None
+        sheet.models.coming, self._upcoming = False, None
         if sheet.models.error:
             raise sheet.models.error
-        if self.has_next and not sheet.scene.notice:
-            self.album.ahead.prepare(self.album.paths[sheet.page.index + 1])
         if self.selecting:
             self.selecting.models_came()
+
+    def _look_ahead(self) -> None:
+        self.sheet.looked_ahead = True
+        self.album.ahead.begin(self.album.paths[self.sheet.page.index + 1], with_models=self.sheet.models.ready)
 
     # Pictures
 
@@ -273,13 +300,13 @@ class Job:
         self.go_to(self.sheet.page.index - 1, backwards=True)
 
     def go_to(self, index: int, *, backwards: bool = False, mend: bool = False) -> None:
-        self._turn_page(partial(self.album.page_from, index, backwards=backwards, mend=mend), onward=mend)
+        self.turn_page(partial(self.album.page_from, index, backwards=backwards, mend=mend), onward=mend)
         self.keeper.heading_for = self.album.paths[index]
 
     def go_to_folder(self, folder: Path) -> None:
-        self._turn_page(partial(self.album.turn_to, folder))
+        Searching(self, folder)
 
-    def _turn_page(self, find: Callable[[], Page | None], *, onward: bool = False) -> None:
+    def turn_page(self, find: Callable[[], Page | None], *, onward: bool = False) -> None:
         def turn() -> None:
             page, self.keeper.heading_for = find(), None
             if page:

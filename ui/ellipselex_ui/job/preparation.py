@@ -1,33 +1,42 @@
-"""Getting the models ready for one picture while its questions go on."""
+"""Getting the models and the proposers ready for one picture while its questions go on."""
 
 import gc
 import threading
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
-from ellipselex.decoders.registry import Method
 from ellipselex.scene import Scene
 from ellipselex_ui.job import MODELS_THREAD
+from ellipselex_ui.job.plan import Plan
 
 _one_at_a_time = threading.Lock()  # someone who skips through a folder must not set a dozen model runs going
 
 
-@cache
-def _spare_the_collector() -> None:
+@contextmanager
+def _sparing_the_collector() -> Iterator[None]:
     """The models are millions of objects that stay, and each full collection over them would hold up a question."""
-    gc.freeze()
+    if gc.get_freeze_count():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 class Preparation:
     """`Scene.prepare` on a thread that nobody has to wait for. `changed` is called from that thread."""
 
-    def __init__(self, scene: Scene, method: Method, changed: Callable[[], None]) -> None:
-        self.started = False
-        self.finished = False
+    def __init__(self, scene: Scene, plan: Plan, changed: Callable[[], None]) -> None:
+        self.coming = plan.uses_models or bool(plan.models.proposers)  # until the job has taken in what it found
+        self.started = self.finished = False
+        self.ready = False  # whether it has ended with the models in use
         self.abandoned = False  # set it, and a run that has not begun never does
         self.error: Exception | None = None
         self.download: tuple[int, int] | None = None  # bytes done and bytes in all, while one is going on
-        self._scene, self._method, self._changed = scene, method, changed
+        self._scene, self._plan, self._changed = scene, plan, changed
 
     def start(self) -> None:
         self.started = True
@@ -35,12 +44,13 @@ class Preparation:
 
     def _run(self) -> None:
         try:
-            with _one_at_a_time:
-                if not self.abandoned:
-                    self._scene.prepare(method=self._method, progress=self._heard)
+            with _one_at_a_time, _sparing_the_collector():
+                if self._plan.uses_models and not self.abandoned:
+                    self.ready = self._scene.prepare(method=self._plan.method, progress=self._heard)
+                elif not self.abandoned:
+                    self._scene.propose()
         except Exception as error:  # raised again by the job, on its own thread
             self.error = error
-        _spare_the_collector()
         self.download, self.finished = None, True
         self._changed()
 

@@ -10,12 +10,10 @@ import numpy as np
 from ellipselex.arrays import Array, Mask
 from ellipselex.decoders.ellipse.lexicon import Lexicon
 from ellipselex.error_model import Answer
-from ellipselex.geometry import Patch, bounding_box, window
+from ellipselex.geometry import Patch, window
 from ellipselex.images import reduced
-from ellipselex.masks import as_mask
 from ellipselex.questions import Question
 from ellipselex.scene import Scene
-from ellipselex.store import cut_out
 from ellipselex_devices.signals import ANY, MENU, NO, YES, Decision
 from ellipselex_ui.profiles import Profile
 
@@ -70,6 +68,7 @@ class Stage(Enum):
     REMOVE = auto()
     PICTURES = auto()
     FOLDERS = auto()
+    SEARCHING = auto()  # a folder, for its pictures
     OPENING = auto()
     FORMATS = auto()
     EXPORTING = auto()
@@ -103,18 +102,18 @@ class Cutout:
     place: Patch  # in the working image
 
     @classmethod
-    def of(cls, scene: Scene, mask: Mask) -> Self | None:
+    def of(cls, scene: Scene, mask: Mask | Patch) -> Self | None:
         """From a mask of the working or the full size. None if it is empty."""
-        if not mask.any():
+        patch, picture = mask if isinstance(mask, Patch) else Patch.of(mask), scene.picture
+        if not patch.pixels.size:
             return None
-        full_size, crop = mask.shape == scene.full_shape, window(bounding_box(mask))
-        picture = scene.picture
+        full_size, crop = patch.shape == scene.full_shape, window(patch.box)
         colours = picture.pixels if picture.profile else picture.own_colours  # the screen applies no profile
         pixels, alpha = (colours, picture.alpha) if full_size else (scene.image, None)
-        rgba = cut_out(pixels[crop], mask[crop], None if alpha is None else alpha[crop])
-        premultiplied = np.asarray(cv2.cvtColor(rgba, cv2.COLOR_RGBA2mRGBA), dtype=np.uint8)
-        place = Patch.of(as_mask(mask, "the mask", scene.shape, scene.full_shape))
-        return cls(reduced(premultiplied, _CUTOUT_SIDE), place)
+        opacity = patch.pixels * (np.uint8(255) if alpha is None else alpha[crop])
+        rgba = cv2.cvtColor(reduced(pixels[crop], _CUTOUT_SIDE), cv2.COLOR_RGB2RGBA)
+        rgba[..., 3] = reduced(opacity, _CUTOUT_SIDE)
+        return cls(cv2.cvtColor(rgba, cv2.COLOR_RGBA2mRGBA), patch.sampled(scene.shape))
 
 
 @dataclass(frozen=True, eq=False)

@@ -32,7 +32,7 @@ ANSWERS_BETWEEN_MENUS = 15  # for an input that may never rest, and so cannot wa
 def begun(job: "Job", replaces: SavedObject | None = None, *, mend: bool = False) -> Selection:
     sheet, plan = job.sheet, replace(job.album.plan, error_rate=job.trust.questions)
     taken = sheet.taken(but=replaces)
-    return plan.begin(sheet.scene, mending=replaces if mend else None, taken=taken, wait=not sheet.models_coming)
+    return plan.begin(sheet.scene, mending=replaces if mend else None, taken=taken, wait=not sheet.models.coming)
 
 
 class Selecting:
@@ -147,7 +147,7 @@ class Selecting:
 
     def _offer_cutout(self) -> None:
         sheet = self._job.sheet
-        if not sheet.models_coming:
+        if not sheet.models.coming:
             self._cut()
         elif sheet.models.download:
             options = Option("Show a rougher cut-out now", self._cut), Option("Wait", self._offer_cutout)
@@ -162,11 +162,12 @@ class Selecting:
 
     def _review(self) -> None:
         job, selection = self._job, self.attempt.selection
-        cutout = Cutout.of(selection.scene, selection.mask(full_size=True))
+        cutout = Cutout.of(selection.scene, mask := selection.mask(full_size=True))
         if cutout is None:
             job.trouble = words.EMPTY_MASK
             self._decline()
             return
+        job.album.helpers.submit(job.album.store.prepare, selection.scene, mask)
         picture, improve = CutoutPicture(selection.scene, cutout), Option("Improve it", self._decline, 0.2)
         if self.attempt.replaces or job.labels.fixed:
             label = None if self.attempt.replaces else job.labels.fixed

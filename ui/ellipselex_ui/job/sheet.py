@@ -12,8 +12,9 @@ from ellipselex_ui.job.screen import Cutout, SavedPicture
 class Sheet:
     def __init__(self, album: Album, page: Page, wake: Callable[[], None]) -> None:
         self.page, self.scene = page, page.scene
-        self.models = Preparation(page.scene, album.plan.method, wake)
-        self.models_coming = album.plan.uses_models
+        self.models = Preparation(page.scene, album.plan, wake)
+        self.failed = False  # once work on it has, none is done unasked
+        self.looked_ahead = False  # at the next picture
         self.bare = SavedPicture(page.scene, {}, {})
         self._store = album.store
         self._cutouts: dict[tuple[str, int], Cutout | None] = {}
@@ -27,7 +28,7 @@ class Sheet:
 
     def cutout(self, saved: SavedObject) -> Cutout | None:
         if (key := (saved.id, saved.revision)) not in self._cutouts:
-            self._cutouts[key] = Cutout.of(self.scene, saved.mask())
+            self._cutouts[key] = Cutout.of(self.scene, saved.patch())
         return self._cutouts[key]
 
     def taken(self, but: SavedObject | None) -> list[Mask]:

@@ -1,11 +1,15 @@
 """What the person reads."""
 
+from ellipselex.models.settings import DEFAULT_SAM
 from ellipselex.questions import Kind, Question
+from ellipselex.scene import Scene
 from ellipselex_devices.tuning import Tuning
 from ellipselex_ui.job.order import STEP_OF_LETTER
 from ellipselex_ui.job.screen import Words
 
 NO_MODELS = "No model could be downloaded, so outlines are rougher (GrabCut). Online, run “ellipselex fetch”."
+NO_DETECTOR = "The detector could not be downloaded, so objects take more answers. Online, run “ellipselex fetch”."
+FAILED = "The work on this picture failed"
 EMPTY_MASK = "Nothing is selected yet, so there is nothing to save."
 
 _BY_KIND: dict[Kind, tuple[str, str, str]] = {
@@ -54,6 +58,13 @@ def saved_summary(count: int, folder: object) -> str:
     if not count:
         return "Nothing was saved."
     return f"{count} object{'s' if count > 1 else ''} saved in {folder}"
+
+
+def of_models(scene: Scene) -> str:
+    """Why one is not in use, if one is not."""
+    if scene.missing:
+        return NO_MODELS if DEFAULT_SAM in scene.missing else NO_DETECTOR
+    return "The models failed on this picture, so its outlines are rougher (GrabCut)." if scene.notice else ""
 
 
 def model_status(download: tuple[int, int] | None) -> str:
