@@ -1,0 +1,123 @@
+"""The window's part of timings.py: the real `ellipselex select`, with a thread that presses keys in it.
+
+    python benchmarks/timings_window.py LAUNCHED_AT cup|saves ARGUMENT...
+
+A wait lasts from when a press was due until the next screen that takes one has been drawn. It prints seconds as JSON.
+"""
+
+import atexit
+import json
+import os
+import statistics
+import sys
+import threading
+import time
+import traceback
+from collections import defaultdict
+
+from ellipselex_ui import cli
+from ellipselex_ui.job.screen import Command, Stage
+from ellipselex_ui.window import app
+
+PACE, LOOK = 0.6, 1.5  # seconds over a question, and over a cut-out or a new picture
+ANSWERS, IDLE_SECONDS = 12, 2
+KEYS = app.pygame
+
+waits: dict[str, list[float]] = defaultdict(list)
+
+
+class Played(app.View):
+    """Notes when each screen that takes a press is first drawn."""
+
+    turn, drawn_at, drawn = None, 0.0, threading.Event()
+
+    def draw(self) -> None:
+        super().draw()
+        if self._shown.choices and self._shown.turn != self.turn:
+            if self.turn is None:
+                waits["launch to the first screen"].append(time.time() - LAUNCHED_AT)
+                threading.Thread(target=self.play, daemon=True).start()
+            self.turn, self.drawn_at = self._shown.turn, time.time()
+            self.drawn.set()
+
+    def tap(self, key: int, what: str = "", *, after: float = PACE) -> None:
+        due = time.time() + after  # this thread can be held up too
+        time.sleep(after)
+        self.drawn.clear()
+        for kind in KEYS.KEYDOWN, KEYS.KEYUP:
+            KEYS.event.post(KEYS.Event(kind, key=key, mod=0))
+        if not self.drawn.wait(60):
+            raise TimeoutError(f"nothing came after {self._shown.words.heading}")
+        if what:
+            waits[what].append(self.drawn_at - due)
+
+    def play(self) -> None:
+        try:
+            getattr(self, SCRIPT)()
+        except Exception:
+            traceback.print_exc()
+            os._exit(1)
+        atexit.register(report, time.time())
+        self.press(Command.CLOSE, 0, 0)
+
+    def cup(self) -> None:
+        self.tap(KEYS.K_y, "press to the first question")
+        answers = 0
+        while self._shown.status:  # to and fro, so that the questions cannot end before the models have come
+            key = KEYS.K_u if answers == 4 else KEYS.K_y if self.is_true() else KEYS.K_n
+            self.tap(key, "press to question, while the models load")
+            answers = len(self._shown.answers)
+        waits["launch to the models' joining"].append(time.time() - LAUNCHED_AT)
+        while len(self._shown.answers) < ANSWERS and self._shown.stage is Stage.ASKING:
+            self.tap(KEYS.K_y if self.is_true() else KEYS.K_n, "press to question, while the next picture is prepared")
+        if self._shown.stage is Stage.ASKING:
+            self.tap(KEYS.K_s, "press to the cut-out")
+        else:
+            waits["press to the cut-out"].append(waits["press to question, while the next picture is prepared"].pop())
+        self.tap(KEYS.K_s, "save to the next screen", after=LOOK)
+        self.tap(KEYS.K_y, "press to the next object's first question", after=LOOK)
+        time.sleep(2 * LOOK)  # so that the run lasts until the next picture has been prepared, and counts its memory
+        self.tap(KEYS.K_PAGEDOWN, "press to the next picture")
+        while self._shown.status:
+            time.sleep(0.02)
+        waits["from there to the models' joining"].append(time.time() - self.drawn_at)
+        time.sleep(1)
+        used = time.process_time()
+        time.sleep(IDLE_SECONDS)
+        waits["idle, % of a core"].append(100 * (time.process_time() - used) / IDLE_SECONDS)
+
+    def is_true(self) -> bool:
+        """Of the cup. Its outline is written out here, as importing the simulator would delay the models."""
+        import numpy as np
+
+        question, (height, width) = self._shown.picture.question, self._shown.picture.scene.shape
+        ys, xs = (axis * (600 / width) for axis in np.ogrid[:height:4, :width:4])
+        cup = (np.hypot((ys - 113) / 0.81, xs - 291) < 118) | (np.hypot((ys - 235) / 0.76, xs - 280) < 202)
+        if question.kind == "point":
+            return bool(cup[question.point[0] // 4, question.point[1] // 4])
+        area = question.area[::4, ::4]
+        return bool(
+            (area & cup).sum() > {"any": 0, "most": cup.sum() / 2, "match": 0.7 * (area | cup).sum()}[question.kind]
+        )
+
+    def saves(self) -> None:
+        for _ in range(3):
+            self.tap(KEYS.K_y, "press to the first question")
+            self.tap(KEYS.K_y, "press to question")
+            self.tap(KEYS.K_s, "press to the cut-out")
+            self.tap(KEYS.K_s, "save to the next screen")
+            self.tap(KEYS.K_PAGEDOWN, "press to the next picture")
+
+
+def report(closed_at: float) -> None:
+    figures = {what: statistics.median(times) for what, times in waits.items()}
+    for what, times in waits.items():
+        if len(times) > 3:
+            figures[f"{what}, slowest"] = max(times)
+    print(json.dumps(figures | {"closing to the command's end": time.time() - closed_at}), flush=True)
+
+
+if __name__ == "__main__":
+    LAUNCHED_AT, SCRIPT = float(sys.argv[1]), sys.argv[2]
+    app.View = Played
+    sys.exit(cli.run(["select", *sys.argv[3:]]))
