@@ -12,6 +12,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_configure(config):
+    """Under `-X warn_default_encoding`, our source fails wherever it leaves an encoding to the locale."""
+    config.addinivalue_line("filterwarnings", "ignore::EncodingWarning")
+    config.addinivalue_line("filterwarnings", "error::EncodingWarning:ellipselex.*")
+
+
 @pytest.fixture(scope="session")
 def coffee():
     """A real photograph that the real models have looked at. They are downloaded if need be."""

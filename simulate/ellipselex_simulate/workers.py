@@ -3,10 +3,10 @@
 import os
 import signal
 import threading
+import warnings
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
 from contextlib import contextmanager, suppress
-from importlib import import_module
 from itertools import islice
 from multiprocessing import Pipe
 from typing import Any, TypeVar
@@ -62,7 +62,10 @@ def _processes(workers: int | None, most: int) -> Iterator[tuple[Executor, Calla
     lifeline, held = Pipe(duplex=False)
     executor = ProcessPoolExecutor(count, initializer=_start_worker, initargs=(lifeline,), env=_ONE_THREAD)
     try:
-        yield executor, lambda: count
+        with warnings.catch_warnings():
+            # Between two jobs loky replaces a worker that has grown, as one does that loads a model. Nothing is lost.
+            warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+            yield executor, lambda: count
     except BrokenExecutor as error:
         raise EllipselexError(
             f"a worker process failed; if memory ran out, use fewer workers: {str(error).splitlines()[0]}"
@@ -81,8 +84,6 @@ def _start_worker(lifeline: Any) -> None:
             lifeline.recv()
         os._exit(1)
 
-    # loky takes 300 MB of growth for a leak, and would restart a worker that has only run its models.
-    import_module("joblib.externals.loky.process_executor").__dict__["_MAX_MEMORY_LEAK_SIZE"] = 2**31
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 

@@ -15,7 +15,8 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-termi
 
 
 def missing(what):
-    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"needs {what}")
+    """CI has all these tools, on Linux."""
+    (pytest.fail if os.environ.get("CI") == "true" and sys.platform == "linux" else pytest.skip)(f"needs {what}")
 
 
 class Board:

@@ -5,6 +5,7 @@ import math
 import random
 import shutil
 import subprocess
+import sys
 import threading
 import time
 import tracemalloc
@@ -16,7 +17,7 @@ import pytest
 from device_support import Board, Sender, decided, gather, heard, in_own_network, missing, posix_only, reaches
 
 from ellipselex import EllipselexError
-from ellipselex_devices import Listener, Spec
+from ellipselex_devices import Decision, Listener, Spec
 from ellipselex_devices.messages import Lines, Messages
 from ellipselex_devices.signals import now
 from ellipselex_devices.sources import base, serial_port
@@ -193,14 +194,16 @@ def test_random_bytes_raise_nothing_and_a_line_without_end_is_not_kept():
     assert lines.feed(b"y\nn\n", 0) == ["n"]
 
 
-def test_a_flood_that_nobody_polls_takes_little_memory_and_is_dropped_until_it_ends(sender):
+def test_a_flood_that_nobody_polls_takes_little_memory_and_is_dropped_until_it_ends(sender, monkeypatch):
+    monkeypatch.setattr(base.PortDevice, "most_rate", 1000)  # which even a busy machine reads past
     with listening(f"udp:{sender.port}") as listener:
         tracemalloc.start()
-        sender.say(*["y\n" * 2000] * 80, gap=0.002)
+        sender.say("y\n" * 900, *["y\n" * 2000] * 25, gap=0.01)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        assert peak < 10e6 and 0 < len(listener.poll()) < 600
-        gather(listener, lambda events: events and "20,000" in getattr(events[-1], "reason", ""))
+        assert peak < 2e6 and 0 < len(listener.poll()) < 600
+        events = gather(listener, lambda events: any("1,000" in getattr(event, "reason", "") for event in events))
+        assert sum(isinstance(event, Decision) for event in events) < 900
         reaches(listener, "respond")
         sender.say("n")
         assert heard(listener, 1) == "n"
@@ -244,6 +247,7 @@ def test_a_hid_pedal(monkeypatch):
 def test_a_midi_pedal_that_repeats_is_one_press_and_is_found_again(monkeypatch):
     """mido's own messages, on a port that is stood in for."""
     mido, names, ports = base.extra("mido", "midi"), ["Midi Through 14:0", "Piano 20:0"], []
+    monkeypatch.setattr("ellipselex_devices.sources.midi._mido", lambda: mido)
 
     def open_input(name, callback):
         ports.append(SimpleNamespace(name=name, send=callback, close=lambda: None))
@@ -317,3 +321,30 @@ def test_real_lsl_streams(request):
             assert heard(listener, 1) == answer
             del late
             assert "gone" in reaches(listener, "pause")
+
+
+OTHER_CLOCK = """
+import sys
+from ellipselex_devices.sources.lsl import library
+lsl = library()
+outlet = lsl.StreamOutlet(lsl.StreamInfo("other clock", "test", 1, 0, "string", "one"))
+for line in sys.stdin:
+    outlet.push_sample(["n"], lsl.local_clock() - 6)
+    outlet.push_sample(["y"])
+"""
+
+
+def test_an_lsl_sender_on_this_host_with_a_clock_of_its_own_is_timed_rightly(request):
+    """As under WSL. A day ahead, its stale sample would pass for a fresh one."""
+    if not in_own_network(request):
+        return
+    shifted = ["unshare", "--time", "--monotonic", "86400", "--fork"]
+    if subprocess.run([*shifted, "true"], capture_output=True).returncode:
+        pytest.skip("needs a time namespace")
+    command = [*shifted, sys.executable, "-c", OTHER_CLOCK]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0) as sender, Listener("lsl:other clock") as listener:
+        reaches(listener, "idle")
+        listener.filter.ask(now())
+        time.sleep(0.1)  # more than the error of the measured offset
+        sender.stdin.write(b"\n")
+        assert heard(listener, 1) == "y"
