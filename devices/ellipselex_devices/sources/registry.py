@@ -1,8 +1,7 @@
 """The kinds of device, each imported only when it is used."""
 
-import pkgutil
-
-from ellipselex.errors import EllipselexError, unknown
+from ellipselex.errors import EllipselexError
+from ellipselex.registry import Registry
 from ellipselex_devices.sources.base import Device
 
 _KINDS = {
@@ -17,18 +16,17 @@ _KINDS = {
     "udp": "udp:UdpPort",
     "replay": "replay:Replay",
 }
+_DEVICES = Registry("input", {kind: f"{__package__}.{place}" for kind, place in _KINDS.items()})
 
 
 def device_class(kind: str) -> type[Device]:
-    if kind not in _KINDS:
-        raise unknown("input", kind, _KINDS)
-    return pkgutil.resolve_name(f"{__package__}.{_KINDS[kind]}")
+    return _DEVICES.load(kind)
 
 
 def attached() -> tuple[list[tuple[str, str]], list[str]]:
     """A spec and a description for all that can be used now, and why any kind could not be looked for."""
     found, troubles = [], []
-    for kind in _KINDS:
+    for kind in _DEVICES:
         try:
             found += device_class(kind).attached()
         except (EllipselexError, OSError) as error:

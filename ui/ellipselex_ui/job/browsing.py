@@ -12,7 +12,7 @@ import platformdirs
 from ellipselex.arrays import Array
 from ellipselex.errors import EllipselexError
 from ellipselex.files import explained
-from ellipselex.images import read_picture, reduced
+from ellipselex.images import read_thumbnail
 from ellipselex.images.finding import IMAGE_SUFFIXES, is_visible
 from ellipselex_ui.job.album import whole_path
 from ellipselex_ui.job.drives import drives
@@ -98,7 +98,7 @@ def _is_folder(path: Path) -> bool:
 
 def _thumbnail(path: Path) -> Array | None:
     try:
-        pixels = reduced(read_picture(path).pixels, _THUMBNAIL_SIDE)
+        pixels = read_thumbnail(path, _THUMBNAIL_SIDE)
     except EllipselexError:  # choosing it tells why
         return None
     return np.dstack([pixels, np.full(pixels.shape[:2], 255, np.uint8)])

@@ -64,7 +64,7 @@ class CopyTask:
             answers=self._selection.answers if asking else (),
             progress=self._selection.progress if asking else None,
             status=words.model_status(self._models.download) if self.stage is Stage.WAITING else "",
-            notice=words.NO_MODELS if self._scene.notice else "",
+            notice=words.of_models(self._scene),
             target=self._target,
             profile=self._profile,
         )
@@ -125,8 +125,8 @@ class CopyTask:
             raise EllipselexError(f"object {target.id} of image {image.id} cannot be a target: {error}") from error
         self._target = Cutout.of(scene, self._truth.mask)
         assert self._target, "a data set has no empty mask"
-        self._models = Preparation(scene, self._plan.method, lambda: self.wake())
-        coming = self._plan.uses_models
+        self._models = Preparation(scene, self._plan, lambda: self.wake())
+        coming = self._models.coming
         self._selection = self._plan.begin(scene, wait=not coming)
         chance = np.random.default_rng([self._plan.seed, self._number])
         self._person = ExactPerson(self._truth.working, chance, lexicon=self._selection.lexicon)
