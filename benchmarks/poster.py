@@ -1,4 +1,4 @@
-"""The poster's 18 EllipseLex cells, and the time that they take: python benchmarks/poster.py COCO_FOLDER"""
+"""The poster's 27 cells, and the time that they take: python benchmarks/poster.py COCO_FOLDER [ellipses|n-questions]"""
 
 import argparse
 import time
@@ -6,13 +6,13 @@ from collections.abc import Callable
 
 import cv2
 import numpy as np
-from poster_table import print_beside_poster, verdict
 
 import ellipselex
 import ellipselex_simulate as lab
 from ellipselex.metrics import f1
 from ellipselex_simulate.seeds import generator
-from ellipselex_simulate.simulation.poster import COUNTS
+from ellipselex_simulate.simulation.poster import COUNTS, beside_poster
+from ellipselex_simulate.simulation.tables import poster_table
 
 CONDITIONS = lab.poster_conditions(["ellipse-low", "ellipse-high"])
 Draw = Callable[[ellipselex.Ellipse, tuple[int, int]], np.ndarray]
@@ -61,13 +61,20 @@ def simulator(dataset: lab.Dataset) -> float:
     return float(np.mean([row.f1 for row in lab.simulate(dataset, CONDITIONS, outlines=False, workers=0).rows]))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data")
-    parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--plain-images", type=int, default=12, help="images on which the plain loop is timed")
-    options = parser.parse_args()
+def differences_from_poster(results: lab.Results) -> list[float]:
+    """Print our figures beside the poster's."""
+    summaries = lab.summarise(results)
+    cells = list(beside_poster(summaries))
+    print(poster_table(summaries).text())
+    print(f"The widest 95% interval of a cell is +-{max(cell.ours.margin for cell in cells):.3f}.")
+    return [cell.difference for cell in cells]
 
+
+def verdict(met: bool) -> str:
+    return "met" if met else "MISSED"
+
+
+def ellipses(options: argparse.Namespace) -> None:
     began = time.perf_counter()
     dataset = lab.load_dataset(options.data)
     lab.simulate(dataset, CONDITIONS, outlines=False)
@@ -91,9 +98,32 @@ def main() -> None:
 
     print(f"\nMean F1 over {options.seeds} seeds:")
     results = lab.simulate(dataset, CONDITIONS, score_at=COUNTS, seeds=range(options.seeds), outlines=False)
-    largest = max(map(abs, print_beside_poster(results)))
+    largest = max(map(abs, differences_from_poster(results)))
     print(f"Largest difference {largest:.3f} (target: at most 0.04): {verdict(largest <= 0.04)}")
 
 
+def n_questions(options: argparse.Namespace) -> None:
+    conditions = lab.poster_conditions(["n-questions"])
+    results = lab.simulate(
+        options.data, conditions, score_at=COUNTS, seeds=range(options.seeds), outlines=False, progress=True
+    )
+    lowest = min(differences_from_poster(results))
+    print(f"Lowest difference {lowest:+.3f} (target: -0.03 or more): {verdict(lowest >= -0.03)}")
+
+    waits = np.array([row.microseconds for row in results.rows]) / 1000
+    median, p95, longest = np.percentile(waits[:, 1:], (50, 95, 100))
+    print(f"Next question: median {median:.1f} ms, p95 {p95:.1f} ms, longest {longest:.0f} ms", end=" ")
+    print(f"(target: within 100 ms): {verdict(longest <= 100)}")
+    on_new_images = [rows[0].microseconds[0] / 1000 for rows in results.jobs.values() if rows]
+    print(f"First question on a new image: median {np.median(on_new_images):.0f} ms")
+
+
 if __name__ == "__main__":
-    main()
+    parts = {"ellipses": ellipses, "n-questions": n_questions}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data")
+    parser.add_argument("part", nargs="?", choices=parts, default="ellipses")
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--plain-images", type=int, default=12, help="images on which the plain loop is timed")
+    chosen = parser.parse_args()
+    parts[chosen.part](chosen)

@@ -7,6 +7,8 @@ import numpy as np
 from ellipselex.arrays import Array
 from ellipselex.errors import EllipselexError
 from ellipselex.images import MAX_SIDE
+from ellipselex.images.picture import Picture
+from ellipselex.images.samples import check_size
 from ellipselex.masks import enlarged
 from ellipselex.prompt import Prompt
 from ellipselex.scene import Scene, Source
@@ -57,10 +59,11 @@ def check_prompt(name: str, prompt: Prompt) -> None:
 
 
 def _scene_for(about: Description, image: Source | Scene) -> Scene:
-    if not isinstance(image, Scene):
-        return Scene(image, max_side=MAX_SIDE) if about.full_size else Scene(image)
-    if about.full_size and image.shape != image.full_shape:
-        whole = Scene(image.picture.pixels, max_side=MAX_SIDE)
-        whole.picture = image.picture  # with the file's own values
-        return whole
-    return image
+    if not about.full_size:
+        return image if isinstance(image, Scene) else Scene(image)
+    if isinstance(image, Scene):
+        return image if image.shape == image.full_shape else Scene(image.picture, max_side=MAX_SIDE)
+    if isinstance(image, np.ndarray) and image.dtype == np.uint8 and image.shape[2:] == (3,):
+        check_size(*image.shape[:2])
+        image = Picture(np.ascontiguousarray(image))  # the scene ends with this call, so it needs no copy
+    return Scene(image, max_side=MAX_SIDE)

@@ -16,7 +16,6 @@ from ellipselex.arrays import Array, Image
 from ellipselex.errors import ModelUnavailableError, unknown
 from ellipselex.models.hub import model_folder
 from ellipselex.models.runtime import as_input
-from ellipselex.models.runtime import device_named as device_named
 from ellipselex.models.weights import MALFORMED
 
 _WIDENING = {"resnet18": 1, "resnet34": 1, "resnet50": 4, "resnet101": 4}

@@ -14,16 +14,19 @@ if TYPE_CHECKING:
     from ellipselex.scene import Scene
 
 
-def sam_view(scene: "Scene") -> "SamView":
+def sam_view(scene: "Scene", *, small: bool = False) -> "SamView":
+    """A `small` look takes a smaller input, for whole data sets of small photographs."""
+    what = "small features 2" if small else "features 1"
+
     def look() -> "SamView":
         folder = model_folder(scene.models.sam)
         from ellipselex.models.runtime import shared
         from ellipselex.models.sam import Sam, SamView
 
         sam = shared(Sam, folder, scene.models.device)
-        return SamView(sam, stored(scene, "features 1", [folder], lambda: sam.encode(scene.image)), scene.shape)
+        return SamView(sam, stored(scene, what, [folder], lambda: sam.encode(scene.image, small=small)), scene.shape)
 
-    return scene.once("sam", look)
+    return scene.once("small sam" if small else "sam", look)
 
 
 def detections(scene: "Scene", name: str) -> dict[str, Array]:

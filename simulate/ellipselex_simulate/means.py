@@ -20,7 +20,7 @@ class Mean(NamedTuple):
 
     def __format__(self, spec: str) -> str:
         spec = spec or ".3f"
-        return f"{self.value:{spec}}" + ("" if np.isnan(self.margin) else f" ± {self.margin:{spec}}")
+        return f"{self.value:{spec}}" + ("" if np.isnan(self.margin) else f" ± {self.margin:{spec.lstrip('+')}}")
 
 
 def mean_of(values: ArrayLike, images: Array, *, confidence: float = 0.95) -> Mean:

@@ -24,6 +24,7 @@ def read(tmp_path, content):
         LOG,
         "\ufeff" + LOG.replace("\n", "\r\n") + ",,,,,\r\n",
         LOG.replace("sam", "SAM", 1),
+        LOG.encode("utf-16"),
         LOG.replace(",", ";").replace(".", ","),
         "Tuesday's session\n\n" + LOG.replace(",", "\t").replace("action", "Action").replace("box", " Box"),
     ],
@@ -32,6 +33,11 @@ def test_a_log_gives_rates_and_whole_sessions_however_it_was_saved(tmp_path, con
     interaction = read(tmp_path, content)
     assert interaction.rates == ASSUMED_SECONDS | {"box": 6, "click": 1.5}
     assert interaction.sessions == {("hybrid", "sam"): [6.5, 6.5]}
+
+
+def test_a_log_given_twice_counts_once(tmp_path):
+    once = read(tmp_path, LOG)
+    assert Interaction([tmp_path / "log.csv"] * 2).sessions == once.sessions
 
 
 def test_a_studys_sheet_is_a_log(tmp_path):
@@ -64,7 +70,7 @@ def test_logs_change_the_time_of_saved_rows(square, tmp_path):
         ("action,seconds\nclick", "0 or more"),
         ("action,seconds,method\nclick,1,sam", "needs its protocol"),
         ("action,seconds,version\nclick,1,2", "newer EllipseLex"),
-        (LOG.encode("utf-16"), "UTF-8"),
+        ("action,seconds,image\nclick,1,café".encode("cp1252"), "line 2 .* UTF-8"),
     ],
 )
 def test_a_bad_log_is_refused_with_the_cause(tmp_path, content, message):

@@ -15,6 +15,7 @@ from ellipselex.segmenters.registry import segmenter
 from ellipselex_simulate import fingerprint
 from ellipselex_simulate.evaluation import comparison
 from ellipselex_ui.commands.evaluate import evaluate
+from ellipselex_ui.commands.options import listed_segmenters
 
 here = partial(lab.evaluate, workers=0)
 OPTIONS = {"degradations": ["noise"], "person": "imprecise", "clicks": 6, "protocols": ["algorithm-assists", "hybrid"]}
@@ -66,6 +67,11 @@ def test_a_model_trained_anew_is_another_experiment(tmp_path):
         (tmp_path / "model").write_bytes(content)
         digests.add(fingerprint._files_of(f"u-net:weights={tmp_path / 'model'}"))
     assert len(digests) == 2
+
+
+def test_the_brush_is_never_the_fastest_method(square):
+    advice = lab.recommend(here(square, ["otsu"], protocols=["algorithm-assists"]))
+    assert advice["algorithm-assists", "clean"] == ("otsu", ["by-hand"], "otsu")
 
 
 def test_a_trained_model_goes_by_its_method_unless_there_are_two():
@@ -124,6 +130,11 @@ def test_the_command_takes_specs_with_commas_and_agrees_with_python(tmp_path):
     means = {(line["method"], line["protocol"], line["measure"]): line for line in read_csv(tmp_path / "means.csv")}
     gains = [row.refined.iou - row.initial.iou for row in direct.where(method="otsu", protocol="hybrid")]
     assert float(means["otsu", "hybrid", "gain"]["mean"]) == pytest.approx(np.mean(gains), abs=1e-5)
+
+
+def test_a_list_of_methods_keeps_the_commas_in_a_path():
+    specs = ["otsu", r"u-net:weights=C:\cells, second try\u.safetensors", "k-means:clusters=3, seed=1", "all", "magic"]
+    assert listed_segmenters([", ".join(specs) + ",", "sam"]) == [*specs, "sam"]
 
 
 @pytest.mark.parametrize(

@@ -211,6 +211,16 @@ def test_rows_of_other_settings_are_never_mixed_in(shapes, tmp_path):
     assert len({here(**base, seeds=[seed], out=tmp_path / "run-{}").folder for seed in (0, 1, 0)}) == 2
 
 
+def test_an_image_edited_to_the_same_size_is_other_data(photo, tmp_path):
+    path = tmp_path / "a.bmp"
+    dataset = lab.Dataset("one", (lab.LabelledImage("a", path, (lab.Target.of("1", "cup", np.eye(40, 60) > 0),)),))
+    photo(path)
+    here(dataset, LOW, out=tmp_path / "run")
+    path.write_bytes(path.read_bytes()[:-30] + bytes(30))
+    with pytest.raises(EllipselexError, match="differs in its images"):
+        here(dataset, LOW, out=tmp_path / "run")
+
+
 def test_a_folder_in_use_or_from_a_later_release_is_refused(shapes, tmp_path):
     header = here(shapes.sample(1), LOW, out=tmp_path).header
     with recording(lab.Results, header, tmp_path), pytest.raises(EllipselexError, match="another run"):

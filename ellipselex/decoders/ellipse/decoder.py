@@ -47,7 +47,10 @@ class EllipseDecoder(Decoder):
     def weigh(self, question: Question, likelihoods: Likelihoods) -> "EllipseDecoder":
         if question.letters is None:
             raise EllipselexError(f"an ellipse method cannot weigh a question of kind {question.kind!r}")
-        posterior = self.posterior.weighed(self.lexicon.index(question.letters), likelihoods)
+        letters, sizes = question.letters, self.lexicon.sizes
+        if len(letters) != len(sizes) or not all(0 <= letters[place] < size for place, size in enumerate(sizes)):
+            raise EllipselexError(f"the letters {letters} are not in this lexicon, of sizes {sizes}")
+        posterior = self.posterior.weighed(self.lexicon.index(letters), likelihoods)
         return EllipseDecoder(self.setup, self.lexicon, posterior)
 
     def estimate(self) -> Prompt:

@@ -11,6 +11,7 @@ from typing import Any, get_args
 
 from ellipselex.arrays import Image
 from ellipselex.errors import EllipselexError, unknown
+from ellipselex.images.picture import Picture
 from ellipselex.images.samples import Samples
 from ellipselex.models.settings import Models
 from ellipselex.prompt import Prompt
@@ -184,9 +185,7 @@ class Comparison(Plan):
 
     def _scene(self, pixels: Image, deep: Samples | None) -> Scene:
         """`deep` is a 16-bit or float file's own values, in which a threshold's level is given."""
-        scene = Scene(pixels.copy(), max_side=max(pixels.shape), models=self.models)
-        scene.picture = replace(scene.picture, deep=deep)
-        return scene
+        return Scene(Picture(pixels.copy(), deep=deep), max_side=max(pixels.shape), models=self.models)
 
     def _warm_up(self, deep: Samples | None) -> None:
         """Loading a model or compiling is no part of an image's time. Here, too, a missing file stops the run."""

@@ -1,4 +1,4 @@
-"""The plots of an evaluation. Each has a row or a panel for every method, so they take any number of methods."""
+"""The plots of an evaluation. They take any number of methods."""
 
 import math
 from collections.abc import Iterable
@@ -6,7 +6,6 @@ from operator import attrgetter
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
@@ -31,8 +30,8 @@ def box_plots(panels: Panels[Standing]) -> Figure:
     heights = [0.9 + _ROW * len(panel) for panel in panels.values()]
     figure = Figure((10, sum(heights) + 0.2), layout=ConstrainedLayoutEngine(h_pad=0.08))
     grid = figure.subplots(len(panels), len(_BOXES), squeeze=False, sharey="row", height_ratios=heights)
-    for number, (line, (protocol, panel)) in enumerate(zip(grid, panels.items(), strict=True)):
-        colour = series_style(number)["color"]
+    colour = "slategrey"  # in the other plots, a colour stands for a method
+    for line, (protocol, panel) in zip(grid, panels.items(), strict=True):
         for axes, (title, name) in zip(line, _BOXES.items(), strict=True):
             axes.boxplot(
                 [list(map(attrgetter(name), standing.rows)) for standing in panel.values()],
@@ -90,24 +89,22 @@ def _points(panel: dict[str, Standing], method: str) -> Array:
 
 
 def score_against_time(panels: Panels[Standing]) -> Figure:
-    """The trade-off. A method is named if none is both faster and better, since the others' names would pile up."""
-    figure = Figure((max(3.4 * len(panels), 6), 3.6), layout="constrained")
+    """The trade-off. A line joins the methods for which no other is both faster and better."""
+    styles = _dots(setups_of(panels))
+    figure = Figure((max(3.4 * len(panels), 7), 3.4 + 0.1 * len(styles)), layout="constrained")
     grid = figure.subplots(1, len(panels), squeeze=False, sharex=True, sharey=True)[0]
-    for number, (axes, (protocol, panel)) in enumerate(zip(grid, panels.items(), strict=True)):
-        style, highest, front = series_style(number), -1.0, []
+    for axes, (protocol, panel) in zip(grid, panels.items(), strict=True):
+        front: list[tuple[float, float]] = []
         timed = [(seconds, name) for name, each in panel.items() if (seconds := each.first_seconds()) is not None]
         for seconds, name in sorted(timed):
             score = panel[name].score
-            if name == BY_HAND.name:
-                axes.axhline(score.value, color="grey", lw=0.8, ls="--", label=name)
-                axes.legend(loc="lower right", frameon=False, fontsize=8)
-                continue
-            leads = score.value > highest
-            axes.errorbar(seconds, score.value, score.margin, elinewidth=0.6, alpha=1 if leads else 0.3, **style)
-            if leads:
-                highest = score.value
-                front.append((seconds, score.value, name))
-        _name_points(axes, front)
+            axes.errorbar(seconds, score.value, score.margin, elinewidth=0.6, **styles[name] | {"ms": 6})
+            if not front or score.value > front[-1][1]:
+                front.append((seconds, score.value))
+        axes.plot(*np.reshape(front, (-1, 2)).T, drawstyle="steps-post", color="grey", lw=1, zorder=1)
+        if BY_HAND.name in panel:  # it takes no computing
+            styles[BY_HAND.name] |= {"ls": "--", "lw": 1, "marker": ""}
+            axes.axhline(panel[BY_HAND.name].score.value, **styles[BY_HAND.name])
         axes.set(xscale="log", ylim=(0, 1.05), xlabel="Seconds on a new image")
         axes.xaxis.set_major_formatter("{x:g}")  # its own labels are formulas, which `drawing` turns off
         axes.xaxis.set_minor_formatter("")
@@ -116,21 +113,8 @@ def score_against_time(panels: Panels[Standing]) -> Figure:
     soonest, latest = grid[0].get_xlim()
     grid[0].set_xlim(soonest / 3, latest * 3)  # so that there is always a power of ten to label
     grid[0].set_ylabel("Score")
+    add_legend(figure, styles)
     return figure
-
-
-def _name_points(axes: Axes, points: list[tuple[float, float, str]]) -> None:
-    """Upright, below each point, so that neighbours' names do not cross."""
-    for seconds, score, name in points:
-        axes.annotate(
-            shortened(name, 20),
-            (seconds, score),
-            (2, -6),
-            textcoords="offset points",
-            fontsize=8,
-            rotation=90,
-            va="top",
-        )
 
 
 def robustness(standings: dict[Setting, Standing]) -> Figure:

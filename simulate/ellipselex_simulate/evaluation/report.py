@@ -28,7 +28,7 @@ _CLICKS_TO = {f"clicks_to_{round(100 * level)}": level for level in LEVELS}
 def contents(results: Evaluation, dataset: Dataset) -> Contents:
     standings, settings = rank(results), results.settings
     panels, degradations = tables.by_protocol(standings), tables.degradations_of(standings)
-    leading = _leading(panels)
+    leading = _leading(panels, _MOST_LINES)
     protocol, leader = max(
         ((protocol, next(iter(panel))) for protocol, panel in panels.items()),
         key=lambda pair: panels[pair[0]][pair[1]].headline.mean(),
@@ -38,7 +38,7 @@ def contents(results: Evaluation, dataset: Dataset) -> Contents:
     figures: dict[str, Callable[[], Figure]] = {
         "box-plots": partial(plots.box_plots, panels),
         "iou-by-clicks": partial(curves, leading, _by_clicks, xlabel="Clicks", ylabel="Mean IoU"),
-        "score-by-time": partial(plots.score_against_time, panels),
+        "score-by-time": partial(plots.score_against_time, _leading(panels, None)),
         "expansion-by-area-ratio": partial(plots.expansion_against_area, panels),
         "score-by-area": partial(by_area, leading, "Score"),
         "initial-masks": partial(pictures.picture_grid, dataset, typical, shown, _initial),
@@ -53,6 +53,7 @@ def contents(results: Evaluation, dataset: Dataset) -> Contents:
         )
     values = {
         "protocols": list(panels),
+        "methods": setups_of(panels),
         "protocol": protocol,
         "leader": leader,
         "some_left_out": len(setups_of(panels)) > _MOST_LINES,
@@ -69,10 +70,10 @@ def contents(results: Evaluation, dataset: Dataset) -> Contents:
     return Contents(figures, _sheets(results, standings), values)
 
 
-def _leading(panels: Panels[Standing]) -> Panels[Standing]:
-    """The methods with the best places under any protocol, and the same ones in every panel."""
+def _leading(panels: Panels[Standing], most: int | None) -> Panels[Standing]:
+    """The methods with the best places under any protocol, in one order, so that each keeps its colour."""
     places = sorted((place, name) for panel in panels.values() for place, name in enumerate(panel))
-    kept = list(dict.fromkeys(name for _, name in places))[:_MOST_LINES]
+    kept = list(dict.fromkeys(name for _, name in places))[:most]
     return {protocol: {name: panel[name] for name in kept if name in panel} for protocol, panel in panels.items()}
 
 
@@ -85,7 +86,7 @@ def _initial(row: Attempt, shape: Shape) -> tuple[Mask, str]:
 
 
 def _refined(row: Attempt, shape: Shape) -> tuple[Mask, str]:
-    return row.refined.mask(shape), f"IoU {row.refined.iou:.2f} after {row.clicks}"
+    return row.refined.mask(shape), f"IoU {row.refined.iou:.2f} at click {row.clicks}"
 
 
 def _measures(standing: Standing) -> dict[str, Mean]:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ellipselex_simulate.evaluation.interaction import Interaction
+from ellipselex_simulate.evaluation.methods import BY_HAND
 from ellipselex_simulate.evaluation.results import Attempt, Evaluation, Setting
 from ellipselex_simulate.means import Mean, Means, mean_of
 
@@ -48,7 +49,9 @@ class Standing(Means[Attempt]):
         return self._mean([self._interaction.modelled(row.actions) for row in self.rows])
 
     def first_seconds(self) -> float | None:
-        """The median over the images of the time to a first result. None if the method refused them all."""
+        """The median over the images of the time to a first result. None for the brush, or if all were refused."""
+        if self.rows[0].label.method == BY_HAND.name:
+            return None
         times = {(row.image, row.seed): row.first_seconds for row in self.rows if row.first_seconds is not None}
         return float(np.median(list(times.values()))) if times else None
 

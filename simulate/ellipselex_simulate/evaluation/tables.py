@@ -94,7 +94,7 @@ def robustness(standings: dict[Setting, Standing]) -> Table:
     worse = degradations_of(standings)[1:]
     lines = [
         [label.protocol, label.method, f"{clean.score.value:.3f}"]
-        + [f"{standings[label._replace(degradation=name)].lead_over(clean)}" for name in worse]
+        + [f"{standings[label._replace(degradation=name)].lead_over(clean):+z.3f}" for name in worse]
         for label, clean in standings.items()
         if label.degradation == CLEAN and worse
     ]

@@ -16,8 +16,9 @@ from ellipselex_simulate.datasets.base import Dataset
 from ellipselex_simulate.datasets.generated import GENERATED
 from ellipselex_simulate.fingerprint import data_digest
 from ellipselex_simulate.journal import Journal
-from ellipselex_simulate.report import plots
+from ellipselex_simulate.report import pictures, plots
 from ellipselex_simulate.report.spreadsheets import Sheet, write_csv
+from ellipselex_simulate.report.tables import counted
 
 
 class Contents(NamedTuple):
@@ -48,12 +49,14 @@ def write_report(results: Journal[Any, Any], dataset: Dataset, out: str | PathLi
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parents[1]), autoescape=True, undefined=StrictUndefined
     )
+    templates.filters["counted"] = counted
     page = templates.get_template(f"{results.KIND}/report.html").render(
         results=results,
         settings=results.settings,
         generated=results.dataset == GENERATED,
-        objects=len(objects),
-        images=len({image for image, _ in objects}),
+        objects=counted(len(objects), "object"),
+        images=counted(len({image for image, _ in objects}), "image"),
+        picture_key=pictures.KEY,
         figures=figures,
         sheets=list(contents.sheets),
         **contents.values,

@@ -22,8 +22,12 @@ from ellipselex_simulate.scoring import Truth
 from ellipselex_simulate.seeds import lot
 
 COLUMNS = 6
+KEY = (
+    "The mask is orange and the true outline is cyan, and each picture is zoomed to hold both. "
+    "Where the labellers left pixels undecided, the mask is pale and is not scored."
+)
 _SIDE = 240  # pixels of one picture
-_TINT, _OUTLINE = np.array([255, 176, 0]), (0, 255, 255)
+_TINT, _PALE, _OUTLINE = (255, 176, 0), (225, 215, 195), (0, 255, 255)
 
 
 def typical(summary: Means[AnyRow]) -> list[AnyRow]:
@@ -57,7 +61,8 @@ def picture_grid(
     for column, key in zip(cells.T, keys, strict=True):
         image, target = objects[key[1:]]
         scene = Scene(image.source, max_side=sys.maxsize)
-        truth = Truth(scene, image, target).mask
+        known = Truth(scene, image, target)
+        truth = known.mask
         masks = [(truth, f"{shown[0][key].share:.2%} of the image"), *(show(each[key], scene.shape) for each in shown)]
         y0, x0, y1, x1 = _view(truth)
         column[0].imshow(reduced(scene.image, _SIDE), extent=(0, scene.shape[1], scene.shape[0], 0))
@@ -66,7 +71,7 @@ def picture_grid(
         column[0].set_title(f"{shortened(image.id, 22)}\n{shortened(target.category, 22)}", fontsize=8, y=1, pad=3)
         for axes, (mask, title) in zip(column[1:], masks, strict=True):
             view = window(_view(mask | truth))
-            axes.imshow(_overlay(scene.image[view], mask[view], truth[view]))
+            axes.imshow(_overlay(scene.image[view], mask[view], known.scored(mask)[view], truth[view]))
             axes.set_title(title, fontsize=8, y=1, pad=3)
     for axes, name in zip(cells[:, 0], ["Image", "Truth", *panel], strict=True):
         axes.set_ylabel(textwrap.fill(shortened(name, 36), 18, break_on_hyphens=False), fontsize=9)
@@ -91,12 +96,15 @@ def _view(marked: Mask) -> Box:
     return padded((y - half, x - half / 0.75, y + half, x + half / 0.75), 0, (marked.shape[0], marked.shape[1]))
 
 
-def _overlay(pixels: Image, mask: Mask, truth: Mask) -> Image:
+def _overlay(pixels: Image, mask: Mask, scored: Mask, truth: Mask) -> Image:
     scale = _SIDE / max(mask.shape)
     size = max(round(mask.shape[1] * scale), 1), max(round(mask.shape[0] * scale), 1)
     smoothing = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
     small = cv2.resize(pixels, size, interpolation=smoothing)
-    mask, truth = (cv2.resize(each * np.uint8(255), size, interpolation=smoothing) > 127 for each in (mask, truth))
-    tinted = np.where(mask[..., None], 0.4 * small + 0.6 * _TINT, 0.6 * small).astype(np.uint8)
+    mask, scored, truth = (
+        cv2.resize(each * np.uint8(255), size, interpolation=smoothing) > 127 for each in (mask, scored, truth)
+    )
+    tint = np.where(scored[..., None], _TINT, _PALE)
+    tinted = np.where(mask[..., None], 0.4 * small + 0.6 * tint, 0.6 * small).astype(np.uint8)
     tinted[outline(truth)] = _OUTLINE
     return tinted

@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from ellipselex_simulate.means import AREAS, Mean
+from ellipselex_simulate.means import Mean
 from ellipselex_simulate.report.tables import AnyMeans, Panels, setups_of
 
 MOST_CATEGORIES = 80  # the commonest are plotted; the CSV file has all
@@ -62,13 +62,15 @@ def add_legend(figure: Figure, styles: dict[str, dict[str, Any]]) -> None:
 def curves(
     panels: Panels[AnyMeans], means_of: Callable[[AnyMeans], dict[int, Mean]], *, xlabel: str, ylabel: str
 ) -> Figure:
+    shade = min(0.2, 0.5 / len(setups_of(panels)))  # many bands would hide the lines
+
     def draw(axes: Axes, summary: AnyMeans, offset: float, style: dict[str, Any]) -> None:
         curve = means_of(summary)
         counts, (means, margins, _) = list(curve), np.array(list(curve.values())).T
         axes.plot(counts, means, markevery=max(len(means) // 6, 1), **style)
-        axes.fill_between(counts, means - margins, means + margins, color=style["color"], alpha=0.2, lw=0)
+        axes.fill_between(counts, means - margins, means + margins, color=style["color"], alpha=shade, lw=0)
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
-        axes.set(xlim=(0, 1.03 * counts[-1]), ylim=(0, 1), xlabel=xlabel, ylabel=ylabel)
+        axes.set(xlim=(0, 1.03 * counts[-1]), ylim=(-0.02, 1.02), xlabel=xlabel, ylabel=ylabel)
 
     return _figure(panels, draw, height=3.3)
 
@@ -77,9 +79,11 @@ def by_area(panels: Panels[AnyMeans], score: str) -> Figure:
     def draw(axes: Axes, summary: AnyMeans, offset: float, style: dict[str, Any]) -> None:
         groups = summary.by_area()
         means, margins, _ = np.array(list(groups.values())).T
-        axes.errorbar([AREAS.index(name) + offset / 2 for name in groups], means, margins, elinewidth=0.8, **style)
-        axes.set_xticks(range(len(AREAS)), AREAS, rotation=35, ha="right")
-        axes.set(ylim=(-0.02, 1.02), xlabel="Share of the image", ylabel=score)
+        axes.errorbar(np.arange(len(groups)) + offset / 2, means, margins, elinewidth=0.8, **style)
+        seeds = len({row.seed for row in summary.rows})
+        names = [f"{name} ({mean.rows // seeds:,})" for name, mean in groups.items()]
+        axes.set_xticks(range(len(groups)), names, rotation=35, ha="right")
+        axes.set(xlim=(-0.5, len(groups) - 0.5), ylim=(-0.02, 1.02), xlabel="Share of the image", ylabel=score)
 
     return _figure(panels, draw, height=3.8)
 

@@ -41,4 +41,9 @@ def setups_of(panels: Panels[AnyMeans]) -> list[str]:
 def duration(seconds: float | None) -> str:
     if seconds is None:
         return NONE
-    return f"{seconds:.2f} s" if seconds >= 1 else f"{1000 * seconds:.{1 if seconds < 0.01 else 0}f} ms"
+    digits = 2 if seconds < 0.001 else 1 if seconds < 0.01 else 0
+    return f"{seconds:.2f} s" if seconds >= 1 else f"{1000 * seconds:.{digits}f} ms"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -39,7 +39,7 @@ def contents(results: Results, dataset: Dataset) -> Contents:
         "most_categories": plots.MOST_CATEGORIES,
         "situation": situation,
         "leader": leader,
-        "worst": worst,
+        "worst": tables.selections(worst),
         "f1": tables.f1_table(summaries),
         "poster": tables.poster_table(summaries),
         "needed": tables.answers_needed(summaries),

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable
 
-from ellipselex_simulate.report.tables import Panels, Table, panel_table, shown
+from ellipselex_simulate.report.tables import Panels, Table, duration, panel_table, shown
 from ellipselex_simulate.simulation import poster
 from ellipselex_simulate.simulation.conditions import Label
+from ellipselex_simulate.simulation.results import Row
 from ellipselex_simulate.simulation.summary import LEVELS, Summary
 
 
@@ -47,7 +48,7 @@ def f1_table(summaries: dict[Label, Summary]) -> Table:
 def poster_table(summaries: dict[Label, Summary]) -> Table:
     lines: dict[tuple[float, str], dict[int, list[str]]] = {}
     for cell in poster.beside_poster(summaries):
-        figures = [f"{cell.published:.3f}", f"{cell.ours.value:.3f} ({cell.difference:+.3f})"]
+        figures = [f"{cell.published:.3f}", f"{cell.ours.value:.3f} ({cell.difference:+z.3f})"]
         lines.setdefault((cell.noise, cell.method), {})[cell.answers] = figures
     counts = next(iter(lines.values()), {})
     return Table(
@@ -91,6 +92,13 @@ def questions_and_outlines(summaries: dict[Label, Summary]) -> Table:
             shown(each.mean("specks"), ".1f"),
             shown(each.mean("close_calls"), ".1%"),
             ", ".join(f"{kind} {share:.0%}" for kind, share in each.kinds().items()),
-            *(f"{1000 * each.seconds(percentile):.2f} ms" for percentile in (50, 95)),
+            *(duration(each.seconds(percentile)) for percentile in (50, 95)),
         ],
+    )
+
+
+def selections(rows: Iterable[Row]) -> Table:
+    return Table(
+        ["Image", "Category", "Object", "Pixels", "Flipped answers", "F1"],
+        [[row.image, row.category, row.object, f"{row.area:,}", f"{row.flips}", f"{row.f1[-1]:.3f}"] for row in rows],
     )

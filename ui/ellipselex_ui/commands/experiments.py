@@ -9,8 +9,6 @@ import typer
 
 from ellipselex.errors import EllipselexError
 from ellipselex_ui.commands.options import RUNNING, option
-from ellipselex_ui.commands.options import Workers as Workers
-from ellipselex_ui.commands.options import listed as listed
 from ellipselex_ui.console import say, tell
 
 if TYPE_CHECKING:
@@ -86,9 +84,10 @@ def finish(results: "Results | Evaluation", dataset: "Dataset", verb: str, table
     """Print the tables that have lines, and write the report."""
     from ellipselex_simulate import write_report
     from ellipselex_simulate.datasets.base import described
+    from ellipselex_simulate.report.tables import counted
 
     objects = len({(row.image, row.object) for row in results.rows})
-    tell(f"{results.dataset}: {objects:,} objects, {verb} by simulated people")
+    tell(f"{results.dataset}: {counted(objects, 'object')}, {verb} by simulated people")
     if results.skipped:
         tell(f"Skipped {results.skipped.total():,} ({described(results.skipped)})")
     tell("\n\n".join(table.text() for table in tables if table.lines))

@@ -1,1 +1,0 @@
-from ellipselex_simulate.simulation.people import ExactPerson as ExactPerson

@@ -1,1 +1,0 @@
-from ellipselex_simulate.means import Mean as Mean
