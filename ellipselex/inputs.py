@@ -32,17 +32,17 @@ def read_text(path: Path, most: int, what: str) -> str:
     return as_text(read_bytes(path, most, what), shown(path))
 
 
-def as_text(content: bytes, name: str) -> str:
+def as_text(content: bytes, name: str, *, errors: str = "strict") -> str:
     """UTF-8, or what a byte-order mark says, with "\\n" at the end of a line."""
     try:
-        text, _ = webencodings.decode(content, "utf-8", errors="strict")
+        text, _ = webencodings.decode(content, "utf-8", errors=errors)
     except UnicodeDecodeError as error:
         raise _not_text(name, error.object.count(b"\n", 0, error.start) + 1) from error
     return io.StringIO(text, newline=None).read()
 
 
 def read_list(path: Path) -> list[str]:
-    """The entries of a text file that has one to a line."""
+    """The entries of a text file that has one to a line, without blank lines and comments."""
     return listed(read_text(path, MOST_LIST_BYTES, "a list"), shown(path))
 
 
@@ -55,7 +55,7 @@ def listed(text: str, name: str) -> list[str]:
     for number, line in enumerate(lines, 1):
         if not line.isprintable() and any(c != "\t" and unicodedata.category(c) == "Cc" for c in line):
             raise _not_text(name, number)
-    return list(filter(None, lines))
+    return [line for line in lines if line and not line.startswith("# ")]
 
 
 def _not_text(name: str, line: int) -> EllipselexError:

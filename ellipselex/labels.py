@@ -52,7 +52,7 @@ def _lines(path: Path) -> list[str]:
     if lines and lines[0].startswith("{"):
         return _categories(path, content)
     if path.suffix.lower() in (".csv", ".tsv"):
-        lines = [_only_cell(path, line) for line in lines]
+        lines = [_only_cell(path, line) for line in lines if not line.startswith("sep=")]
     return [" ".join(line.split()) for line in lines]
 
 

@@ -14,10 +14,11 @@ from ellipselex.arrays import Array, Shape
 from ellipselex.choosing.scoring import VOID
 from ellipselex.errors import EllipselexError
 from ellipselex.files import shown, write_atomically
+from ellipselex.images.finding import child
 from ellipselex.inputs import read_list
 from ellipselex.label_maps import LabelSource, as_label_map
+from ellipselex.label_maps.arrays import values_in
 from ellipselex.label_maps.decoding import GREY, WHITE, LabelImage, read_label_image, reading, turned
-from ellipselex.label_maps.finding import child
 from ellipselex.label_maps.masks import COLOURED, UnclearMaskError, objects_of
 from ellipselex.label_maps.regions import regions_of
 from ellipselex.label_maps.turning import doubtful_turn
@@ -33,6 +34,7 @@ PALETTE = np.array(
     dtype=np.uint8,
 )
 LABEL_MAP = "labelmap.txt"  # CVAT's list of classes, with lines like cat:250,50,83::
+_COLOURED_CLASS = re.compile(r"([^:]*): *(\d{1,3}), *(\d{1,3}), *(\d{1,3})")
 _VOC_COLOURS = {int.from_bytes(colour.tobytes()): label for label, colour in enumerate(PALETTE)}
 _VOID_COLOUR = int.from_bytes(PALETTE[VOID].tobytes())
 
@@ -69,17 +71,10 @@ def check_truths(truths: Iterable[LabelSource], classes: Sequence[str]) -> None:
         )
 
 
-def check_some_object(truths: Iterable[Array]) -> None:
-    if not any(((labels != 0) & (labels != VOID)).any() for labels in truths):
-        raise EllipselexError(
-            f"the true label maps hold no object to learn from: classes are numbered from 1, and {VOID} is not scored"
-        )
-
-
 def read_classes(path: Path, classes: Sequence[str]) -> tuple[Array, bool]:
     """Each pixel's class, which may lie beyond those named, and whether a black and white mask gave the two."""
     image = read_label_image(path)
-    known = _known_colours(path, classes) if image.colours is not None else {}
+    known = _known_colours(path, classes) if image.colours is not None or image.palette else {0: 0}
     with reading(path):
         return _classes_of(image, len(classes), known)
 
@@ -111,13 +106,10 @@ def _known_colours(path: Path, classes: Sequence[str]) -> dict[int, int]:
     """The label of each 0xRRGGBB: by the list of the data set that the file lies in, or else VOC's."""
     for folder in path.parents:
         if folder.name.casefold() == "segmentationclass" and (file := child(folder.parent, LABEL_MAP)).is_file():
-            lines = (
-                re.fullmatch(r"(.*?) *: *(\d{1,3}), *(\d{1,3}), *(\d{1,3}) *(:.*)?", line) for line in read_list(file)
-            )
             listed = {
-                int(line[2]) << 16 | int(line[3]) << 8 | int(line[4]): classes.index(line[1])
-                for line in lines
-                if line and line[1] in classes
+                int(line[2]) << 16 | int(line[3]) << 8 | int(line[4]): classes.index(name)
+                for line in map(_COLOURED_CLASS.match, read_list(file))
+                if line and (name := line[1].strip()) in classes
             }
             if listed:
                 return {0: 0, _VOID_COLOUR: VOID} | listed
@@ -132,18 +124,22 @@ def _classes_of(image: LabelImage, count: int, known: dict[int, int]) -> tuple[A
         if count == 2 and (mask := _one_object(image)) is not None:
             return mask, False
         raise
-    if count != 2 or labels.max() <= 1 or (image.colours is not None and (image.packed() == _VOID_COLOUR).any()):
+    if labels.min() == -1:  # labelme's mark for undecided pixels
+        labels = np.where(labels == -1, np.int16(VOID), labels)
+    in_colour = image.palette or image.numbers is None
+    if count != 2 or labels.max() <= 1 or (in_colour and (image.packed() == _VOID_COLOUR).any()):
         return labels, False
-    if (labels == 1).any() and np.isin(labels, (0, 1, VOID)).all():
+    used = set(values_in(labels).tolist())
+    if 1 in used and used <= {0, 1, VOID}:
         return labels, False
     mask = _one_object(image)
-    return (labels, False) if mask is None else (mask, bool(np.isin(labels, (0, VOID)).all()))
+    return (labels, False) if mask is None else (mask, used <= {0, VOID})
 
 
 def _one_object(image: LabelImage) -> Array | None:
     with suppress(UnclearMaskError):
         labels, shade = objects_of(image)
-        values = np.unique(labels[labels != 0]).tolist()
+        values = [value for value in values_in(labels).tolist() if value]
         if shade == WHITE or (shade == COLOURED and len(values) == 1 and values[0] not in _VOC_COLOURS):
             return (labels != 0).view(np.uint8)
     return None
@@ -151,37 +147,36 @@ def _one_object(image: LabelImage) -> Array | None:
 
 def _as_stored(image: LabelImage, count: int, known: dict[int, int]) -> Array:
     """Indices and grey levels are the classes. Full colours must be known ones."""
-    labels = regions_of(image)
-    if image.colours is None and image.painted is None:
-        return labels
+    if image.palette:
+        return _of_palette(regions_of(image), image.palette, count, known)
+    if image.lossy or (image.colours is None and image.painted is None):
+        return regions_of(image)
     colours = image.packed()
-    if image.indexed:
-        return _of_palette(labels, colours, count, known)
     if image.painted is not None:
         if not (colours if image.numbers is None else image.numbers)[image.painted].all():
             raise EllipselexError(
                 "it has both transparent and black pixels, so its background is unclear; save it with no transparency"
             )
         colours = colours * image.painted
-    used, which = np.unique(colours, return_inverse=True)
-    if strange := [colour for colour in used.tolist() if colour not in known]:
+    if strange := [colour for colour in values_in(colours).tolist() if colour not in known]:
         if image.numbers is not None:
-            return labels
+            return regions_of(image)
         raise EllipselexError(
             f"it holds the colour {tuple(strange[0].to_bytes(3))}, which is no class's in VOC's palette or {LABEL_MAP}"
         )
-    return np.array([known[colour] for colour in used.tolist()])[which].reshape(labels.shape)
+    table = np.zeros(max(known) + 1, dtype=np.uint16)
+    table[list(known)] = list(known.values())
+    return table[colours]
 
 
-def _of_palette(indices: Array, colours: Array, count: int, known: dict[int, int]) -> Array:
+def _of_palette(indices: Array, palette: dict[int, int], count: int, known: dict[int, int]) -> Array:
     """Optimisers and GIF writers give a grey map a palette, and renumber a palette that it has."""
-    used, places = np.unique(indices, return_index=True)
-    shown_as = colours.ravel()[places].tolist()
+    used, shown_as = list(palette), list(palette.values())
     if len(set(shown_as)) < len(used):
         return indices
     meant = [known.get(colour) for colour in shown_as]
     if None not in meant:
-        if meant != used.tolist():
+        if meant != used:
             raise EllipselexError(
                 "the palette's indices and its colours name different classes; "
                 "save it as RGB to go by the colours, or as grey indices to go by those"
@@ -190,5 +185,5 @@ def _of_palette(indices: Array, colours: Array, count: int, known: dict[int, int
     are_levels = all(colour == WHITE or colour in range(0, count * GREY, GREY) for colour in shown_as)
     is_black_and_white = set(shown_as) <= {0, WHITE}
     if are_levels and (not is_black_and_white or (count == 2 and len(used) == 2)):
-        return colours // GREY
+        return LabelImage(indices, palette=palette).packed() // GREY
     return indices

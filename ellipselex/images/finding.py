@@ -90,6 +90,15 @@ def files_below(
     return search(top)
 
 
+def child(folder: Path, *names: str) -> Path:
+    """A file or folder with a set name, in any letter case."""
+    for name in names:
+        with explained("read", folder):
+            alike = [] if (folder / name).exists() or not folder.is_dir() else folder.iterdir()
+            folder = min((path for path in alike if _plain(path.name) == _plain(name)), default=folder / name)
+    return folder
+
+
 def is_visible(entry: os.DirEntry[str]) -> bool:
     if entry.name.startswith(".") or entry.name.lower() in _UNSEEN or entry.name.endswith(_PACKAGES):
         return False
@@ -108,5 +117,9 @@ def _is_image(path: Path) -> bool:
 
 def natural_key(name: str) -> tuple[list[str | int], str]:
     """Puts 2 before 10, whatever the letter case and however accents are encoded."""
-    parts = re.split(r"([0-9]+)", unicodedata.normalize("NFD", Path(name).stem).casefold())
+    parts = re.split(r"([0-9]+)", _plain(Path(name).stem))
     return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
+
+
+def _plain(name: str) -> str:
+    return unicodedata.normalize("NFD", name).casefold()

@@ -21,6 +21,12 @@ def as_label_map(value: ArrayLike) -> Array:
     return labels.astype(np.int64)
 
 
+def values_in(labels: Array) -> Array:
+    """As `np.unique`, and far quicker where most pixels are like their neighbours."""
+    flat = labels.ravel()
+    return np.unique(np.append(flat[:1], flat[1:][flat[1:] != flat[:-1]]))
+
+
 def renumbered(labels: Array) -> Array:
     """The same regions in the same order, numbered from 0 with no gaps."""
     if labels.min() < 0 or labels.max() > 4 * labels.size:

@@ -1,5 +1,6 @@
 """What a label file holds. Regions, masks and classes are three readings of it."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from typing import BinaryIO
 
 import numpy as np
 from PIL import Image as Pillow
+from PIL import UnidentifiedImageError
 
 from ellipselex.arrays import Array, Mask
 from ellipselex.errors import EllipselexError
@@ -26,24 +28,34 @@ _TIFF = b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"
 
 @dataclass(frozen=True, eq=False)
 class LabelImage:
-    """Upright. It has `numbers`, `colours` or both: a palette gives both, and so does grey that is saved as RGB."""
+    """Upright. It has `numbers`, `colours` or, if it is grey that was saved as RGB, both."""
 
     numbers: Array | None  # (H, W): grey levels, a palette's indices, or an array's values
     colours: Array | None = None  # (H, W, 3), of 8 or 16 bits
     painted: Mask | None = None  # where it is not transparent; None if that is everywhere
-    indexed: bool = False
+    palette: dict[int, int] | None = None  # the colour of each index that is used, as 0xRRGGBB
     lossy: str | None = None  # the format, if its compression changes labels
 
     def packed(self) -> Array:
         """Each pixel's colour as 0xRRGGBB."""
+        if self.palette is not None:
+            return np.array([self.palette.get(index, 0) for index in range(256)], dtype=np.int32)[self.numbers]
         colours = self.colours
         if colours is None:
             assert self.numbers is not None
             colours = np.broadcast_to(self.numbers[..., None], (*self.numbers.shape, 3))
         if colours.max() > 255:
             colours = colours // 256
-        red, green, blue = (colours[..., band].astype(np.int32) for band in range(3))
-        return red << 16 | green << 8 | blue
+        return as_digits(colours.astype(np.uint8, copy=False))
+
+
+def as_digits(colours: Array) -> Array:
+    """The number whose digits are a pixel's three bands, the first highest."""
+    numbers = np.zeros(colours.shape[:2], dtype=np.int32 if colours.itemsize == 1 else np.int64)
+    for band in range(3):
+        numbers <<= 8 * colours.itemsize
+        numbers |= colours[..., band]
+    return numbers
 
 
 @contextmanager
@@ -76,7 +88,9 @@ def read_label_images(path: Path) -> list[LabelImage]:
                 raise EllipselexError(f"it is too large: the limit is {most // 10**6:,} MB")
             file.seek(0)
             try:
-                return decode(file)
+                with warnings.catch_warnings():  # about metadata that we do not use, and sizes that we check
+                    warnings.filterwarnings("ignore", module=r"(PIL|tifffile)\b")
+                    return decode(file)
             except (EllipselexError, MemoryError):
                 raise
             except Exception as error:  # the decoders raise errors of every type on bad data
@@ -117,7 +131,11 @@ def _format(head: bytes, path: Path) -> tuple[str, int, Callable[[BinaryIO], lis
     if path.suffix.lower() == ".mat":
         return "MATLAB", MOST_BYTES, lambda file: list(map(of_array, parse_mat(file)))
     if path.suffix.lower() == ".seg":
-        return ".seg", MOST_SEG_BYTES, lambda file: [LabelImage(parse_seg(as_text(file.read(), "it")))]
+        return (
+            ".seg",
+            MOST_SEG_BYTES,
+            lambda file: [LabelImage(parse_seg(as_text(file.read(), "it", errors="replace")))],
+        )
     raise EllipselexError("it is not a label map in PNG, TIFF, BMP, GIF, WebP, .npy, .mat or .seg format")
 
 
@@ -153,8 +171,11 @@ def _image(file: BinaryIO, is_tiff: bool, lossy: str | None) -> LabelImage:
         painted = None if opaque.all() else turned(opaque, samples.orientation)
     if colours.shape[2] == 1:
         return LabelImage(colours[..., 0], painted=painted, lossy=lossy)
-    if (indices := _indices(file)) is not None:
-        return LabelImage(turned(indices, samples.orientation), colours, painted, indexed=True)
+    if opened := _with_palette(file):  # two indices may share a colour
+        listed = bytes(opened.getpalette() or ()).ljust(768, b"\0")
+        used = np.flatnonzero(opened.histogram()).tolist()
+        palette = {index: int.from_bytes(listed[3 * index : 3 * index + 3]) for index in used}
+        return LabelImage(turned(np.array(opened), samples.orientation), painted=painted, palette=palette)
     is_grey = (colours[..., 0] == colours[..., 1]).all() and (colours[..., 0] == colours[..., 2]).all()
     in_levels = colours.dtype in (np.uint8, np.uint16)
     if not is_grey and not in_levels:
@@ -162,10 +183,9 @@ def _image(file: BinaryIO, is_tiff: bool, lossy: str | None) -> LabelImage:
     return LabelImage(colours[..., 0] if is_grey else None, colours if in_levels else None, painted, lossy=lossy)
 
 
-def _indices(file: BinaryIO) -> Array | None:
-    """Two of a palette's indices may share a colour."""
+def _with_palette(file: BinaryIO) -> Pillow.Image | None:
     try:
         opened = Pillow.open(file)
-    except Pillow.UnidentifiedImageError:  # a TIFF of a type that has no palette
+    except UnidentifiedImageError:  # a TIFF of a type that has none
         return None
-    return np.asarray(opened) if opened.mode == "P" else None
+    return opened if opened.mode == "P" else None

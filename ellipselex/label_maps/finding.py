@@ -12,7 +12,7 @@ from ellipselex.files import explained, shown
 from ellipselex.images.finding import IMAGE_SUFFIXES, files_below
 from ellipselex.store.image_files import folded
 
-LABEL_SUFFIXES = frozenset({".png", ".tif", ".tiff", ".bmp", ".gif", ".npy", ".mat", ".seg"})
+LABEL_SUFFIXES = frozenset({".png", ".tif", ".tiff", ".bmp", ".gif", ".webp", ".npy", ".mat", ".seg"})
 # Where only masks lie, a file in a photograph's format is one too.
 MASK_SUFFIXES = LABEL_SUFFIXES | IMAGE_SUFFIXES
 _ENDING = re.compile(r"[-_. ](masks?|labels?|seg|segmentation|gt)$")
@@ -33,15 +33,6 @@ def files_with(suffixes: Iterable[str], folder: Path, *, below: bool = True) -> 
     with explained("read", folder):
         files = files_below(folder, lambda path: path.suffix.lower() in suffixes, deep=below) if folder.is_dir() else ()
         return list(files)
-
-
-def child(folder: Path, *names: str) -> Path:
-    """A file or folder with a set name, in any letter case."""
-    for name in names:
-        with explained("read", folder):
-            alike = [] if (folder / name).exists() or not folder.is_dir() else folder.iterdir()
-            folder = min((path for path in alike if folded(path.name) == folded(name)), default=folder / name)
-    return folder
 
 
 def name_of(file: Path, folder: Path | None = None) -> str:
@@ -69,14 +60,15 @@ class Namesakes:
         close = self.by_name.get(name) or self._by_folded.get(folded(name)) or self._by_folded.get(bare(name))
         return close or self._by_bare.get(bare(name), [])
 
-    def one(self, name: str, what: str) -> Path | None:
-        """`what` the files are, such as "image"."""
-        first, *others = self.all(name) or [None]
-        if first and others and others[0]:
-            raise EllipselexError(
-                f"both {shown(first)} and {shown(others[0])} could be the {what} of {name!r}; keep one"
-            )
-        return first
+    def one(self, name: str, what: str, *, usual: str = "") -> Path | None:
+        """`what` the files are, such as "image". Of copies in several formats, that with the `usual` suffix counts."""
+        files = self.all(name)
+        if len({file.with_suffix("") for file in files}) == 1:
+            files = [file for file in files if file.suffix.lower() == usual] or files
+        if len(files) > 1:
+            both = f"both {shown(files[0])} and {shown(files[1])}"
+            raise EllipselexError(f"{both} could be the {what} of {name!r}; keep one")
+        return files[0] if files else None
 
 
 def bare(name: str) -> str:

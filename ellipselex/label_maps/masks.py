@@ -7,6 +7,7 @@ import numpy as np
 
 from ellipselex.arrays import Array, Mask
 from ellipselex.errors import EllipselexError
+from ellipselex.label_maps.arrays import values_in
 from ellipselex.label_maps.decoding import GREY, WHITE, LabelImage, read_label_image, reading
 from ellipselex.label_maps.regions import regions_of
 
@@ -38,35 +39,32 @@ def read_mask(path: Path) -> Mask:
 def objects_of(image: LabelImage, *, keep_greys: bool = False) -> Objects:
     """`keep_greys` says that areas of grey beside white are labels too, and not undecided pixels."""
     numbers = image.numbers
-    if numbers is not None and (_hides_labels(image, numbers) if image.indexed else _is_plain(image)):
+    if numbers is not None and _goes_by_numbers(image, numbers):
         return _of_numbers(numbers, keep_greys)
     colours = image.packed()
     if image.painted is not None:
         return _of_layer(colours, image.painted, keep_greys)
-    red, green, blue = colours >> 16, colours >> 8 & 255, colours & 255
+    red, green, blue = ((colours >> shift).astype(np.uint8) for shift in (16, 8, 0))
     if image.lossy:
         brightness = np.maximum(np.maximum(red, green), blue)
         if 0 < brightness.max() < _JPEG_NOISE:
             raise UnclearMaskError(f"mask's labels are spoilt by {image.lossy}; save it as PNG")
         return Objects((brightness > brightness.max() / 2).view(np.uint8), WHITE)
     if np.count_nonzero((red != green) | (red != blue)) <= _STRAY_SHARE * np.count_nonzero(colours):
-        return _of_greys((red + green + blue) // 3, 255, keep_greys)
-    if (shown := len(np.unique(colours))) > 8 and shown > 2 * len(_flat_values(colours)) + 8:
+        return _of_greys((red.astype(np.uint16) + green + blue) // 3, 255, keep_greys)
+    if (shown := len(values_in(colours))) > 8 and shown > 2 * len(_flat_values(colours)) + 8:
         raise UnclearMaskError("mask has blended colours; save it without smoothing")
     return Objects(colours, COLOURED)
 
 
-def _is_plain(image: LabelImage) -> bool:
-    return image.painted is None and not image.lossy
-
-
-def _hides_labels(image: LabelImage, indices: Array) -> bool:
-    """Whether a palette is only for show: its colours come round again, or it was left black."""
-    used, places = np.unique(indices, return_index=True)
-    colours = image.packed().ravel()[places]
-    if used[0] != 0 or (colours[0] != 0 and (image.painted is None or image.painted.ravel()[places[0]])):
+def _goes_by_numbers(image: LabelImage, numbers: Array) -> bool:
+    """A palette's colours count, unless they are only for show: they come round again, or were left black."""
+    if image.palette is None:
+        return image.painted is None and not image.lossy
+    if 0 not in image.palette or (image.palette[0] and (image.painted is None or image.painted[numbers == 0].any())):
         return False
-    return len(set(colours[1:].tolist())) < len(used) - 1 or not colours.any()
+    others = [colour for index, colour in image.palette.items() if index]
+    return len(set(others)) < len(others) or not any(image.palette.values())
 
 
 def _of_numbers(values: Array, keep_greys: bool) -> Objects:
@@ -85,7 +83,7 @@ def _of_numbers(values: Array, keep_greys: bool) -> Objects:
 def _of_layer(colours: Array, painted: Mask, keep_greys: bool) -> Objects:
     """Paint on a clear layer, where black is paint too, or else a cut-out."""
     paint = np.where(painted, np.maximum(colours, 1), 0)
-    shown = np.unique(paint[painted])
+    shown = values_in(paint[painted])
     if shown.tolist() in ([], [1], [WHITE]) or len(shown) > 2 * len(_flat_values(paint)) + 2:
         return Objects(painted.view(np.uint8), WHITE)
     if not (shown % GREY).any():
@@ -100,7 +98,7 @@ def _of_greys(grey: Array, white: int, keep_greys: bool) -> Objects:
         if keep_greys:
             return Objects(grey, GREY)
         raise UnclearMaskError(GREY_AND_WHITE)
-    bright = (grey > white / 2).astype(np.int32)
+    bright = (grey > white // 2).astype(grey.dtype)
     return Objects(bright * white, GREY) if keep_greys else Objects(bright, WHITE)
 
 
@@ -117,4 +115,4 @@ def _flat_values(labels: Array) -> Array:
     from scipy import ndimage
 
     flat = ndimage.minimum_filter(labels, 5) == ndimage.maximum_filter(labels, 5)
-    return np.unique(labels[flat & (labels != 0)])
+    return values_in(labels[flat & (labels != 0)])

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
-from PIL import Image as Pillow
 
 from ellipselex.arrays import Array
 from ellipselex.errors import EllipselexError
 from ellipselex.files import shown, write_atomically
+from ellipselex.images.writing import png
 from ellipselex.label_maps.arrays import as_label_map
-from ellipselex.label_maps.decoding import LabelImage, read_label_image, read_label_images, reading
+from ellipselex.label_maps.decoding import LabelImage, as_digits, read_label_image, read_label_images, reading
 
 LabelSource: TypeAlias = str | PathLike[str] | Array
 LabelSources: TypeAlias = LabelSource | Iterable[LabelSource]
@@ -43,8 +43,8 @@ def regions_of(image: LabelImage) -> Array:
         labels = as_label_map(image.numbers)
     else:
         assert image.colours is not None
-        labels = image.colours @ (256**image.colours.itemsize) ** np.arange(3, dtype=np.int64)
-    if image.painted is None or image.indexed:
+        labels = as_digits(image.colours[..., ::-1])
+    if image.painted is None or image.palette:
         return labels
     # What is transparent is one region, whatever colours it hides. Paint that is black needs another label.
     return np.where(image.painted, np.where(labels == 0, labels.max().item() + np.int64(1), labels), 0)
@@ -80,5 +80,5 @@ def write_label_map(path: Path, labels: Array) -> None:
     elif labels.min() < 0 or labels.max() > 65_535:
         raise EllipselexError(f"cannot write {shown(path)}: a PNG holds labels from 0 to 65535; use .npy")
     else:
-        Pillow.fromarray(labels.astype(np.uint8 if labels.max() < 256 else np.uint16)).save(content, "PNG")
+        content.write(png(labels.astype(np.uint8 if labels.max() < 256 else np.uint16)))
     write_atomically(path, content.getvalue())

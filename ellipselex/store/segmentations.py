@@ -9,11 +9,11 @@ from pycocotools import mask as coco_mask
 
 from ellipselex.arrays import Array, Mask, Shape
 from ellipselex.errors import EllipselexError
-from ellipselex.geometry import Patch
-from ellipselex.masks import to_rle
+from ellipselex.images.samples import MAX_PIXELS, MAX_SIDE
+from ellipselex.masks import runs_of, to_rle
 from ellipselex.store.layout import Json
 
-MOST_PIXELS = 2**31 - 1  # the run-length code counts in 32 bits
+MOST_OUTLINE = 5 * 10**6  # pixels, for one object's polygons; pycocotools takes 80 bytes for each
 _MALFORMED = "malformed segmentation"
 
 
@@ -29,18 +29,12 @@ def geometry_of_code(code: Json) -> Json:
     return {"segmentation": code, "area": int(coco_mask.area(code)), "bbox": list(map(int, coco_mask.toBbox(code)))}
 
 
-def patch_of(code: Json) -> Patch:
-    left, top, width, height = map(int, coco_mask.toBbox(code))
-    crop = coco_mask.decode(code)[top : top + height, left : left + width]
-    return Patch.at(crop.view(bool), top, left, (code["size"][0], code["size"][1]))
-
-
 def declared_shape(image: Json) -> Shape | None:
     try:
         height, width = int(float(image["height"])), int(float(image["width"]))
     except (KeyError, TypeError, ValueError, OverflowError):
         return None
-    return (height, width) if min(height, width) > 0 and height * width <= MOST_PIXELS else None
+    return (height, width) if min(height, width) > 0 else None
 
 
 def code_of(segmentation: Any, shape: Shape) -> Json:
@@ -49,10 +43,12 @@ def code_of(segmentation: Any, shape: Shape) -> Json:
         raise NoMaskError("no segmentation")
     if isinstance(segmentation, dict):
         with _checked():
-            code = _run_lengths(segmentation)
+            height, width = map(int, segmentation["size"])
+            _check_size(height, width)
+            runs = runs_of(segmentation).tolist()
+        code = coco_mask.frPyObjects({"size": [height, width], "counts": runs}, height, width)
     else:
-        polygons = [points.ravel().tolist() for points in polygons_of(segmentation, shape)]
-        code = coco_mask.merge(coco_mask.frPyObjects(polygons, *shape))
+        code = _drawn(polygons_of(segmentation, shape), shape)
     if not coco_mask.area(code):
         raise NoMaskError("empty mask")
     return {"size": list(map(int, code["size"])), "counts": code["counts"].decode("ascii")}
@@ -62,6 +58,7 @@ def polygons_of(segmentation: Any, shape: Shape) -> list[Array]:
     """Each is (N, 2), as x and y."""
     if not isinstance(segmentation, list):
         raise NoMaskError(_MALFORMED)
+    _check_size(*shape)
     with _checked():
         rings = segmentation if isinstance(segmentation[0], list) else [segmentation]
         polygons = [points for ring in rings if len(points := np.array(ring, dtype=float).reshape(-1, 2)) >= 3]
@@ -106,28 +103,15 @@ def _checked() -> Iterator[None]:
         raise NoMaskError(_MALFORMED) from error
 
 
-def _run_lengths(segmentation: Json) -> Json:
-    height, width = map(int, segmentation["size"])
-    counts = segmentation["counts"]
-    runs = _unpacked(counts) if isinstance(counts, str) else np.array(counts, dtype=np.int64)
-    if not (min(height, width) > 0 and runs.ndim == 1 and 0 <= runs.min() <= runs.max() <= MOST_PIXELS):
-        raise NoMaskError(_MALFORMED)
-    if not runs.sum() == height * width <= MOST_PIXELS:
-        raise NoMaskError(_MALFORMED)
-    return coco_mask.frPyObjects({"size": [height, width], "counts": runs.tolist()}, height, width)
+def _check_size(height: int, width: int) -> None:
+    if height * width > MAX_PIXELS or max(height, width) > MAX_SIDE:
+        raise NoMaskError("mask larger than the limit for an image")
 
 
-def _unpacked(counts: str) -> Array:
-    """The runs of a compressed code. pycocotools would read past the end of one that is cut short."""
-    digits = np.frombuffer(counts.encode("ascii"), dtype=np.uint8).astype(np.int64) - 48
-    if digits.min() < 0 or digits.max() > 63 or digits[-1] & 32:
-        raise NoMaskError(_MALFORMED)
-    # Each number is five bits a character, lowest first. Bit 6 says that more follow, and the last bit 5 is the sign.
-    ends = np.flatnonzero(digits < 32)
-    lengths = np.diff(ends, prepend=-1)
-    starts = ends - lengths + 1
-    places = np.arange(len(digits)) - np.repeat(starts, lengths)
-    runs = np.add.reduceat((digits & 31) << 5 * places, starts) - ((digits[ends] >> 4) << 5 * lengths)
-    # From the fourth on, a number is the change from the run two before.
-    runs[1::2], runs[2::2] = runs[1::2].cumsum(), runs[2::2].cumsum()
-    return runs
+def _drawn(polygons: list[Array], shape: Shape) -> Json:
+    if sum(np.abs(points - points[np.arange(len(points)) - 1]).max(axis=1).sum() for points in polygons) > MOST_OUTLINE:
+        raise NoMaskError(f"outline longer than the limit of {MOST_OUTLINE // 10**6} million pixels")
+    codes = coco_mask.frPyObjects([points.ravel().tolist() for points in polygons], *shape)
+    while len(codes) > 1:  # merging all at once takes time as the square of their number
+        codes = [coco_mask.merge(codes[start : start + 16]) for start in range(0, len(codes), 16)]
+    return codes[0]

@@ -1,13 +1,11 @@
 """A COCO document as one sheet for each image, for the formats that have a file for each."""
 
 import io
-import json
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
-from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
@@ -18,17 +16,17 @@ from ellipselex.errors import EllipselexError
 from ellipselex.files import digest, is_file, stamp
 from ellipselex.geometry import Patch
 from ellipselex.images import read_picture
-from ellipselex.masks import from_rle
+from ellipselex.images.writing import png
+from ellipselex.masks import from_rle, patch_from_rle
 from ellipselex.store import coco
 from ellipselex.store.adoptions import Adoption, load_adoptions
-from ellipselex.store.cutouts import png
 from ellipselex.store.image_files import SIDEWAYS, ImageFinder, file_name, orientation_of, turn_between, turned
 from ellipselex.store.layout import ARRAYS, TAG, Json, safe_stem, unheard
 from ellipselex.store.ledger import Ledger
 from ellipselex.store.mirror import Wanted
 from ellipselex.store.polygons import through_centres
 from ellipselex.store.records import all_records, places, read_histories
-from ellipselex.store.segmentations import NoMaskError, code_of, declared_shape, outline_of, patch_of, polygons_of
+from ellipselex.store.segmentations import NoMaskError, code_of, declared_shape, outline_of, polygons_of
 
 UNREADABLE = "image unreadable"
 
@@ -49,9 +47,6 @@ class Sheet:
     suffix: str
     is_plain: bool  # every tool reads the file as we do
     objects: list[tuple[Json, str, Shape]] = field(default_factory=list)  # with its label and its image's listed size
-
-    def fingerprint(self, *more: object) -> str:
-        return sha256(json.dumps([self.shape, self.suffix, self.objects, more]).encode()).hexdigest()[:24]
 
     def image(self) -> Wanted:
         """A copy and no link, since Ultralytics rewrites JPEG files that it finds fault with."""
@@ -77,7 +72,7 @@ class Sheet:
         code = code_of(outline, listed)
         if (turn := turn_between(tuple(code["size"]), self.shape, self.path)) is None:
             raise NoMaskError("mask and image differ in size")
-        return through_centres(patch_of(code) if turn == 1 else Patch.of(turned(from_rle(code), turn))), True
+        return through_centres(patch_from_rle(code) if turn == 1 else Patch.of(turned(from_rle(code), turn))), True
 
 
 def sheets_of(document: Json, folder: Path, left_out: Counter[str]) -> list[Sheet]:

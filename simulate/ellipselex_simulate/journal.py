@@ -1,9 +1,10 @@
 """An experiment's rows, and the file that they are written to as they come."""
 
 import json
+import warnings
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Self, TypeVar
@@ -11,13 +12,19 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 from filelock import FileLock, Timeout
 
 from ellipselex.errors import EllipselexError, unknown
-from ellipselex.files import explained, write_atomically
+from ellipselex.files import explained, shown, write_atomically
 from ellipselex_simulate.rows import AnyLabel, ObjectRow
 
 JOURNAL = "results.jsonl"  # a line of settings, then a line for each finished job
+_MOST_HEADER_BYTES = 10**7
+_MALFORMED = ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError
 
 AnyRow = TypeVar("AnyRow", bound=ObjectRow[Any])
 AnyJournal = TypeVar("AnyJournal", bound="Journal[Any, Any]")
+
+
+class DamagedResultsWarning(UserWarning):
+    """Some jobs' lines cannot be read."""
 
 
 class Journal(Generic[AnyLabel, AnyRow]):
@@ -63,8 +70,10 @@ class Journal(Generic[AnyLabel, AnyRow]):
 
     def add(self, line: str | bytes) -> None:
         job = json.loads(line)
-        self.jobs[job["job"]] = [self.row_type.from_json(row, self._shared_labels) for row in job["rows"]]
-        self.skipped.update(job["skipped"])
+        number, skipped = int(job["job"]), {reason: int(count) for reason, count in job["skipped"].items()}
+        if number not in self.jobs:
+            self.jobs[number] = [self.row_type.from_json(row, self._shared_labels) for row in job["rows"]]
+            self.skipped.update(skipped)
 
     @classmethod
     def load(cls, folder: str | PathLike[str]) -> Self:
@@ -75,19 +84,24 @@ def _read(kind: type[AnyJournal], path: Path) -> tuple[AnyJournal, int]:
     """The results, and the length of the file's whole lines. A job whose line is damaged counts as not done."""
     try:
         with explained("read", path), path.open("rb") as file:
-            header = json.loads(file.readline())
+            header = json.loads(file.readline(_MOST_HEADER_BYTES))
             if header["format"] != f"ellipselex-{kind.KIND}":
                 raise ValueError(header["format"])
             if header["version"] > kind.VERSION:
-                raise EllipselexError(f"{path} was written by a later release of ellipselex")
+                raise EllipselexError(f"{shown(path)} was written by a later release of ellipselex")
             results, length = kind(header, path.parent), file.tell()
             for line in file:
-                if line.endswith(b"\n"):
-                    length += len(line)
-                    with suppress(ValueError, KeyError, TypeError):
-                        results.add(line)
-    except (ValueError, KeyError, TypeError) as error:
-        raise EllipselexError(f"{path} holds no {kind.KIND}'s results") from error
+                try:
+                    results.add(line)
+                except _MALFORMED:
+                    if not line.endswith(b"\n"):  # cut short by a kill
+                        break
+                    if line.strip():
+                        notice = f"{shown(path)} has a damaged line, whose rows are missing until the run is repeated"
+                        warnings.warn(notice, DamagedResultsWarning, stacklevel=1)
+                length += len(line)
+    except _MALFORMED as error:
+        raise EllipselexError(f"{shown(path)} holds no {kind.KIND}'s results in UTF-8") from error
     return results, length
 
 
@@ -117,8 +131,9 @@ def recording(
             nonlocal length
             with explained("write", path), path.open("r+b") as file:
                 file.truncate(length)  # drops a line that a kill cut short
-                file.seek(length)
-                length += file.write(line.encode() + b"\n")
+                file.seek(length - 1)
+                is_open = file.read(1) != b"\n"  # as some editors leave the last line
+                length += file.write(b"\n" * is_open + line.encode() + b"\n")
             results.add(line)
 
         yield results, record
@@ -126,7 +141,7 @@ def recording(
 
 def _is_header_alone(kind: type[AnyJournal], path: Path) -> bool:
     with explained("read", path), path.open("rb") as file:
-        file.readline()
+        file.readline(_MOST_HEADER_BYTES)
         return not file.read(1) and not _read(kind, path)[0].jobs  # reading refuses a file that is not ours
 
 

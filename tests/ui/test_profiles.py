@@ -57,6 +57,8 @@ def test_a_profile_reads_as_notepad_saves_it(profiles):
     assert profile.input.settings == {"yes": "left+l", "hold": "0.2", "flip": "yes"}
     assert profile.given("udp:5000,wait=3").tuning.hold == 0.2 and profile.given("keyboard").tuning.hold == 0
     (profiles / "sam.toml").write_text(WRITTEN, "utf-16")
+    assert Profile.named("SAM").input == profile.input
+    (profiles / "sam.toml").write_text(f"{WRITTEN}# Zoë", "cp1252")
     with pytest.raises(EllipselexError, match="UTF-8"):
         Profile.named("sam")
 

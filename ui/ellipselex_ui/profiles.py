@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
@@ -14,6 +15,8 @@ from tomlkit.exceptions import TOMLKitError
 
 from ellipselex.errors import EllipselexError, unknown
 from ellipselex.files import explained, shown, write_atomically
+from ellipselex.images.finding import child
+from ellipselex.inputs import read_text
 from ellipselex_devices.listener import checked
 from ellipselex_devices.signals import ROLES
 from ellipselex_devices.spec import Spec
@@ -21,6 +24,7 @@ from ellipselex_devices.tuning import Tuning
 
 DEFAULT_NAME, VERSION = "default", 1
 _MOST_BYTES = 100_000
+_DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[0-9¹²³]) *", re.IGNORECASE)  # no file has such a name on Windows
 _RANGES = {"text_size": (1, 2), **dict.fromkeys(("yes_asked", "yes_wrong", "no_asked", "no_wrong"), (0, 50))}
 
 _NEW = f"""\
@@ -95,14 +99,12 @@ class Profile:
     @classmethod
     def named(cls, name: str) -> Self:
         """The profile of this name, which need not have a file yet."""
-        if not re.fullmatch(r"\w[\w -]{0,59}", name):
-            raise EllipselexError(f"a profile's name takes letters, digits, spaces, - and _, not {name!r}")
-        folder = os.environ.get("ELLIPSELEX_PROFILES") or platformdirs.user_config_path("ellipselex", False)
-        path = Path(folder) / f"{name}.toml"
+        path = _path_of(unicodedata.normalize("NFC", name))
         tables = _document(path).unwrap()
         try:
             if (version := tables.pop("version", VERSION)) != VERSION:
-                raise EllipselexError(f"version {version!r} needs a newer EllipseLex")
+                fault = "needs a newer EllipseLex" if isinstance(version, int) else f"must be the number {VERSION}"
+                raise EllipselexError(f"version {version!r} {fault}")
             return cls(path=path, **{name: _table(name, table) for name, table in tables.items()})
         except EllipselexError as error:
             raise EllipselexError(f"in {shown(path)}: {error}") from error
@@ -148,17 +150,24 @@ class Profile:
         return {"input": {"device": spec.device, **settings}} | {name: asdict(getattr(self, name)) for name in _TABLES}
 
 
+def _path_of(name: str) -> Path:
+    """In any letter case, as on Windows and macOS."""
+    letters = "".join(letter for letter in name if not unicodedata.category(letter).startswith("M"))  # Hindi's vowels
+    if not re.fullmatch(r"\w[\w -]{0,59}", letters):
+        raise EllipselexError(f"a profile's name takes letters, digits, spaces, - and _, not {name!r}")
+    folder = os.environ.get("ELLIPSELEX_PROFILES") or platformdirs.user_config_path("ellipselex", False)
+    path = child(Path(folder), f"{name}.toml")
+    if _DEVICE.fullmatch(name) and not path.is_file():
+        raise EllipselexError(f"Windows keeps the name {name!r} for a device; give the profile another")
+    return path
+
+
 def _document(path: Path) -> tomlkit.TOMLDocument:
+    with explained("read", path):
+        text = read_text(path, _MOST_BYTES, "a profile") if path.exists() else _NEW
     try:
-        with explained("read", path):
-            if not path.exists():
-                return tomlkit.parse(_NEW)
-            if path.stat().st_size > _MOST_BYTES:
-                raise EllipselexError(f"{shown(path)} is too large to be a profile")
-            return tomlkit.parse(path.read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError as error:
-        raise EllipselexError(f"{shown(path)} must be saved as UTF-8") from error
-    except TOMLKitError as error:
+        return tomlkit.parse(text)
+    except (TOMLKitError, RecursionError) as error:
         raise EllipselexError(f"{shown(path)} is not valid TOML: {error}") from error
 
 

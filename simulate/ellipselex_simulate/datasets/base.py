@@ -12,8 +12,7 @@ from ellipselex.errors import EllipselexError
 from ellipselex.geometry import Patch
 from ellipselex.label_maps.finding import bare
 from ellipselex.label_maps.masks import UnclearMaskError
-from ellipselex.masks import to_rle
-from ellipselex.store.segmentations import patch_of
+from ellipselex.masks import patch_from_rle, to_rle
 from ellipselex_simulate.seeds import lot
 
 MISSING_IMAGE = "image file missing"
@@ -51,7 +50,7 @@ class Target:
 
     def patch(self) -> Patch:
         """The mask at the image's full size."""
-        return patch_of(self.rle)
+        return patch_from_rle(self.rle)
 
 
 @dataclass(frozen=True, eq=False, slots=True)

@@ -8,8 +8,9 @@ import numpy as np
 from ellipselex.arrays import Array
 from ellipselex.errors import EllipselexError, unknown
 from ellipselex.images import IMAGE_SUFFIXES
+from ellipselex.images.finding import child
 from ellipselex.label_maps import read_label_maps
-from ellipselex.label_maps.finding import Namesakes, child, files_with
+from ellipselex.label_maps.finding import Namesakes, files_with
 from ellipselex_simulate.datasets.base import MISSING_IMAGE, Dataset, LabelledImage, Target, UnusableError
 from ellipselex_simulate.seeds import lot
 

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from ellipselex.errors import EllipselexError
 from ellipselex.images import find_images
+from ellipselex.images.finding import child
 from ellipselex.label_maps.decoding import read_label_image, turned
-from ellipselex.label_maps.finding import MASK_SUFFIXES, Namesakes, child, find_label_maps
+from ellipselex.label_maps.finding import MASK_SUFFIXES, Namesakes, find_label_maps
 from ellipselex.label_maps.masks import COLOURED, Objects, objects_of
 from ellipselex.label_maps.turning import doubtful_turn
 from ellipselex_simulate.datasets.base import EMPTY_MASK, MISSING_IMAGE, Dataset, LabelledImage, UnusableError
@@ -26,7 +27,7 @@ def read_folder(root: Path, *, images: Path | None = None, keep_greys: bool = Fa
     found, shades, empty, skipped = [], [], [], Counter[str]()
     for name in masks.by_name:
         try:
-            path, picture = masks.one(name, "mask"), pictures.one(name, "image")
+            path, picture = masks.one(name, "mask", usual=".png"), pictures.one(name, "image")
             if path is None or picture is None:
                 raise UnusableError(MISSING_IMAGE)
             unlabelled.discard(picture)

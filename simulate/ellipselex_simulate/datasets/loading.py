@@ -4,13 +4,14 @@ from os import PathLike
 from pathlib import Path
 
 from ellipselex.errors import EllipselexError
-from ellipselex.label_maps.finding import child, files_with
+from ellipselex.images.finding import child
+from ellipselex.label_maps.finding import files_with
 from ellipselex.store.layout import ANNOTATIONS, MARKER
 from ellipselex_simulate.datasets.base import MISSING_IMAGE, Dataset, described
 from ellipselex_simulate.datasets.bsds import read_bsds
 from ellipselex_simulate.datasets.coco import read_coco
 from ellipselex_simulate.datasets.folder import read_folder
-from ellipselex_simulate.datasets.voc import is_voc, read_voc
+from ellipselex_simulate.datasets.voc import VocFolder, is_voc, read_voc
 
 
 def load_dataset(
@@ -35,7 +36,7 @@ def load_dataset(
     if child(root, "groundTruth").is_dir():
         dataset = read_bsds(root, split=split or "val", regions_per_image=regions_per_image, seed=seed)
     elif is_voc(root):
-        dataset = read_voc(root, split=split or "val")
+        dataset = read_voc(root, split=split)
     elif child(root, "masks").is_dir() and not (root / ANNOTATIONS).is_file():
         if split:
             raise EllipselexError(f"{root} is a folder of images and masks, which has no split {split!r}")
@@ -51,8 +52,10 @@ def load_dataset(
 
 def training_split(root: Path, wanted: str) -> str | None:
     """`wanted` ("train" or "val") where a data set has splits to choose from, and else None."""
-    if child(root, "groundTruth").is_dir() or is_voc(root):
+    if child(root, "groundTruth").is_dir():
         return wanted
+    if is_voc(root):
+        return wanted if VocFolder(root).has_splits else None
     return wanted if len(_coco_files(root)) > 1 and not child(root, "masks").is_dir() else None
 
 

@@ -15,11 +15,13 @@ from ellipselex.errors import EllipselexError, unknown
 from ellipselex.files import shown
 from ellipselex.geometry import window
 from ellipselex.images import IMAGE_SUFFIXES
+from ellipselex.images.finding import child
 from ellipselex.inputs import read_list
 from ellipselex.label_maps import read_label_map
 from ellipselex.label_maps.decoding import turned
-from ellipselex.label_maps.finding import MASK_SUFFIXES, Namesakes, child, files_with, name_of
+from ellipselex.label_maps.finding import MASK_SUFFIXES, Namesakes, files_with, name_of
 from ellipselex.label_maps.turning import doubtful_turn
+from ellipselex.store.image_files import folded
 from ellipselex_simulate.datasets.base import MISSING_IMAGE, Dataset, LabelledImage, Target, UnusableError
 from ellipselex_simulate.datasets.targets import pieces_of, targets_of
 
@@ -37,10 +39,14 @@ class NamedFiles:
 
     def __init__(self, folder: Path, what: str, suffixes: frozenset[str] = MASK_SUFFIXES) -> None:
         self.folder, self._what = folder, what
+        self._usual = ".jpg" if suffixes == IMAGE_SUFFIXES else ".png"
         self._files = Namesakes(files_with(suffixes, folder), folder)
 
     def get(self, name: str) -> Path | None:
-        return self._files.one(name, self._what)
+        return self._files.one(name, self._what, usual=self._usual)
+
+    def names(self) -> list[str]:
+        return list(self._files.by_name)
 
     def need(self, name: str) -> Path:
         if found := self.get(name):
@@ -70,38 +76,50 @@ class VocFolder:
     def classes(self) -> Sequence[str]:
         """VOC's own, unless the folder lists others as labelme or CVAT do."""
         if (file := child(self.root, "class_names.txt")).is_file():
-            return [line for line in read_list(file) if line != "__ignore__" and not line.startswith("#")]
+            return [line for line in read_list(file) if line != "__ignore__"]
         if (file := child(self.root, LABEL_MAP)).is_file():
             names = (line.partition(":")[0].strip() for line in read_list(file) if not line.startswith("#"))
             return sorted(names, key=lambda name: name.casefold() != "background")
         return VOC_CLASSES
 
+    @cached_property
+    def lists(self) -> dict[str, Path]:
+        files = files_with({".txt"}, child(self.root, "ImageSets", "Segmentation"), below=False)
+        return {file.stem: file for file in files}
+
+    @property
+    def has_splits(self) -> bool:
+        """labelme writes no list, and CVAT one called default."""
+        return bool(self.lists.keys() - {"default"})
+
     def names(self, split: str) -> list[str]:
         """Those of a list, as their images' files spell them."""
-        folder = child(self.root, "ImageSets", "Segmentation")
-        if not (lists := {path.stem: path for path in files_with({".txt"}, folder, below=False)}):
-            raise EllipselexError(f"{shown(self.root)} is not a VOC folder: it has no lists in ImageSets/Segmentation")
-        if not (file := child(folder, f"{split}.txt")).is_file():
-            raise unknown(f"split of {shown(self.root)}", split, lists)
+        if not self.lists:
+            raise EllipselexError(f"{shown(self.root)} is not a VOC folder with lists in ImageSets/Segmentation")
+        alike = (file for name, file in self.lists.items() if folded(name) == folded(split))
+        if not (file := self.lists.get(split) or next(alike, None)):
+            raise unknown(f"split of {shown(self.root)}", split, self.lists)
         listed = (match[1] if (match := _PATHS.fullmatch(line)) else line for line in read_list(file))
         names = (name_of(image, self.images.folder) if (image := self.images.get(name)) else name for name in listed)
         return list(dict.fromkeys(names))
 
 
-def read_voc(root: Path, *, split: str = "val") -> Dataset:
+def read_voc(root: Path, *, split: str | None = None) -> Dataset:
     """With no SegmentationObject/, each connected piece of a class is an object."""
-    voc, found, empty, skipped = VocFolder(root), [], [], Counter[str]()
-    for name in voc.names(split):
+    voc, skipped = VocFolder(root), Counter[str]()
+    found, empty = list[LabelledImage](), list[LabelledImage]()
+    split = split or ("val" if voc.has_splits else None)
+    for name in voc.names(split) if split else voc.class_maps.names():
         try:
             image = _labelled(voc, name)
         except UnusableError as reason:
             skipped[str(reason)] += 1
             continue
-        if not Path(str(image.source)).is_file():
+        if voc.images.get(name) is None:
             skipped[MISSING_IMAGE] += len(image.targets)
         else:
             (found if image.targets else empty).append(image)
-    return Dataset(f"{root.name} {split}", tuple(found), skipped, tuple(empty))
+    return Dataset(f"{root.name} {split}" if split else root.name, tuple(found), skipped, tuple(empty))
 
 
 def _labelled(voc: VocFolder, name: str) -> LabelledImage:
@@ -144,11 +162,11 @@ def _maps(voc: VocFolder, name: str) -> tuple[Array, Array | None]:
         objects = None if object_file is None else _numbered(object_file)
     except EllipselexError as error:
         raise UnusableError.of_mask(error) from error
-    if classes.min() < 0:
-        raise UnusableError("mask has negative values")
+    if classes.min() < 0 or classes.max() > 65_535:
+        raise UnusableError("mask has classes outside 0 to 65535")
     if objects is not None and objects.shape != classes.shape:
         raise UnusableError("object and class masks differ in size")
-    return classes, objects
+    return classes.astype(np.uint16), objects
 
 
 def _numbered(path: Path) -> Array:
@@ -160,8 +178,7 @@ def _numbered(path: Path) -> Array:
 
 
 def _commonest(labels: Array) -> int:
-    values, counts = np.unique(labels, return_counts=True)
-    return int(values[counts.argmax()])
+    return int(np.bincount(labels).argmax())
 
 
 def _class_name(index: int, names: Sequence[str]) -> str:

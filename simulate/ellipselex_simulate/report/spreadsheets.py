@@ -2,15 +2,19 @@
 
 import csv
 import math
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from ellipselex.files import explained
 from ellipselex_simulate.journal import AnyRow
-from ellipselex_simulate.summary import Mean
+from ellipselex_simulate.means import Mean
 
 Each = TypeVar("Each")
+# What a spreadsheet would run. In many languages it also begins a cell at each semicolon, whatever the quotes.
+_FORMULA = re.compile(r'(^|[;\t\r\n])(?=[ "]*[=+\-@\uff1d\uff0b\uff0d\uff20])')
+_NEGATIVE = re.compile(r"-[0-9]+(\.[0-9]+)?")
 
 
 class Sheet(NamedTuple):
@@ -36,13 +40,13 @@ def write_csv(path: Path, header: Sequence[str], lines: Iterable[Sequence[object
     """With the byte order mark by which spreadsheets know UTF-8."""
     with explained("write", path), path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(header)
+        writer.writerow(map(_cell, header))
         writer.writerows(map(_cell, line) for line in lines)
 
 
 def _cell(value: object) -> object:
-    if isinstance(value, str):  # a spreadsheet would run such a name as a formula
-        return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value
+    if isinstance(value, str) and not _NEGATIVE.fullmatch(value):
+        return _FORMULA.sub(r"\1'", value)
     if isinstance(value, float):
         return "" if math.isnan(value) else f"{value:.6g}"
     return value

@@ -5,10 +5,10 @@ import math
 import cv2
 import numpy as np
 
-from ellipselex.arrays import Array, Mask
+from ellipselex.arrays import Array, FloatBox, Mask
 from ellipselex.decoders.ellipse.lexicon import HIGH, LOW, Lexicon
 from ellipselex.geometry import Ellipse, Patch
-from ellipselex.models.refiner_frame import CELLS, FloatBox, distances
+from ellipselex.models.refiner_frame import CELLS, distances
 from ellipselex_simulate.ellipse_fit import EllipseFit
 
 

@@ -10,11 +10,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ellipselex.arrays import Array, Image
+from ellipselex.arrays import Array, FloatBox, Image
 from ellipselex.geometry import Ellipse
 from ellipselex.models.backbone import Backbone, as_batch, placed
 from ellipselex.models.hub import DEFAULT_BACKBONE, lasting_name
-from ellipselex.models.refiner_frame import CELLS, SIDE, FloatBox, Frame, Kind, ellipse_box
+from ellipselex.models.refiner_frame import CELLS, SIDE, Frame, Kind, ellipse_box
 from ellipselex.models.refiner_network import STAGES, Head, Sight, look
 from ellipselex_simulate.datasets.base import Target
 from ellipselex_simulate.seeds import generator

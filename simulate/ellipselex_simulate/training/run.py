@@ -13,7 +13,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from ellipselex.errors import EllipselexError, unknown
-from ellipselex.files import clear_abandoned, explained, shown
+from ellipselex.files import clear_abandoned, delete, explained, shown
 from ellipselex.models.weights import MALFORMED, Weights, read_weights
 from ellipselex_simulate.datasets.base import Dataset, described
 from ellipselex_simulate.training.examples import Example
@@ -83,7 +83,7 @@ def train(
         model = run_rounds(learner, blank, seed=options.seed, checkpoint=checkpoint, resumed=resumed, progress=progress)
         model.save(path)
         with explained("remove", checkpoint):
-            checkpoint.unlink(missing_ok=True)
+            delete(checkpoint)
     score = kept_round(model.settings["history"])["score"]
     categories = tuple(model.settings.get("categories", ()))
     return Trained(path, learner.measure, score, len(training), len(held), categories, skipped)

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
-from ellipselex_ui.commands.experiments import option
-from ellipselex_ui.console import say
+from ellipselex_ui.commands.options import Device, option
+from ellipselex_ui.console import say, tell
 
 if TYPE_CHECKING:
     from tqdm import tqdm
@@ -45,7 +45,7 @@ def train(
     tune_backbone: Annotated[
         bool, option(_FITTING, "", "Train the backbone too, which is slower.", "--tune-backbone")
     ] = False,
-    device: Annotated[str | None, option(_FITTING, "D", "cpu, cuda or mps. Left out, a GPU if there is one.")] = None,
+    device: Device = None,
     seed: Annotated[int, option(_FITTING, "N", "For all that is drawn at random.")] = 0,
 ) -> None:
     """Fit a segmenter to your own labelled images.
@@ -87,7 +87,7 @@ def train(
         display.close()
     scored = "validation" if trained.validation_images else "training"
     typer.echo(f"The model kept has {trained.measure} {trained.score:.3f} on the {scored} images.")
-    typer.echo(f"Use it as {method}:weights={trained.path}")
+    tell(f"Use it as {method}:weights={trained.path}")
 
 
 class _Display:
@@ -101,7 +101,7 @@ class _Display:
 
         if progress.stage in ("starting", "resuming"):
             self.close()
-            typer.echo(progress.summary or f"Going on from step {progress.done:,}.")
+            tell(progress.summary or f"Going on from step {progress.done:,}.")
             return
         if self._bar is None:
             unit = " images" if progress.stage == "reading" else " steps"

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ellipselex.calibration import Calibration
 from ellipselex.errors import EllipselexError
-from ellipselex.files import explained
+from ellipselex.files import explained, move
 from ellipselex_simulate.report.spreadsheets import write_csv
 
 _VERSION = 1
@@ -112,4 +112,4 @@ class Sheets:
         write_csv(draft, [*header, "version"], ([*line, _VERSION] for line in lines))
         # On Windows, a spreadsheet that has the file open forbids this. The draft then holds the answers.
         with explained("write", self.folder / name), suppress(PermissionError):
-            draft.replace(self.folder / name)
+            move(draft, self.folder / name)

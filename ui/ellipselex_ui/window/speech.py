@@ -14,6 +14,7 @@ _WINDOWS_VOICE = (
 )
 _VOICES = {"darwin": ["say"], "win32": ["powershell", "-NoProfile", "-NonInteractive", "-Command", _WINDOWS_VOICE]}
 _ELSEWHERE = ["espeak-ng", "-b", "1", "--stdin"]
+_NO_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)  # a console would take the focus from the switch
 _LONGEST, _MOST_SECONDS = 300, 20  # characters, which fit in any pipe; a voice that hangs must not hold the scan
 
 
@@ -33,7 +34,11 @@ class Speech:
         plain = re.sub(r"[\[\]\x00-\x1f]", " ", text[:_LONGEST])  # voices take these for orders of their own
         try:
             self._process = subprocess.Popen(
-                command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                creationflags=_NO_WINDOW,
             )
         except OSError:
             self.trouble = f"There is no speech, as the program {command[0]} is not installed."

@@ -1,0 +1,171 @@
+"""One label image, saved in many ways, means the same to every reader."""
+
+import imagecodecs
+import numpy as np
+import pytest
+import tifffile
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+from PIL import Image, ImageFilter
+from scipy.io import savemat
+
+from ellipselex import EllipselexError, read_label_maps
+from ellipselex.choosing.labels import PALETTE, VOC_CLASSES, check_truths, class_map, write_class_map
+from ellipselex.label_maps.masks import read_mask
+from ellipselex.label_maps.turning import TurnedLabelsWarning
+from ellipselex.masks import to_rle
+from ellipselex_simulate import load_dataset
+from ellipselex_simulate.datasets.targets import pieces_of, targets_of
+
+MASK = np.zeros((32, 48), dtype=bool)
+MASK[8:16, 8:32] = True
+ONES, WHITE = MASK.astype(np.uint8), MASK * np.uint8(255)
+LABELS = ONES.copy()
+LABELS[20:30, 30:44] = 3
+TWO = "ground", "cell"
+
+
+def indexed(indices, *colours):
+    picture = Image.fromarray(indices)
+    picture.putpalette(np.array(colours, np.uint8).tobytes())
+    return picture
+
+
+def coloured(labels, *colours):
+    return Image.fromarray(np.array(colours, np.uint8)[labels])
+
+
+def turn(code):
+    exif = Image.Exif()
+    exif[0x0112] = code
+    return exif
+
+
+def png(pixels):
+    return lambda path: path.write_bytes(imagecodecs.png_encode(np.ascontiguousarray(pixels)))
+
+
+EXACT = {
+    "0 and 1.png": Image.fromarray(ONES).save,
+    "0 and 255.PNG": Image.fromarray(WHITE).save,
+    "1 bit.png": Image.fromarray(MASK).save,
+    "1 bit.bmp": Image.fromarray(MASK).save,
+    "1 bit.tif": lambda path: Image.fromarray(MASK).save(path, compression="group4"),
+    "16 bits.png": png(MASK * np.uint16(65535)),
+    "16 bits, 0 and 1.png": png(MASK.astype(np.uint16)),
+    "16 bits, RGB.png": png(np.dstack([MASK * np.uint16(65535)] * 3)),
+    "RGB.png": Image.fromarray(WHITE).convert("RGB").save,
+    "RGB, 0 and 1.png": Image.fromarray(ONES).convert("RGB").save,
+    "opaque alpha.png": Image.fromarray(WHITE).convert("RGBA").save,
+    "alpha alone.png": Image.fromarray(np.dstack([0 * WHITE, WHITE])).save,
+    "white layer.png": coloured(ONES, (255, 255, 255, 0), (255, 255, 255, 255)).save,
+    "red layer.png": coloured(ONES, (9, 9, 9, 0), (255, 0, 0, 120)).save,
+    "red.png": coloured(ONES, (0, 0, 0), (255, 0, 0)).save,
+    "palette.png": lambda path: write_class_map(path, ONES),
+    "palette, white first.png": indexed(1 - ONES, (255,) * 3, (0,) * 3).save,
+    "palette, all black.png": indexed(ONES, (0,) * 3, (0,) * 3).save,
+    "palette, clear.png": lambda path: indexed(ONES, (9, 9, 9), (0, 0, 200)).save(path, transparency=0),
+    "palette.tif": indexed(ONES, *PALETTE).save,
+    "a.gif": Image.fromarray(WHITE).save,
+    "lossless.webp": lambda path: Image.fromarray(WHITE).save(path, lossless=True),
+    "CMYK.tif": Image.fromarray(WHITE).convert("CMYK").save,
+    "ImageJ.tif": lambda path: tifffile.imwrite(path, WHITE, photometric="miniswhite"),
+    "float.tif": lambda path: tifffile.imwrite(path, MASK.astype(np.float32)),
+    "sideways.tif": lambda path: tifffile.imwrite(path, np.rot90(MASK).astype(np.int64), extratags=[(274, "H", 1, 6)]),
+    "upside down.png": lambda path: Image.fromarray(WHITE[::-1, ::-1]).save(path, exif=turn(3)),
+    "bool.npy": lambda path: np.save(path, MASK),
+    "channel.npy": lambda path: np.save(path, WHITE[..., None].astype(">f4")),
+    "a.mat": lambda path: savemat(path, {"mask": MASK}, do_compression=True),
+}
+INEXACT = {
+    "a.jpg": Image.fromarray(WHITE).save,
+    "lossy.webp": Image.fromarray(WHITE).save,
+    "smoothed.png": Image.fromarray(WHITE).filter(ImageFilter.GaussianBlur(0.5)).save,
+}
+
+
+def saved(root, name, save, photograph=None, **options):
+    for part in "images", "masks":
+        (root / part).mkdir()
+    (photograph or Image.new("RGB", MASK.shape[::-1])).save(root / "images" / "a.jpg", **options)
+    save(path := root / "masks" / f"a.{name.rpartition('.')[2]}")
+    return path
+
+
+def objects(root):
+    return sorted((target.patch().mask() for _, target in load_dataset(root).objects()), key=np.argmax)
+
+
+@pytest.mark.parametrize("name", EXACT | INEXACT)
+def test_a_mask_of_one_object(tmp_path, name):
+    path = saved(tmp_path, name, (EXACT | INEXACT)[name])
+    assert np.array_equal(read_mask(path), MASK)
+    assert np.array_equal(objects(tmp_path), [MASK])
+    assert np.array_equal(class_map(path, TWO, MASK.shape), ONES)
+    if name in EXACT:
+        (regions,) = read_label_maps(path)
+        assert len(np.unique(regions)) == 2 and np.array_equal(regions != regions[0, 0], MASK)
+
+
+SEVERAL = {
+    "grey.png": Image.fromarray(LABELS).save,
+    "grey.gif": Image.fromarray(LABELS).save,
+    "16 bits.png": png(LABELS.astype(np.uint16)),
+    "grey as RGB.png": Image.fromarray(LABELS).convert("RGB").save,
+    "grey, optimised.png": indexed(np.array([2, 0, 0, 1], np.uint8)[LABELS], (1,) * 3, (3,) * 3, (0,) * 3).save,
+    "palette.png": lambda path: write_class_map(path, LABELS),
+    "palette of one colour.png": indexed(LABELS, (0, 0, 0), *[(255, 255, 255)] * 3).save,
+    "colours.png": coloured(LABELS, *PALETTE).save,
+    "colours.webp": lambda path: coloured(LABELS, *PALETTE).save(path, lossless=True),
+    "colours on clear.png": Image.fromarray(np.dstack([PALETTE[LABELS], np.uint8(255) * (LABELS > 0)])).save,
+    "a.npy": lambda path: np.save(path, LABELS.astype(np.int64)),
+}
+
+
+@pytest.mark.parametrize("name", SEVERAL)
+def test_a_map_of_two_objects(tmp_path, name):
+    path = saved(tmp_path, name, SEVERAL[name])
+    assert np.array_equal(objects(tmp_path), [LABELS == 1, LABELS == 3])
+    assert np.array_equal(class_map(path, VOC_CLASSES, MASK.shape), LABELS)
+    (regions,) = read_label_maps(path)
+    assert len(np.unique(regions)) == len(set(zip(regions.flat, LABELS.flat, strict=True))) == 3
+
+
+def test_of_two_classes_255_is_undecided_beside_1_or_in_vocs_colour(tmp_path):
+    thin = WHITE.copy()
+    thin[2] = 1
+    write_class_map(tmp_path / "void.png", WHITE)
+    assert np.array_equal(class_map(thin, TWO, MASK.shape), thin)
+    assert np.array_equal(class_map(tmp_path / "void.png", TWO, MASK.shape), WHITE)
+    assert np.array_equal(class_map(WHITE, VOC_CLASSES, MASK.shape), WHITE)
+    check_truths([WHITE, ONES], TWO)
+    with pytest.raises(EllipselexError, match="object or undecided"):
+        check_truths([WHITE, thin], TWO)
+    with pytest.raises(EllipselexError, match="label 2"):
+        class_map(2 * ONES, TWO, MASK.shape)
+
+
+@pytest.mark.parametrize("code", [2, 3, 4])
+def test_the_edges_tell_whether_labels_are_of_the_stored_or_the_upright_photograph(tmp_path, code):
+    upright = np.kron(WHITE, np.ones((3, 3), np.uint8))
+    stored = np.flip(upright, {2: 1, 3: (0, 1), 4: 0}[code])
+    photograph = Image.fromarray(stored // 2 + np.random.default_rng(0).integers(0, 60, stored.shape, np.uint8))
+    path = saved(tmp_path, "a.png", Image.fromarray(upright).save, photograph, exif=turn(code))
+
+    def readings():
+        return [*objects(tmp_path), class_map(path, TWO, stored.shape, tmp_path / "images/a.jpg")]
+
+    assert np.array_equal(readings(), [upright > 0] * 2)
+    Image.fromarray(stored).save(path)
+    with pytest.warns(TurnedLabelsWarning, match="a.jpg"):
+        assert np.array_equal(readings(), [upright > 0] * 2)
+
+
+@given(arrays(np.int16, array_shapes(min_dims=2, max_dims=2, max_side=7), elements=st.integers(0, 3)))
+def test_objects_taken_in_one_pass_have_the_codes_of_their_masks(labels):
+    targets = targets_of(labels)
+    assert {each.id: each.rle for each in targets} == {str(n): to_rle(labels == n) for n in np.setdiff1d(labels, 0)}
+    for target in targets:
+        masks = [piece.patch().mask() for piece in pieces_of(target, "")]
+        assert masks and (sum(masks) <= (labels == int(target.id))).all()
