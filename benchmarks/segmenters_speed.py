@@ -16,7 +16,7 @@ from sklearn import cluster
 from sklearn.feature_extraction import grid_to_graph
 
 import ellipselex
-from ellipselex.classical.pixels import denoised, gradient, lab
+from ellipselex.classical.pixels import denoised, lab
 from ellipselex.images import read_picture
 from ellipselex.label_maps import read_label_maps
 from ellipselex.region_metrics import region_scores
@@ -72,7 +72,7 @@ WRAPPED = {
     ),
     "watershed": (
         lambda image: segmentation.watershed(filters.sobel(filters.gaussian(color.rgb2gray(image), 2))),
-        lambda image: segmentation.watershed(np.maximum(gradient(lab(image), 2), 2)),
+        None,
     ),
     "region-merging": (
         lambda image: segmentation.felzenszwalb(image, 350, min_size=309),

@@ -1,5 +1,6 @@
 """One segmenter on one image."""
 
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,6 +65,8 @@ def _scene_for(about: Description, image: Source | Scene) -> Scene:
     if isinstance(image, Scene):
         return image if image.shape == image.full_shape else Scene(image.picture, max_side=MAX_SIDE)
     if isinstance(image, np.ndarray) and image.dtype == np.uint8 and image.shape[2:] == (3,):
-        check_size(*image.shape[:2])
-        image = Picture(np.ascontiguousarray(image))  # the scene ends with this call, so it needs no copy
+        # The scene ends with this call, so it need not copy the array, which takes as long as a threshold.
+        with suppress(EllipselexError):  # `Scene` then says what is wrong
+            check_size(*image.shape[:2])
+            image = Picture(np.ascontiguousarray(image))
     return Scene(image, max_side=MAX_SIDE)

@@ -55,6 +55,6 @@ def borders(labels: Array, strengths: Array | float = 0) -> tuple[Array, Array]:
 def pooled(ends: Array, values: Array) -> tuple[Array, Array]:
     """Each pair of different ends (2, N) once, the lower end first, with the sums of its values (V, N)."""
     apart = ends[0] != ends[1]
-    one, other = ends[:, apart].astype(np.int64)
+    one, other = (end[apart].astype(np.int64) for end in ends)
     keys, which = np.unique(np.minimum(one, other) << 32 | np.maximum(one, other), return_inverse=True)
-    return np.stack(np.divmod(keys, 2**32)), np.array([np.bincount(which, row) for row in values[:, apart]])
+    return np.stack(np.divmod(keys, 2**32)), np.array([np.bincount(which, row[apart]) for row in values])

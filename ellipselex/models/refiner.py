@@ -91,7 +91,7 @@ def _backbone_of(weights: Weights, copy: str | None) -> Backbone:
     try:
         backbone = Backbone.pretrained(copy or name, STAGES)
     except ModelUnavailableError as error:
-        remedy = "run `ellipselex fetch` online, or name a copy with cnn:backbone=FOLDER"
+        remedy = "run `ellipselex fetch`, or name a copy with cnn:backbone=FOLDER"
         raise ModelUnavailableError(f"the CNN refiner has no backbone: {error}; {remedy}") from error
     if backbone.architecture != architecture:  # ResNet-34's features would fit, and mean something else
         raise EllipselexError(f"the refiner was trained on a {architecture}, and {copy or name} is another network")

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ellipselex import EllipselexError, segment, segmenter_names
+from ellipselex import EllipselexError, Scene, segment, segmenter_names
 from ellipselex.segmenters.registry import check_refiner, is_prompted, segmenter_options
 
 
@@ -18,6 +18,14 @@ def test_values_take_the_types_of_the_signature():
 @pytest.mark.parametrize("path", [r"C:\Users\Zoë\cells, second try\u=1.safetensors", r"\\server\a b.safetensors"])
 def test_a_windows_path_survives(path):
     assert str(segmenter_options(f"u-net:weights={path}")["weights"]) == path
+
+
+def test_a_threshold_leaves_its_array_alone_and_refuses_an_empty_one(toys):
+    image = toys[0][::2, ::-1]
+    image.flags.writeable = False
+    assert np.array_equal(segment(image, "otsu:blur=1"), segment(Scene(image), "otsu:blur=1"))
+    with pytest.raises(EllipselexError, match="array as an image: it has no pixels"):
+        segment(image[:0], "otsu")
 
 
 def test_a_keyword_wins_over_the_spec(toys):

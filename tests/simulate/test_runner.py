@@ -176,7 +176,7 @@ def test_a_users_channel_and_method_reach_the_worker_processes(shapes):
     assert not any(row.done for row in results.where(channel="Unsure(confidence=0.5)"))
 
 
-@pytest.mark.parametrize("kept", [0.3, 0.6, 0.9999])
+@pytest.mark.parametrize("kept", [0.3, 0.6, 0.995])
 def test_a_run_goes_on_from_a_half_written_line(shapes, tmp_path, kept):
     whole = here(shapes, LOW, out=tmp_path).rows
     journal = tmp_path / "results.jsonl"

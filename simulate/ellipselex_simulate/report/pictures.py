@@ -97,6 +97,8 @@ def _view(marked: Mask) -> Box:
 
 
 def _overlay(pixels: Image, mask: Mask, scored: Mask, truth: Mask) -> Image:
+    step = max(max(mask.shape) // (3 * _SIDE), 1)  # averaging all of a large photograph takes long and adds nothing
+    pixels, mask, scored, truth = (each[::step, ::step] for each in (pixels, mask, scored, truth))
     scale = _SIDE / max(mask.shape)
     size = max(round(mask.shape[1] * scale), 1), max(round(mask.shape[0] * scale), 1)
     smoothing = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
