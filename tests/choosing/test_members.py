@@ -14,7 +14,7 @@ from ellipselex.choosing.observation import observe
 from ellipselex.metrics import iou
 from ellipselex.models.hub import model_folder
 from ellipselex.models.runtime import shared
-from ellipselex.models.sam_small import SmallSam
+from ellipselex.models.sam import Sam
 
 
 @pytest.fixture(scope="module")
@@ -37,8 +37,8 @@ def test_every_member_finds_the_cup_in_a_mirrored_photograph(taught, coffee):
 
 
 def test_sam_looks_at_under_half_of_its_usual_tokens(taught, coffee):
-    sam = shared(SmallSam, model_folder(coffee.models.sam), None)
-    assert sam.encode(coffee.image)["coarse"].shape[:2] == (28, 42)
+    sam = shared(Sam, model_folder(coffee.models.sam), None)
+    assert sam.encode(coffee.image, small=True)["coarse"].shape[:2] == (28, 42)
 
 
 def test_saved_members_give_the_same_labels(taught, tmp_path):

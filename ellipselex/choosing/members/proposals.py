@@ -7,7 +7,7 @@ import numpy as np
 from ellipselex.arrays import Array
 from ellipselex.errors import EllipselexError
 from ellipselex.geometry import Patch
-from ellipselex.models.evidence import detections, stored
+from ellipselex.models.evidence import detections, sam_view, stored
 from ellipselex.models.hub import fetch_models
 from ellipselex.models.naming import class_names
 from ellipselex.models.sam_prompts import SamPrompt, point_grid, readings
@@ -30,7 +30,7 @@ class Proposals:
 def proposals(scene: Scene) -> Proposals:
     """The detections come first, the best of them at the front."""
     folders = list(fetch_models(scene.models).values())
-    return Proposals(**stored(scene, "proposals for choosing 1", folders, lambda: _proposed(scene)))
+    return Proposals(**stored(scene, "proposals for choosing 2", folders, lambda: _proposed(scene)))
 
 
 def _proposed(scene: Scene) -> dict[str, Array]:
@@ -45,8 +45,6 @@ def _proposed(scene: Scene) -> dict[str, Array]:
 
 
 def _from_boxes(scene: Scene) -> list[tuple[Patch, str, float, float]]:
-    from ellipselex.models.sam_small import small_sam_view
-
     if not scene.models.detector:
         raise EllipselexError("the built-in members need a detector")
     detected = detections(scene, scene.models.detector)
@@ -56,17 +54,15 @@ def _from_boxes(scene: Scene) -> list[tuple[Patch, str, float, float]]:
         if score < _LEAST_SCORE or len(found) == _MOST_DETECTIONS:
             break
         prompt = SamPrompt(window=tuple(box), box=tuple(box))
-        [masks] = small_sam_view(scene).decode([prompt], side=None if score > _SURE_SCORE else _TOKENS)
+        [masks] = sam_view(scene, small=True).decode([prompt], side=None if score > _SURE_SCORE else _TOKENS)
         found.append((masks.patch(masks.logits[0]), names[str(kind)], score, float(masks.scores[0])))
     return found
 
 
 def _from_points(scene: Scene) -> list[tuple[Patch, str, float, float]]:
-    from ellipselex.models.sam_small import small_sam_view
-
     prompts = [SamPrompt(window=(0, 0, *scene.shape), points=(point,)) for point in point_grid(_POINTS, scene.shape)]
     return [
         (patch, "", 0.0, quality)
-        for masks in small_sam_view(scene).decode(prompts, side=_TOKENS + 4)
+        for masks in sam_view(scene, small=True).decode(prompts, side=_TOKENS + 4)
         for patch, quality, _, _ in readings(masks, first=1)
     ]
