@@ -15,15 +15,15 @@ from ellipselex.arrays import Array, Mask
 from ellipselex.errors import EllipselexError
 from ellipselex.files import explained, shown
 from ellipselex.images.colour import to_srgb
-from ellipselex.images.decoding import decode_common, decode_tiff
+from ellipselex.images.finding import HEAD_BYTES
 from ellipselex.images.picture import set_upright
-from ellipselex.images.samples import check_size
+from ellipselex.images.reading import MOST_BYTES, format_of
+from ellipselex.images.samples import Samples, check_size
 from ellipselex.inputs import as_text
 from ellipselex.label_maps.bsds import MOST_SEG_BYTES, parse_mat, parse_seg
 
-MOST_BYTES = 2 * 10**9
 GREY, WHITE = 0x010101, 0xFFFFFF
-_TIFF = b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"
+_LOSSY = {"JPEG": "JPEG", "AVIF": "lossy AVIF", "HEIC": "lossy HEIC"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +83,7 @@ def read_label_images(path: Path) -> list[LabelImage]:
         if path.exists() and not path.is_file():
             raise EllipselexError("it is a folder" if path.is_dir() else "it is not a regular file")
         with path.open("rb") as file:
-            name, most, decode = _format(file.read(32), path)
+            name, most, decode = _format(file.read(HEAD_BYTES), path)
             if path.stat().st_size > most:
                 raise EllipselexError(f"it is too large: the limit is {most // 10**6:,} MB")
             file.seek(0)
@@ -117,26 +117,25 @@ def turned(array: Array, orientation: object) -> Array:
 
 def _format(head: bytes, path: Path) -> tuple[str, int, Callable[[BinaryIO], list[LabelImage]]]:
     """The format's name, its limit in bytes, and its decoder."""
-    if not head:
-        raise EllipselexError("the file is empty")
-    if head.startswith((b"\x89PNG", b"BM", b"GIF8", *_TIFF)):
-        return "image", MOST_BYTES, lambda file: [_image(file, head.startswith(_TIFF), None)]
-    if head.startswith(b"\xff\xd8") or head[8:12] in (b"avif", b"avis"):
-        name = "JPEG" if head.startswith(b"\xff\xd8") else "lossy AVIF"
-        return name, MOST_BYTES, lambda file: [_image(file, False, name)]
-    if head[8:12] == b"WEBP":
-        return "WebP", MOST_BYTES, lambda file: [_image(file, False, "lossy WebP" if _is_lossy(file) else None)]
     if head.startswith(b"\x93NUMPY"):
         return "NumPy", MOST_BYTES, lambda _: [_npy(path)]
-    if path.suffix.lower() == ".mat":
+    if head and path.suffix.lower() == ".mat":
         return "MATLAB", MOST_BYTES, lambda file: list(map(of_array, parse_mat(file)))
-    if path.suffix.lower() == ".seg":
+    if head and path.suffix.lower() == ".seg":
         return (
             ".seg",
             MOST_SEG_BYTES,
             lambda file: [LabelImage(parse_seg(as_text(file.read(), "it", errors="replace")))],
         )
-    raise EllipselexError("it is not a label map in PNG, TIFF, BMP, GIF, WebP, .npy, .mat or .seg format")
+    try:
+        name, decode = format_of(head, path.suffix.lower())
+    except EllipselexError as error:
+        if not head:
+            raise
+        raise EllipselexError(
+            "it is not a label map in PNG, TIFF, BMP, GIF, WebP, .npy, .mat or .seg format"
+        ) from error
+    return name, MOST_BYTES, lambda file: [_image(file, name, decode)]
 
 
 def _is_lossy(webp: BinaryIO) -> bool:
@@ -156,9 +155,9 @@ def _npy(path: Path) -> LabelImage:
     return LabelImage(np.array(stored))
 
 
-def _image(file: BinaryIO, is_tiff: bool, lossy: str | None) -> LabelImage:
-    # A grey TIFF counts by its stored numbers: ImageJ often shows 255 as black.
-    samples = decode_tiff(file) if is_tiff else decode_common(file)
+def _image(file: BinaryIO, name: str, decode: Callable[[BinaryIO], Samples]) -> LabelImage:
+    lossy = "lossy WebP" if name == "WebP" and _is_lossy(file) else _LOSSY.get(name)
+    samples = decode(file)  # and never inverted, since ImageJ often shows a mask's 255 as black
     colours, painted = turned(samples.colours, samples.orientation), None
     if colours.shape[2] == 4:
         colours = to_srgb(colours, None)
@@ -186,6 +185,6 @@ def _image(file: BinaryIO, is_tiff: bool, lossy: str | None) -> LabelImage:
 def _with_palette(file: BinaryIO) -> Pillow.Image | None:
     try:
         opened = Pillow.open(file)
-    except UnidentifiedImageError:  # a TIFF of a type that has none
+    except UnidentifiedImageError:  # a type that has none
         return None
     return opened if opened.mode == "P" else None

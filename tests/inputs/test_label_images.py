@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from PIL import Image, ImageFilter
+from scipy import ndimage
 from scipy.io import savemat
 
 from ellipselex import EllipselexError, read_label_maps
@@ -167,5 +168,7 @@ def test_objects_taken_in_one_pass_have_the_codes_of_their_masks(labels):
     targets = targets_of(labels)
     assert {each.id: each.rle for each in targets} == {str(n): to_rle(labels == n) for n in np.setdiff1d(labels, 0)}
     for target in targets:
-        masks = [piece.patch().mask() for piece in pieces_of(target, "")]
-        assert masks and (sum(masks) <= (labels == int(target.id))).all()
+        numbered, count = ndimage.label(labels == int(target.id), np.ones((3, 3)))
+        masks = [numbered == number for number in range(1, count + 1)]
+        wanted = [to_rle(mask)["counts"] for mask in masks if mask.sum() >= min(4, max(map(np.sum, masks)))]
+        assert sorted(piece.counts for piece in pieces_of(target, "")) == sorted(wanted)

@@ -4,6 +4,8 @@ import csv
 import json
 import os
 import re
+import subprocess
+import sys
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -130,15 +132,17 @@ def test_choose(command, monkeypatch):
     assert {path.stem for path in Path("out/predictions/selector").iterdir()} == set(STEMS)
 
 
-def test_study(command, monkeypatch):
-    for driver in "SDL_VIDEODRIVER", "SDL_AUDIODRIVER":
-        monkeypatch.setenv(driver, "dummy")
-    command.given(Path("answers.txt"), "y\n" * 6)
-    command(
-        "study", "coco.json", "--input", "replay:answers.txt", "--targets", 6, "--answers", 1, *FAST, "--out", "out"
+def test_study(command):
+    """In a process of its own, since a window that lacks an answer waits for ever."""
+    Path("answers.txt").write_text("y\n" * (2 * len(LABELS) + 1), "utf-8")  # to start and to answer each, and to close
+    options = "--input", "replay:answers.txt", "--targets", "6", "--answers", "1", *FAST, "--out", "out"
+    unseen = os.environ | {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
+    subprocess.run(
+        [sys.executable, "-m", "ellipselex_ui", "study", "coco.json", *options], env=unseen, timeout=120, check=True
     )
     (sheet,) = Path("out").glob("*/answers.csv")
-    assert "'=1+1;'@a" in sheet.read_text("utf-8")
+    assert "'=1+1;'@a" in sheet.read_text("utf-8") and not formulas(sheet)
+    assert {path.name for path in Path().iterdir()} == {"answers.txt", "coco.json", "one", "other", "out", "voc"}
 
 
 def test_a_heading_is_no_formula_and_a_negative_number_stays_one(tmp_path):
