@@ -113,10 +113,13 @@ def window(given: argparse.Namespace) -> None:
     table("an empty window", {"": middle("-c", BARE_WINDOW)})
     folders = {size: made.photographs(given.inputs, size) for size in ("640", "50MP")}
     table("the window", {size: played("cup", folder, "--out", fresh()) for size, folder in folders.items()})
-    images, full = made.crops(given.inputs, made.IMAGES), Store(fresh())
-    full.adopt(made.annotations(given.inputs, made.IMAGES, 50, "polygons") / "coco.json", images)
-    full.export()
-    outs = {"empty": fresh(), "100,000": full.folder}
+    images = made.crops(given.inputs, made.IMAGES)
+
+    def annotated(count: int) -> Path:
+        (store := Store(fresh())).adopt(made.annotations(given.inputs, count, 50, "polygons") / "coco.json", images)
+        return store.export().parent
+
+    outs = {"200 objects": annotated(4), "none": fresh(), "100,000": annotated(made.IMAGES)}  # 50 in each picture seen
     table(
         "the window on 2,000 pictures, with no models",
         {name: played("saves", images, "--out", out, *QUICK) for name, out in outs.items()},

@@ -1,10 +1,12 @@
 """The Python interface's part of timings.py, which runs it in a process of its own. It prints seconds as JSON."""
 
 import json
+import shutil
 import statistics
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -65,9 +67,24 @@ def _select_in(path: str) -> Clock:
     return clock
 
 
+def _plain_labelme(source: Path, images: Path) -> None:
+    document, shapes = json.loads(source.read_bytes()), defaultdict(list)
+    for entry in document["annotations"]:
+        if isinstance(outline := entry["segmentation"], list):
+            points = np.reshape(outline[0], (-1, 2))
+        else:
+            points = cv2.findContours(coco_mask.decode(outline), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0][0][:, 0]
+        shapes[entry["image_id"]].append({"label": entry["category_id"], "points": points.tolist()})
+    with tempfile.TemporaryDirectory() as out:
+        for image in document["images"]:
+            copy = Path(shutil.copy(images / image["file_name"], out))
+            copy.with_suffix(".json").write_bytes(json.dumps({"shapes": shapes[image["id"]]}).encode())
+
+
 def storing(source: str, images: str, out: str) -> Clock:
     clock, scene = Clock(), Scene(Path(images, "0.jpg"))
     clock("json.loads and json.dumps", lambda: json.dumps(json.loads(Path(source).read_bytes())))
+    clock("a plain script's LabelMe files, with no checks", partial(_plain_labelme, Path(source), Path(images)))
     clock("Store.adopt", partial(Store(out).adopt, source, images))
     clock("Store.export", Store(out).export)
     clock("Store.objects", lambda: Store(out).objects(scene), repeats=9)

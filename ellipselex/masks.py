@@ -37,20 +37,31 @@ def pieces(mask: Mask, *, connectivity: int = 8) -> tuple[Array, Array]:
     return labels, np.bincount(labels[mask], minlength=1)
 
 
-def _small_holes(mask: Mask) -> tuple[Array, Array]:
-    """Each pixel's hole, and for each hole whether it is a speck."""
-    labels, areas = pieces(~np.pad(mask, 1), connectivity=4)  # the frame joins all the outside into one piece
-    small = areas < SPECK_SHARE * np.count_nonzero(mask)
-    small[[0, labels[0, 0]]] = False
-    return labels[1:-1, 1:-1], small
+class _Outlines:
+    """Those of a mask's pieces and holes, with the pixels that each has. Tracing is far quicker than labelling."""
+
+    def __init__(self, mask: Mask) -> None:
+        self._rings, tree = cv2.findContours(mask.view(np.uint8), cv2.RETR_TREE, cv2.CHAIN_APPROX_NONE)
+        self._parents, self._mask = tree[0, :, 3].astype(np.intp), mask
+        signed = np.array([cv2.contourArea(ring, oriented=True) for ring in self._rings])
+        self.is_hole = signed > 0
+        # Pick's theorem. A ring runs through a piece's own pixels, and around a hole's.
+        steps = np.array(list(map(len, self._rings))) * np.where(self.is_hole, -1, 1)
+        enclosed = np.floor(np.abs(signed) + steps / 2 + 1)
+        areas = enclosed - np.bincount(self._parents + 1, enclosed, minlength=len(enclosed) + 1)[1:]
+        self.is_speck = areas < SPECK_SHARE * areas[~self.is_hole].sum()
+
+    def without(self, unwanted: Array) -> Mask:
+        """What lay just within an outline that goes becomes one with what lay around it."""
+        if not unwanted.any():
+            return self._mask
+        gone = unwanted | np.append(unwanted, False)[self._parents]
+        kept = [ring for ring, is_gone in zip(self._rings, gone, strict=True) if not is_gone]
+        return cv2.drawContours(np.zeros(self._mask.shape, dtype=np.uint8), kept, -1, 1, cv2.FILLED).view(bool)
 
 
 def count_specks(mask: Mask) -> int:
-    if not mask.any():
-        return 0
-    crop = mask[window(bounding_box(mask))]
-    areas = pieces(crop)[1][1:]
-    return int((areas < SPECK_SHARE * areas.sum()).sum() + _small_holes(crop)[1].sum())
+    return int(_Outlines(mask[window(bounding_box(mask))]).is_speck.sum()) if mask.any() else 0
 
 
 def without_small_pieces(mask: Mask) -> Mask:
@@ -62,11 +73,10 @@ def without_small_pieces(mask: Mask) -> Mask:
 def without_specks(mask: Mask) -> Mask:
     """The mask with its pinholes filled and its specks dropped. Real holes and parts stay."""
     cleaned = mask.copy()
-    crop = cleaned[window(bounding_box(mask))]
-    # Tracing is many times quicker than labelling, and most masks have just one outline.
-    if crop.size and len(cv2.findContours(crop.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]) > 1:
-        holes, small = _small_holes(crop)
-        crop[:] = without_small_pieces(crop | small[holes] if small.any() else crop)
+    if (crop := cleaned[window(bounding_box(mask))]).size and (outlines := _Outlines(crop)).is_speck.any():
+        outlines = _Outlines(outlines.without(outlines.is_speck & outlines.is_hole))
+        specks = outlines.is_speck & ~outlines.is_hole
+        crop[:] = outlines.without(specks & (~outlines.is_hole > specks).any())  # nothing but specks is better kept
     return cleaned
 
 

@@ -33,6 +33,11 @@ Result = TypeVar("Result")
 Source = str | PathLike[str] | Array | Picture
 
 
+def can_mend(method: Method) -> bool:
+    """Whether it can start from a mask. One of the user's own is taken to."""
+    return method == "guided" or not (isinstance(method, Lexicon) or is_built_in(str(method)))
+
+
 class Scene:
     """From a path or an RGB uint8 array. `image` is the upright working image, reduced only past `max_side`."""
 
@@ -157,7 +162,7 @@ class Scene:
             raise unknown("effort", effort, get_args(Effort))
         if not isinstance(seed, int | np.integer) or seed < 0:
             raise EllipselexError(f"the seed must be a whole number of 0 or more, not {seed!r}")
-        if start is not None and method != "guided" and (isinstance(method, Lexicon) or is_built_in(str(method))):
+        if start is not None and not can_mend(method):
             raise EllipselexError(f"only the guided method can mend a mask, not {method_name(method)!r}")
         earlier = () if taken is None else taken
         settings = Settings(

@@ -125,8 +125,8 @@ class Selection:
         if self._last_masks is None or self._last_masks[0] is not decoder:
             self._last_masks = decoder, {False: Patch.of(self._refined(decoder))}
         patches, settings = self._last_masks[1], self.settings
-        if full_size in patches:
-            return patches[full_size].mask()
+        if patch := patches.get(bool(full_size)):
+            return patch.mask()
         if settings.start is None or settings.full_start is None:
             mask = enlarged(patches[False].mask(), self.scene.full_shape)
         else:

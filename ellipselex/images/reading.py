@@ -65,7 +65,7 @@ def _read_file(path: Path) -> Picture:
     if not stat.S_ISREG(mode := path.stat().st_mode):  # opening a pipe would wait for ever
         raise EllipselexError("it is a folder, not an image" if stat.S_ISDIR(mode) else "it is not a regular file")
     with path.open("rb") as file:
-        name, decode = _format(file.read(HEAD_BYTES), path.suffix.lower())
+        name, decode = format_of(file.read(HEAD_BYTES), path.suffix.lower())
         if name not in ("TIFF", "DICOM") and path.stat().st_size > MOST_BYTES:
             raise EllipselexError(f"it is too large: the limit is {MOST_BYTES // 10**9} GB")
         file.seek(0)
@@ -84,7 +84,7 @@ def _read_file(path: Path) -> Picture:
     return replace(picture, file_sha256=digest, path=path.parent.resolve() / path.name)
 
 
-def _format(head: bytes, suffix: str) -> tuple[str, Callable[[BinaryIO], Samples]]:
+def format_of(head: bytes, suffix: str) -> tuple[str, Callable[[BinaryIO], Samples]]:
     """A file's format and its decoder. The content decides, since suffixes are often wrong."""
     if not head:
         raise EllipselexError("the file is empty")

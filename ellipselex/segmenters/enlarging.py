@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from ellipselex.arrays import Array, Shape
-from ellipselex.images.levels import bands
+from ellipselex.images.levels import in_bands
 
 
 def enlarged_labels(labels: Array, shape: Shape) -> Array:
@@ -18,11 +18,14 @@ def enlarged_labels(labels: Array, shape: Shape) -> Array:
     mixed = (corners[0] != corners[1]) | (corners[0] != corners[2]) | (corners[0] != corners[3])
     (tops, downs), (lefts, rights) = map(_places, labels.shape, shape)
     large = np.empty(shape, dtype=np.int32)
-    for rows in bands(large):
+
+    def fill(rows: slice) -> None:
         large[rows] = corners[0][tops[rows]].take(lefts, axis=1)
         ys, xs = np.nonzero(mixed[tops[rows]].take(lefts, axis=1))
         cells = tops[rows][ys] * mixed.shape[1] + lefts[xs]
         large[rows][ys, xs] = _vote([corner.take(cells) for corner in corners], downs[rows][ys], rights[xs])
+
+    in_bands(fill, large)
     return large
 
 

@@ -1,6 +1,7 @@
 """An object on a transparent ground."""
 
 import threading
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import cv2
@@ -8,8 +9,9 @@ import numpy as np
 
 from ellipselex.arrays import Array, Image, Mask
 from ellipselex.errors import EllipselexError
-from ellipselex.geometry import bounding_box, window
-from ellipselex.images.writing import png
+from ellipselex.geometry import Patch, bounding_box, window
+from ellipselex.images.levels import bands
+from ellipselex.images.writing import png_of_part
 from ellipselex.masks import to_rle
 
 if TYPE_CHECKING:
@@ -23,13 +25,20 @@ def cut_out(pixels: Image, mask: Mask, alpha: Array | None = None) -> Array:
         if layer is not None and layer.shape != pixels.shape[:2]:
             raise EllipselexError(f"the {name} has shape {layer.shape}, but the image has {pixels.shape[:2]}")
     rgba = np.zeros((*mask.shape, 4), dtype=np.uint8)
-    crop = window(bounding_box(mask))
-    if (visible := mask[crop]).size:
-        colours = cv2.cvtColor(pixels[crop], cv2.COLOR_RGB2RGBA)
-        if alpha is not None:
-            colours[..., 3], visible = alpha[crop], visible & (alpha[crop] > 0)
-        np.copyto(rgba.view(np.uint32)[crop], colours.view(np.uint32), where=visible[..., None])
+    if (patch := Patch.of(mask)).pixels.size:
+        np.concatenate(list(_in_box(pixels, patch, alpha)), out=rgba[window(patch.box)])
     return rgba
+
+
+def _in_box(pixels: Image, patch: Patch, alpha: Array | None) -> Iterator[Array]:
+    """The cut-out within the patch's box, some rows at a time."""
+    crop = window(patch.box)
+    for rows in bands(patch.pixels):
+        rgba, visible = cv2.cvtColor(pixels[crop][rows], cv2.COLOR_RGB2RGBA), patch.pixels[rows]
+        if alpha is not None:
+            rgba[..., 3], visible = alpha[crop][rows], visible & (alpha[crop][rows] > 0)
+        rgba.view(np.uint32)[..., 0] *= visible
+        yield rgba
 
 
 class Pngs:
@@ -43,6 +52,13 @@ class Pngs:
         key, picture = (scene.sha256, to_rle(mask)), scene.picture
         with self._lock:
             if self._last[0] != key:
-                cutout = png(cut_out(picture.own_colours, mask, picture.alpha), profile=picture.profile)
-                self._last = key, {"mask": png(mask * np.uint8(255)), "cutout": cutout}
+                self._last, box = (None, {}), bounding_box(mask)
+                patch = Patch(box, mask[window(box)], scene.full_shape)
+                levels = (patch.pixels[rows] * np.uint8(255) for rows in bands(patch.pixels))
+                colours, place = _in_box(picture.own_colours, patch, picture.alpha), (box[:2], patch.shape)
+                files = {
+                    "mask": png_of_part(levels, *place),
+                    "cutout": png_of_part(colours, *place, profile=picture.profile),
+                }
+                self._last = key, files
             return self._last[1]

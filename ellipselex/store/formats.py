@@ -1,6 +1,7 @@
 """The formats that are made from the COCO export: COCO with polygons, LabelMe and YOLO."""
 
 import json
+import marshal
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -13,11 +14,12 @@ import numpy as np
 
 from ellipselex.arrays import Array
 from ellipselex.files import explained
+from ellipselex.masks import patch_from_rle
 from ellipselex.store import coco
 from ellipselex.store.layout import EXPORTS, Json, Warn
 from ellipselex.store.mirror import Mirror, Wanted
 from ellipselex.store.polygons import along_edges, as_one
-from ellipselex.store.segmentations import NoMaskError, code_of, has_outline, patch_of
+from ellipselex.store.segmentations import NoMaskError, code_of, has_outline
 from ellipselex.store.sheets import UNREADABLE, Sheet, UnreadableImageError, sheets_of
 
 LABELME_VERSION = "5.0.1"  # of the files; LabelMe warns of another major version than its own
@@ -62,7 +64,7 @@ class _Formats:
         top, wanted = EXPORTS["labelme"], {}
         for sheet in self._sheets():
             wanted[f"{top}/{sheet.stem}{sheet.suffix}"] = sheet.image()
-            wanted[f"{top}/{sheet.stem}.json"] = Wanted(sheet.fingerprint(), partial(self._labelme_file, sheet))
+            wanted[f"{top}/{sheet.stem}.json"] = Wanted(_fingerprint(sheet), partial(self._labelme_file, sheet))
         mirror.update(wanted)
 
     def _labelme_file(self, sheet: Sheet) -> bytes:
@@ -102,7 +104,7 @@ class _Formats:
                 sheet, objects=[each for each, reason in zip(sheet.objects, reasons, strict=True) if not reason]
             )
             if fit.objects or not sheet.objects:  # an empty file would say that there is nothing in the image
-                source = fit.fingerprint([numbers[label] for _, label, _ in fit.objects])
+                source = _fingerprint(fit, [numbers[label] for _, label, _ in fit.objects])
                 wanted[f"{top}/images/{sheet.stem}{sheet.suffix}"] = sheet.image()
                 wanted[f"{top}/labels/{sheet.stem}.txt"] = Wanted(source, partial(self._yolo_file, fit, numbers))
         # Ultralytics trusts its cache while the files' sizes stay the same, as they do when a class changes.
@@ -133,11 +135,16 @@ class _Formats:
                 self.left_out[str(reason)] += 1
 
 
+def _fingerprint(sheet: Sheet, *more: object) -> str:
+    """JSON would take twenty times as long. Version 2 writes equal values alike, and is never read back."""
+    return sha256(marshal.dumps([sheet.shape, sheet.suffix, sheet.objects, more], 2)).hexdigest()[:24]
+
+
 def _with_polygons(annotation: Json) -> Json:
     """A crowd stays a run-length code, as COCO has it, and so does a code that cannot be read."""
     if isinstance(annotation.get("segmentation"), dict) and not coco.is_crowd(annotation):
         with suppress(NoMaskError):
-            polygons = along_edges(patch_of(code_of(annotation["segmentation"], (0, 0))))
+            polygons = along_edges(patch_from_rle(code_of(annotation["segmentation"], (0, 0))))
             return annotation | {"segmentation": [points.ravel().tolist() for points in polygons]}
     return annotation
 

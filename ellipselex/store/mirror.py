@@ -2,14 +2,18 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from functools import partial
 from hashlib import sha256
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from ellipselex.errors import EllipselexError
-from ellipselex.files import digest, shown, write_atomically
+from ellipselex.files import delete, digest, shown, write_atomically
 from ellipselex.store import layout
 from ellipselex.store.layout import DamagedFileError, Json, Warn, dump_versioned, load_versioned
+from ellipselex.store.writers import writers
+
+_WRITERS = 8
 
 
 class Wanted(NamedTuple):
@@ -41,26 +45,32 @@ class Mirror:
         if not (stale or due):
             return
         for name in outdated:
-            (self._folder / name).unlink(missing_ok=True)
+            delete(self._folder / name)
+        known = {name: files[name].get("sha256") for name in due if files.get(name, {}).get("source")}
         # They are noted first, so that the next export knows of them even if this one is killed.
         files |= {name: files.get(name, {}) | {"source": None} for name in due}
         self._save()
-        kept = 0
+        kept: list[bool] = []
+
+        def write(name: str, content: bytes) -> None:
+            made = sha256(content).hexdigest()
+            if made != known.get(name) or not (self._folder / name).exists():  # or else anyone's edits can stay
+                kept.append(self._set_aside(name, files[name].get("sha256"), made))
+                write_atomically(self._folder / name, content)
+            files[name] = {"source": wanted[name].source, "sha256": made}
+
         try:
             for name in stale:
-                kept += self._set_aside(name, files[name].get("sha256"))
-                (self._folder / name).unlink(missing_ok=True)
+                kept.append(self._set_aside(name, files[name].get("sha256")))
+                delete(self._folder / name)
                 del files[name]
-            for name in due:
-                content = wanted[name].make()
-                made = sha256(content).hexdigest()
-                kept += self._set_aside(name, files[name].get("sha256"), made)
-                write_atomically(self._folder / name, content)
-                files[name] = {"source": wanted[name].source, "sha256": made}
+            with writers(_WRITERS) as begin:
+                for name in due:
+                    begin(partial(write, name, wanted[name].make()))
         finally:
-            if kept:
+            if count := sum(kept):
                 place = shown(self._folder / layout.KEPT)
-                self._warn(f"files of {self._top} that had been edited and had to change are kept in {place}: {kept}")
+                self._warn(f"files of {self._top} that had been edited and had to change are kept in {place}: {count}")
             with suppress(EllipselexError):  # without it, the next export only does more work
                 self._save()
 

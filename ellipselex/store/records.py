@@ -90,7 +90,10 @@ class SavedObject:
         return self.patch().mask()
 
     def patch(self) -> Patch:
-        return patch_from_rle(self.geometry["segmentation"])
+        try:
+            return patch_from_rle(self.geometry["segmentation"])
+        except (KeyError, TypeError, ValueError) as error:
+            raise DamagedFileError(self.shelf / self.record_name) from error
 
     @property
     def record_name(self) -> str:

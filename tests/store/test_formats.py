@@ -234,3 +234,13 @@ def test_a_truncated_image_costs_only_itself(store, foreign, tmp_path, name):
         with pytest.warns(StoreWarning, match="image unreadable: 1"):
             top = store.export(name)
         assert [path.stem for path in top.rglob("*-*")] == ["b-20"] * 2
+
+
+def test_an_edited_file_stays_when_only_the_way_of_fingerprinting_it_has_changed(store, photo, ring):
+    store.save(ring(photo()))
+    (edited := store.export("labelme") / "a-1.json").write_text("mine")
+    manifest = json.loads((path := store.folder / "records/export-labelme.json").read_bytes())
+    manifest["files"]["export-labelme/a-1.json"]["source"] = "as an earlier release made it"
+    path.write_text(json.dumps(manifest))
+    store.export("labelme")
+    assert edited.read_text() == "mine"

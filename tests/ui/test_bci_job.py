@@ -31,7 +31,7 @@ def test_weak_answers_to_a_prompt_add_up(start):
     job = start()
     answer_for(job, 1)
     assert classify(job, False, 0.6).stage is Stage.REVIEW
-    assert "sounds like “Save it”" in classify(job, True, 0.6).words.hint
+    assert "sounds like: Save it" in classify(job, True, 0.6).words.hint
     assert [classify(job, True, 0.75).stage for _ in range(3)] == [Stage.REVIEW, Stage.REVIEW, Stage.READY]
 
 

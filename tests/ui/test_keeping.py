@@ -236,6 +236,13 @@ def test_a_long_search_of_a_folder_can_be_stopped_or_waited_for(start, picture, 
     assert settle(job).picture.scene.path == (picture if stopped else more) and job.stage is Stage.READY
 
 
+def test_a_record_with_a_damaged_mask_does_not_keep_its_picture_shut(start, out):
+    give(start(), True, Command.SAVE, True)
+    [record] = out.glob("records/*/*-v1.json")
+    record.write_bytes(record.read_bytes().replace(b'"counts": "', b'"counts": "7'))
+    assert record.name in start().screen.notice
+
+
 def test_an_unfinished_object_that_this_run_cannot_take_up_hides_no_other(start):
     give(start(method="ellipse-low"), True, False)
     give(start(), True, True)

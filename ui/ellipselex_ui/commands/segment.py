@@ -3,6 +3,7 @@
 import math
 import shutil
 import textwrap
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,10 +12,11 @@ import typer
 from ellipselex.errors import EllipselexError
 from ellipselex.files import shown
 from ellipselex.models.settings import DEFAULT_SAM, Models
-from ellipselex_ui.commands.options import Sam
+from ellipselex_ui.commands.options import Device, Sam
 from ellipselex_ui.console import say, tell
 
 if TYPE_CHECKING:
+    from ellipselex.arrays import Array
     from ellipselex.prompt import Prompt
 
 _AUTOMATIC, _PROMPTED = "region-merging", "sam"
@@ -50,12 +52,11 @@ def segment(
     background_scribbles: Annotated[Path | None, _prompt_option("FILE", "Strokes off the object.")] = None,
     overlays: Annotated[bool, typer.Option(help="Also draw the labels over each image.")] = True,
     max_side: Annotated[
-        int, typer.Option(metavar="N", min=1, help="Larger images are segmented at this size, except by thresholds.")
+        int,
+        typer.Option(metavar="PIXELS", min=1, help="Larger images are segmented at this size, except by thresholds."),
     ] = 1024,
     sam: Sam = DEFAULT_SAM,
-    device: Annotated[
-        str | None, typer.Option(metavar="D", help="Where the models run, such as cpu. Left out, a CUDA GPU if any.")
-    ] = None,
+    device: Device = None,
 ) -> None:
     """Segment images with no questions, and save label images and overlays."""
     if list_:
@@ -70,6 +71,7 @@ def segment(
     from ellipselex.segmenters.registry import describe_segmenter, segmenter_names, segmenter_options
     from ellipselex.segmenters.saving import ResultFolder, named_images
     from ellipselex.segmenting import check_prompt, segmentation
+    from ellipselex.store.writers import writers
 
     prompt = _prompt(point or [], background_point or [], box, ellipse, (mask, scribbles, background_scribbles))
     prompted = any((point, background_point, box, ellipse, mask, scribbles, background_scribbles))
@@ -83,25 +85,30 @@ def segment(
     found, models = named_images(images), Models(sam=sam, device=device)
     settings = {"options": {key: str(value) for key, value in options.items()}, "max_side": max_side, "sam": sam}
     results = ResultFolder(out / about.name, {"segmenter": about.name, **settings, "prompt": _recorded(prompt)})
-    done = 0
-    for path, name in found:
-        scene = None
-        try:
-            scene = Scene(path, max_side=MAX_SIDE if about.full_size else max_side, models=models)
-            fitted = prompt.fitted(scene.shape, scene.full_shape)
-        except EllipselexError as error:
-            reason = f"{shown(path)}: {error}" if scene else str(error)
-            if len(found) == 1:
-                raise EllipselexError(reason) from error
-            say(f"skipped: {reason}")
-            continue
-        labels, categories = segmentation(scene, about.name, prompt=fitted, **options)
-        if prompted and not labels.any():
-            say(f"{about.name} found no object in {shown(path)}")
+
+    def save(scene: Scene, path: Path, name: Path, labels: "Array", categories: dict[int, str]) -> None:
         clear_zero = bool(categories) or labels.max() <= 1
         drawn = overlay(scene.picture.pixels, labels, clear_zero=clear_zero) if overlays else None
         tell(results.save(path, name, labels, categories, drawn))
-        done += 1
+
+    done = 0
+    with writers(1) as begin:  # one, so that names are taken and printed in order
+        for path, name in found:
+            scene = None
+            try:
+                scene = Scene(path, max_side=MAX_SIDE if about.full_size else max_side, models=models)
+                fitted = prompt.fitted(scene.shape, scene.full_shape)
+            except EllipselexError as error:
+                reason = f"{shown(path)}: {error}" if scene else str(error)
+                if len(found) == 1:
+                    raise EllipselexError(reason) from error
+                say(f"skipped: {reason}")
+                continue
+            labels, categories = segmentation(scene, about.name, prompt=fitted, **options)
+            if prompted and not labels.any():
+                say(f"{about.name} found no object in {shown(path)}")
+            begin(partial(save, scene, path, name, labels, categories))
+            done += 1
     if not done:
         raise EllipselexError(f"none of the {len(found)} files can be used")
 

@@ -51,15 +51,11 @@ def select(
     export: Annotated[
         list[str] | None, typer.Option(metavar="FORMAT", help="Also write coco-polygons, labelme or yolo at the end.")
     ] = None,
-    seed: Annotated[int, typer.Option(metavar="N", help="Fixes all chance in the questions.")] = 0,
+    seed: Annotated[int, typer.Option(metavar="N", min=0, help="Fixes all chance in the questions.")] = 0,
     sam: Sam = DEFAULT_SAM,
     detector: Detector = DEFAULT_DETECTOR,
-    propose: Annotated[
-        list[str] | None, typer.Option(metavar="SEGMENTER", help="Take this segmenter's regions as candidates too.")
-    ] = None,
-    device: Annotated[
-        str | None, typer.Option(metavar="D", help="Where the models run, such as cpu. Left out, a CUDA GPU if any.")
-    ] = None,
+    propose: options.Propose = None,
+    device: options.Device = None,
     mend: Annotated[
         int | None,
         typer.Option(metavar="[N]", min=0, help="Reopen the picture's Nth saved object, or else its latest."),
@@ -91,7 +87,9 @@ def select(
         annotations=annotations,
         exports=tuple(name.lower() for name in export or ()),
         mend=mend,
-        models=Models(sam=sam, detector=unless_none(detector), proposers=tuple(propose or ()), device=device),
+        models=Models(
+            sam=sam, detector=unless_none(detector), proposers=tuple(options.listed_segmenters(propose)), device=device
+        ),
     )
     with Album(images, out, plan, report=say, alone=script is None) as album:
         if script is None:

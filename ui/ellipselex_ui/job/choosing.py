@@ -34,7 +34,7 @@ class Choosing(Step):
         options, lit = menu.options, self.search.lit
         again = len(self._leaning) == 1 and self.search.weights[self._leaning[0]] > _NEARLY
         hint = (
-            f"So far it sounds like “{options[self._leaning[0]].name}”. Once more, to be sure." if again else menu.hint
+            f"So far it sounds like: {options[self._leaning[0]].name}. Once more, to be sure." if again else menu.hint
         )
         if len(options) == 2:
             return replace(

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from ellipselex.errors import EllipselexError
 from ellipselex.log import Log
+from ellipselex.scene import can_mend
 from ellipselex.selection import Selection
 from ellipselex.store import SavedObject
 from ellipselex_devices.signals import Decision
@@ -127,6 +128,8 @@ class Job:
             return self.step.task
         if self.stage is Stage.CLOSED:
             return None
+        if self.stage is Stage.READY and not (self._upcoming or sheet.failed):  # first, as loading models would slow it
+            return self._begin_ahead
         if sheet.models.coming and not sheet.models.started:
             return sheet.models.start
         if sheet.models.coming and sheet.models.finished:
@@ -137,8 +140,6 @@ class Job:
             return self.go_back
         if self.stage is Stage.SEARCHING and self.searching and self.searching.found.done():
             return self.searching.open
-        if self.stage is Stage.READY and not (self._upcoming or sheet.failed):
-            return self._begin_ahead
         may_look_ahead = self.has_next and not (sheet.models.coming or sheet.looked_ahead)
         return self.step.chore() or (self._look_ahead if may_look_ahead else None)
 
@@ -253,7 +254,7 @@ class Job:
     def reopen(self, saved: SavedObject) -> None:
         """A method that cannot start from a mask goes on from the answers that made it."""
         plan = self.album.plan
-        if plan.can_mend():
+        if can_mend(plan.method):
             self.work_on(Attempt(begun(self, saved, mend=True), saved))
         elif saved.files and saved.log_path.is_file() and plan.asks_as(log := Log.load(saved.log_path)):
             self.work_on(Attempt(plan.resume(self.sheet.scene, log), saved, offers=1))

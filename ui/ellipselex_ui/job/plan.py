@@ -6,8 +6,7 @@ from pathlib import Path
 
 from ellipselex.arrays import Mask
 from ellipselex.decoders.base import Effort
-from ellipselex.decoders.ellipse.lexicon import Lexicon
-from ellipselex.decoders.registry import DEFAULT_METHOD, Method, is_built_in, method_name
+from ellipselex.decoders.registry import DEFAULT_METHOD, Method, method_name
 from ellipselex.error_model import ErrorModel
 from ellipselex.errors import EllipselexError, unknown
 from ellipselex.log import Log
@@ -42,10 +41,6 @@ class Plan:
     @property
     def uses_models(self) -> bool:
         return self.refine == "sam"
-
-    def can_mend(self) -> bool:
-        """Whether the method can start from a mask. One of the user's own is taken to."""
-        return self.method == "guided" or not (isinstance(self.method, Lexicon) or is_built_in(str(self.method)))
 
     def asks_as(self, log: Log) -> bool:
         return (method_name(log.settings.method), log.settings.refine) == (method_name(self.method), self.refine)

@@ -1,6 +1,8 @@
 """Getting the models and the proposers ready for one picture while its questions go on."""
 
+import ctypes
 import gc
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -22,8 +24,15 @@ def _sparing_the_collector() -> Iterator[None]:
     try:
         yield
     finally:
+        gc.collect()  # or what importing left behind would hold this picture for good
         gc.freeze()
         gc.enable()
+
+
+def _give_back_memory() -> None:
+    """glibc keeps what a model run has freed for the next thread, and a large picture's arrays cannot use it."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 class Preparation:
@@ -53,6 +62,7 @@ class Preparation:
             self.error = error
         self.download, self.finished = None, True
         self._changed()
+        _give_back_memory()
 
     def _heard(self, _name: str, done: int, total: int) -> None:
         self.download = None if 0 < total <= done else (done, total)

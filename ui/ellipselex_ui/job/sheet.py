@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from ellipselex.arrays import Mask
 from ellipselex.store import SavedObject
+from ellipselex.store.layout import DamagedFileError
 from ellipselex_ui.job.album import Album, Page
 from ellipselex_ui.job.preparation import Preparation
 from ellipselex_ui.job.screen import Cutout, SavedPicture
@@ -28,7 +29,10 @@ class Sheet:
 
     def cutout(self, saved: SavedObject) -> Cutout | None:
         if (key := (saved.id, saved.revision)) not in self._cutouts:
-            self._cutouts[key] = Cutout.of(self.scene, saved.patch())
+            try:
+                self._cutouts[key] = Cutout.of(self.scene, saved.patch())
+            except DamagedFileError as error:  # it must not keep the person from the picture
+                self._cutouts[key], self._store.notice = None, f"{error}, and is not shown"
         return self._cutouts[key]
 
     def taken(self, but: SavedObject | None) -> list[Mask]:

@@ -28,6 +28,7 @@ _LARGEST_AT_START = (1440, 900)
 # A flash is a pair of changes, and WCAG allows three flashes a second.
 PICTURE_STAYS = 0.17
 _LIGHT_STAYS = 0.35
+_BRIEF = 0.15  # seconds; work that takes no longer gets no screen, which would have to stay
 _LATE_FOR_THE_QUESTION = 0.7  # seconds
 _ENDINGS = "SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"  # no system has all of them
 
@@ -58,7 +59,7 @@ class View:
         self._shown, self._status = worker.screen, Status()
         self._drawn: object = None
         self._asked: int | None = None  # the turn that the device knows of
-        self._picture_since, self._listened_at = -math.inf, now()
+        self._picture_since, self._pressed_at, self._listened_at = -math.inf, -math.inf, now()
         self._received: tuple[Answer | None, float] = None, -math.inf
         self._full_screen = self._came_by_waiting = self._held_for_speech = False
         self._said: tuple[str, ...] = ()
@@ -71,6 +72,7 @@ class View:
             if not (means_something and self._gate.admit(earliest, latest)):
                 return False
             self._received = given if isinstance(given, Answer) else None, latest
+        self._pressed_at = latest
         self._came_by_waiting = bool(decision and given is Command.MENU and not decision.control)
         self._worker.give(given, self._shown.turn, decision)
         self._controls.mark(_marker_of(given), latest)
@@ -111,7 +113,8 @@ class View:
     def draw(self) -> None:
         """Bring the window up to date, if it is not."""
         time, screen, controls = now(), self._worker.screen, self._controls
-        if controls.resting or (_changes(self._shown, screen) and time < self._picture_since + PICTURE_STAYS):
+        brief = not screen.choices and time < self._pressed_at + _BRIEF
+        if controls.resting or brief or (_changes(self._shown, screen) and time < self._picture_since + PICTURE_STAYS):
             screen = self._shown
         display, new = screen.profile.display, screen.turn != self._asked
         if new:

@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from ellipselex.arrays import Array, Box, Mask
-from ellipselex.geometry import Patch, padded, window
+from ellipselex.geometry import Patch, bounding_box, padded, window
 from ellipselex.questions import Question
 from ellipselex.scene import Scene
 from ellipselex_ui.job.order import NO, TIE, OrderStep
@@ -139,7 +139,9 @@ def draw_tie(picture: Array, frame: Frame, step: OrderStep) -> None:
 def with_outlines(frame: Frame, places: list[Patch]) -> Array:
     picture = frame.photo.copy()
     for place in places:
-        picture = _outlined(frame, picture, frame.covered(place), frame.photo, GOLD)
+        area = frame.covered(place)
+        near = window(padded(bounding_box(area), 2 * frame.pen + 3, (frame.height, frame.width)))
+        picture[near] = _outlined(frame, picture[near].copy(), area[near], frame.photo[near], GOLD)
     return picture
 
 
