@@ -2,6 +2,8 @@
 
 import inspect
 import json
+import os
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 from hashlib import sha256
@@ -12,6 +14,7 @@ import ellipselex
 from ellipselex import files
 from ellipselex.decoders.ellipse.lexicon import Lexicon
 from ellipselex.errors import EllipselexError
+from ellipselex.models.hub import MODEL_FILES
 from ellipselex.segmenters.registry import segmenter_options
 from ellipselex_simulate.datasets.base import Dataset
 from ellipselex_simulate.plan import Plan
@@ -63,14 +66,19 @@ def _code_digest(plan: Plan) -> str:
             if path.is_file() and "__pycache__" not in path.parts:
                 digest.update(path.read_bytes())
     for part in (*plan.parts(), *plan.models.proposers):
-        digest.update(part.encode() + _files_of(part) if isinstance(part, str) else _described(part).encode())
+        if isinstance(part, str):
+            digest.update(part.encode() + _models_named(segmenter_options(part).values()))
+        else:
+            digest.update(_described(part).encode())
+    digest.update(_models_named([plan.models.sam, plan.models.detector]))
     return digest.hexdigest()
 
 
-def _files_of(spec: str) -> bytes:
-    """A digest of the files that a segmenter's options name, as a model may be trained anew under its old name."""
-    paths = (value.expanduser() for value in segmenter_options(spec).values() if isinstance(value, Path))
-    return "".join(files.digest(path) for path in paths if path.is_file()).encode()
+def _models_named(values: Iterable[object]) -> bytes:
+    """A digest of the model files and folders among some options, as a model may be trained anew under its old name."""
+    paths = [Path(os.path.expanduser(value)) for value in values if isinstance(value, str | Path)]  # noqa: PTH111
+    places = (place for path in paths for place in (path, *(path / name for name in MODEL_FILES)))
+    return "".join(map(files.digest, filter(files.is_file, places))).encode()
 
 
 def _described(part: object, depth: int = 4) -> str:

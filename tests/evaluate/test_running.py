@@ -10,9 +10,8 @@ import typer
 from typer.testing import CliRunner
 
 import ellipselex_simulate as lab
-from ellipselex import EllipselexError
+from ellipselex import EllipselexError, Models
 from ellipselex.segmenters.registry import segmenter
-from ellipselex_simulate import fingerprint
 from ellipselex_simulate.evaluation import comparison
 from ellipselex_ui.commands.evaluate import evaluate
 from ellipselex_ui.commands.options import listed_segmenters
@@ -61,12 +60,19 @@ def test_a_folder_takes_one_experiment(square, tmp_path):
         lab.simulate(square, lab.grid(["ellipse-low"]), out=tmp_path)
 
 
-def test_a_model_trained_anew_is_another_experiment(tmp_path):
-    digests = set()
+@pytest.mark.parametrize("named_as", ["sam", "file", "folder"])
+def test_a_model_trained_anew_is_another_experiment(square, tmp_path, named_as):
+    file = tmp_path / "model.safetensors"
+    models = {
+        "sam": Models(sam=tmp_path),
+        "file": Models(proposers=[f"u-net:weights={file}"]),
+        "folder": Models(proposers=[f"gce-fusion-deep:dino={tmp_path}"]),
+    }[named_as]
+    folders = set()
     for content in (b"one", b"two", b"one"):
-        (tmp_path / "model").write_bytes(content)
-        digests.add(fingerprint._files_of(f"u-net:weights={tmp_path / 'model'}"))
-    assert len(digests) == 2
+        file.write_bytes(content)
+        folders.add(here(square, ["otsu"], models=models, out=tmp_path / "run-{}").folder)
+    assert len(folders) == 2
 
 
 def test_the_brush_is_never_the_fastest_method(square):

@@ -110,9 +110,9 @@ def test_evidence_joins_late_and_the_log_replays(coffee, cup):
 
 
 def test_the_disk_cache_gives_the_same_without_the_encoder(coffee, tmp_path, monkeypatch):
-    models = Models(cache_dir=tmp_path, detector=None)
+    models = Models(cache_dir=tmp_path, detector=None, required=True)
     first = Scene(coffee.image[:7, :300], models=models).select()
-    monkeypatch.setattr(Sam, "encode", None)
+    monkeypatch.setattr(runtime.shared(Sam, model_folder(models.sam), None), "encode", None)
     second = Scene(coffee.image[:7, :300], models=models).select()
     for yes in [True, False, False] * 4:
         assert first.question == second.question
