@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from ellipselex.errors import EllipselexError
 
+_DELAY = 0.5  # seconds, so that the screen after a save is drawn first
 _REST = 30  # times as long as the last export took. An export grows with the folder, and its share of the time must not
 
 
@@ -34,7 +35,7 @@ class Exporter:
             self._thread.join()
 
     def _run(self) -> None:
-        while self._due.wait() and not self._closing.is_set():
+        while self._due.wait() and not self._closing.wait(_DELAY):
             self._due.clear()
             began = time.perf_counter()
             with suppress(EllipselexError):  # the last export, at the end, tells of what still stands in its way
