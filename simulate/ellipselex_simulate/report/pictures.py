@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from ellipselex.arrays import Array, Box, Image, Mask, Shape
-from ellipselex.geometry import bounding_box, padded, window
+from ellipselex.geometry import bounding_box, padded
 from ellipselex.images import reduced
 from ellipselex.metrics import outline
 from ellipselex.scene import Scene
@@ -70,7 +70,7 @@ def picture_grid(
             column[0].add_patch(Rectangle((x0, y0), x1 - x0, y1 - y0, fill=False, color="cyan"))
         column[0].set_title(f"{shortened(image.id, 22)}\n{shortened(target.category, 22)}", fontsize=8, y=1, pad=3)
         for axes, (mask, title) in zip(column[1:], masks, strict=True):
-            view = window(_view(mask | truth))
+            view = _thinned(_view(mask | truth))
             axes.imshow(_overlay(scene.image[view], mask[view], known.scored(mask)[view], truth[view]))
             axes.set_title(title, fontsize=8, y=1, pad=3)
     for axes, name in zip(cells[:, 0], ["Image", "Truth", *panel], strict=True):
@@ -96,9 +96,14 @@ def _view(marked: Mask) -> Box:
     return padded((y - half, x - half / 0.75, y + half, x + half / 0.75), 0, (marked.shape[0], marked.shape[1]))
 
 
+def _thinned(box: Box) -> tuple[slice, slice]:
+    """Every so many pixels of a large box, since averaging them all takes long and adds nothing."""
+    y0, x0, y1, x1 = box
+    step = max(max(y1 - y0, x1 - x0) // (3 * _SIDE), 1)
+    return slice(y0, y1, step), slice(x0, x1, step)
+
+
 def _overlay(pixels: Image, mask: Mask, scored: Mask, truth: Mask) -> Image:
-    step = max(max(mask.shape) // (3 * _SIDE), 1)  # averaging all of a large photograph takes long and adds nothing
-    pixels, mask, scored, truth = (each[::step, ::step] for each in (pixels, mask, scored, truth))
     scale = _SIDE / max(mask.shape)
     size = max(round(mask.shape[1] * scale), 1), max(round(mask.shape[0] * scale), 1)
     smoothing = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
