@@ -60,6 +60,7 @@ def hub():
 
 def run(script, hub, home):
     settings = {"HF_HOME": str(home), "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}"}
+    settings["HF_HUB_DISABLE_SYMLINKS"] = "1"  # as for most people on Windows
     environment = {name: value for name, value in os.environ.items() if not name.startswith("HF_")} | settings
     command = [sys.executable, "-c", "import json" + script]
     return json.loads(subprocess.check_output(command, env=environment, timeout=120))

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from ellipselex_ui import cli
+from ellipselex_ui.commands import listen
 from ellipselex_ui.console import expanded, say, tell
 
 
@@ -30,3 +32,15 @@ def test_a_name_cannot_steer_the_terminal(capsys):
     tell("a\x1b]52;c;AA\x07\nZoë")
     say("b\x1b[2J\nc")
     assert capsys.readouterr() == ("a\\x1b]52;c;AA\\x07\nZoë\n", "ellipselex: b\\x1b[2J c\n")
+
+
+def test_a_windows_with_no_cpp_runtime_is_told_what_to_install(monkeypatch, capsys):
+    def load_torch(*_, **__):
+        error = OSError(22, 'The specified module could not be found. Error loading "c10.dll"')
+        error.winerror = 126
+        raise error
+
+    monkeypatch.setattr(listen, "listener_for", load_torch)
+    assert cli.run(["listen", "--input", "keyboard"]) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "Visual C++" in line and "c10.dll" in line

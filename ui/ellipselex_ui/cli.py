@@ -26,6 +26,8 @@ from ellipselex_ui.commands.train import train
 from ellipselex_ui.console import expanded, say, write_utf_8
 from ellipselex_ui.job import MODELS_THREAD
 
+_DLL_ERRORS = 126, 1114  # as importing torch gives on a Windows with no C++ runtime, or an old one
+
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
 app.command(cls=SelectCommand)(select)
 for command in (export, listen, study, fetch, simulate, segment, evaluate, train, fuse, score, choose):
@@ -70,6 +72,11 @@ def run(arguments: list[str] | None = None) -> int:
     except typer.TyperException as error:
         say(error.format_message())
         return error.exit_code
+    except OSError as error:
+        if getattr(error, "winerror", None) not in _DLL_ERRORS:
+            raise
+        say(f"a library did not load; install the latest Microsoft Visual C++ Redistributable ({error.strerror})")
+        return 1
 
 
 def _say_our_warnings() -> None:

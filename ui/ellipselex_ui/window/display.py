@@ -26,9 +26,17 @@ def opened_window(largest: tuple[int, int]) -> Iterator[pygame.Window]:
         pygame.display.quit()
 
 
+def size_on(desktop: tuple[int, int], largest: tuple[int, int]) -> tuple[int, int]:
+    """`largest` holds for up to 1080 lines. A desktop with more has smaller pixels."""
+    zoom = max(min(desktop) / 1080, 1)
+    width, height = (int(min(0.85 * side, zoom * most)) for side, most in zip(desktop, largest, strict=True))
+    return width, height
+
+
 def _new_window(largest: tuple[int, int]) -> pygame.Window:
     if sys.platform == "linux" and not {"XDG_RUNTIME_DIR", "WAYLAND_DISPLAY"} & os.environ.keys():
         os.environ.setdefault("SDL_VIDEODRIVER", "x11,kmsdrm")  # trying Wayland would print an error of its own
+    os.environ.setdefault("SDL_WINDOWS_DPI_AWARENESS", "permonitorv2")  # or a scaled display would blur the window
     try:
         pygame.display.init()
         # With no display, SDL falls back on a driver that nobody can see.
@@ -36,9 +44,7 @@ def _new_window(largest: tuple[int, int]) -> pygame.Window:
             raise pygame.error("none was found")
         if pygame.display.get_driver() == "x11":  # or SDL loads OpenGL and opens the window a second time
             os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
-        desktop = pygame.display.get_desktop_sizes()[0]
-        width, height = (min(int(0.85 * side), most) for side, most in zip(desktop, largest, strict=True))
-        return pygame.Window("EllipseLex", (width, height), resizable=True)
+        return pygame.Window("EllipseLex", size_on(pygame.display.get_desktop_sizes()[0], largest), resizable=True)
     except pygame.error as error:
         raise EllipselexError(
             f"no display to open a window on ({error}); run it on a desktop, or give the answers with --answers"
