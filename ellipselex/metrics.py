@@ -9,6 +9,7 @@ from ellipselex.arrays import Mask
 from ellipselex.geometry import bounding_box, padded, window
 
 BOUNDARY_TOLERANCE = 0.008  # of the image's diagonal, as in the DAVIS benchmark
+_LEAST_FOR_TREE = 2**19  # pixels
 
 
 def f1(mask: Mask, truth: Mask) -> float:
@@ -33,8 +34,17 @@ def boundary_f(mask: Mask, truth: Mask) -> float:
     ours, theirs = outline(mask[both]), outline(truth[both])
     if not ours.any() or not theirs.any():
         return float(np.array_equal(mask, truth))
-    precision, recall = (
-        float((cv2.distanceTransform((~to).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)[of] <= tolerance).mean())
-        for of, to in ((ours, theirs), (theirs, ours))
-    )
+    precision, recall = _share_near(ours, theirs, tolerance), _share_near(theirs, ours, tolerance)
     return 2 * precision * recall / (precision + recall) if precision + recall else 0.0
+
+
+def _share_near(of: Mask, to: Mask, tolerance: int) -> float:
+    """Of one outline's pixels. Thin outlines in a large box are quicker to compare point by point."""
+    if to.size < max(_LEAST_FOR_TREE, 50 * int(np.count_nonzero(of | to))):
+        distances = cv2.distanceTransform((~to).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)[of]
+    else:
+        from scipy.spatial import KDTree
+
+        ours, theirs = (np.column_stack(np.divmod(np.flatnonzero(each), to.shape[1])) for each in (of, to))
+        distances = np.asarray(KDTree(theirs).query(ours, distance_upper_bound=tolerance + 1)[0])
+    return float((distances <= tolerance).mean())

@@ -151,7 +151,7 @@ def _npy(path: Path) -> LabelImage:
     stored = np.load(path, mmap_mode="r")  # a header cannot then ask for more memory than the file has
     if stored.ndim > 2:  # a batch or a channel of one
         stored = stored.squeeze()
-    of_array(stored)
+    of_array(stored)  # checks it before it is copied
     return LabelImage(np.array(stored))
 
 
