@@ -29,9 +29,9 @@ def send(kind: str, where: str, load: str) -> None:
         from ellipselex_devices.sources.lsl import library
 
         lsl = library()
-        outlet = lsl.StreamOutlet(lsl.StreamInfo(where, "test", 1, 0, "string", where), max_buffered=1)
+        outlet = lsl.StreamOutlet(lsl.StreamInfo(where, "test", 1, 0, "string", where), max_buffered=10)
         outlet.wait_for_consumers(20)
-        samples = ["score 0.1"] * 50 if load == "scores" else ["x" * 10**6]
+        samples = ["score 0.1"] * 50 if load == "scores" else ["x" * 65_000]
     udp = socket.socket(type=socket.SOCK_DGRAM)
     write = {
         "serial": lambda: os.write(int(where), LOADS[load]),

@@ -309,6 +309,17 @@ def test_real_lsl_streams(request):
         with pytest.raises(EllipselexError, match="256 and 20,000"), Listener(f"lsl:wide{rate}") as listener:
             reaches(listener, "idle")
 
+    rush = outlet("rush", "int32")
+    with listening("lsl:rush") as listener:  # it is read in chunks
+        assert rush.wait_for_consumers(10)
+        rush.push_chunk([[769], [770]] * 500)
+        assert heard(listener, 1000) == "yn" * 500
+
+    with pytest.raises(EllipselexError, match="65,535"), Listener("lsl:Bo's words") as listener:
+        reaches(listener, "idle")
+        outlets["Bo's words"].push_sample(["x" * 65_536])
+        heard(listener, 1)
+
     with Listener("lsl:late") as listener:
         assert "waiting" in reaches(listener, "pause")
         for marker, answer in (769, "y"), (770, "n"):

@@ -15,7 +15,8 @@ from ellipselex_devices.spec import Spec
 
 _OPENVIBE = {"769": YES, "770": NO}  # left and right, as on screen
 _SEARCH, _HANDSHAKE = 1.0, 3.0  # seconds
-_MOST_CHANNELS = 256
+_MOST_CHANNELS, _LONGEST_SAMPLE = 256, 65_535  # characters; liblsl keeps thousands of samples, whatever their size
+_CHUNK = 128  # samples
 _configured = False
 
 
@@ -101,15 +102,21 @@ class LslStream(PortDevice):
 
     def read(self) -> list[Signal]:
         try:
-            sample, stamp = self._inlet.pull_sample(PATIENCE)
+            if self._inlet.samples_available() >= _CHUNK:  # one at a time, a flood would never be read past the limit
+                pulled = list(zip(*self._inlet.pull_chunk(0.0, _CHUNK), strict=True))
+            else:
+                pulled = [self._inlet.pull_sample(PATIENCE)]
         except UnicodeDecodeError:
             return []
         except RuntimeError as error:
             raise OSError(str(error)) from error
-        if sample is None:
-            return []
-        age = max(self._lsl.local_clock() - stamp, 0.0) if self._stamped else 0.0
-        return [signal._replace(age=age) for signal in self._meaning(sample, now())]
+        clock, arrived = self._lsl.local_clock(), now()
+        return [
+            signal._replace(age=max(clock - stamp, 0.0)) if self._stamped else signal
+            for sample, stamp in pulled
+            if sample is not None
+            for signal in self._meaning(sample, arrived)
+        ]
 
     def close(self) -> None:
         self._inlet = None  # pylsl destroys it
@@ -117,5 +124,8 @@ class LslStream(PortDevice):
     def _meaning(self, sample: list[Any], time: float) -> list[Signal]:
         if not isinstance(sample[0], str):
             return self._messages.of_numbers(sample, time)
+        if sum(map(len, sample)) > _LONGEST_SAMPLE:
+            self.close()
+            raise EllipselexError(f"{self.name} sent a sample that is past the limit of {_LONGEST_SAMPLE:,} characters")
         text = sample[min(self.spec.count("channel") or 1, len(sample)) - 1]
         return self._messages.of_line(text, time) if len(text) <= messages.LONGEST_LINE else []
