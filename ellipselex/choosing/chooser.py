@@ -13,6 +13,7 @@ from ellipselex.choosing.cases import FEATURES, Case, hear
 from ellipselex.choosing.labels import VOC_CLASSES, class_map
 from ellipselex.choosing.members import MEMBERS
 from ellipselex.choosing.members.base import Member
+from ellipselex.choosing.migration import from_version_1
 from ellipselex.choosing.observation import Observation, observe
 from ellipselex.choosing.policy import STEPS, Policy
 from ellipselex.choosing.revision import Reviser
@@ -27,7 +28,7 @@ from ellipselex.models.settings import Models
 from ellipselex.models.weights import Weights, read_weights
 from ellipselex.scene import Source
 
-_METHOD = "chooser"
+_METHOD, _VERSION = "chooser", 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +80,7 @@ class Chooser:
         pool: Mapping[str, Sequence[LabelSource]] | None = None,
         selector: str = "ann",
         features: Sequence[str] = FEATURES,
-        revision: str = "learned",
+        revision: str | None = None,
         steps: int | None = None,
         models: Models | None = None,
         seed: int = 0,
@@ -110,9 +111,8 @@ class Chooser:
                 example.read(source, settings)
             examples.append(example)
         trained, cases = rehearse(examples, settings)
-        policy, scores = Policy.validated(cases, selector, settings.features, revision, settings.seed)
-        if steps is not None:
-            policy = replace(policy, steps=steps)
+        policy, scores = Policy.validated(cases, settings)
+        settings = replace(settings, revision=policy.revision)
         digests = frozenset(example.seen.digest for example in examples)
         return cls(settings, models, trained, policy, dict(zip(STEPS, scores, strict=True)), digests, cases)
 
@@ -148,16 +148,18 @@ class Chooser:
             "trained_on": sorted(self.trained_on),
             "texts": {key: arrays.pop(key).tolist() for key in list(arrays) if arrays[key].dtype.kind == "U"},
         }
-        Weights(_METHOD, note, arrays).save(Path(path))
+        Weights(_METHOD, note, arrays, _VERSION).save(Path(path))
 
     @classmethod
     def load(cls, path: str | PathLike[str], *, models: Models | None = None) -> Self:
         """The file runs no code and fetches no model of its choice: `models` must name those it was trained with."""
-        stored, models = read_weights(Path(path), _METHOD), models or Models()
+        stored, models = read_weights(Path(path), _METHOD, newest=_VERSION), models or Models()
         try:
             note = stored.settings
             settings = Settings(**note["settings"])
             arrays = stored.arrays | {key: np.array(texts, dtype=str) for key, texts in note["texts"].items()}
+            if stored.version == 1:
+                arrays = from_version_1(arrays, settings.classes)
             if settings.members and note["models"] != _named(models):
                 raise EllipselexError(
                     f"{shown(Path(path))} was trained with other models; name these: {note['models']}"
@@ -165,7 +167,7 @@ class Chooser:
             members = {name: rebuilt(MEMBERS[name], f"member.{name}", arrays) for name in settings.members}
             projections = {name: rebuilt(Projection, f"projection.{name}", arrays) for name in settings.features}
             selector = Selector(projections, rebuilt(SELECTORS[settings.selector], "selector", arrays))
-            policy = Policy(selector, rebuilt(Reviser, "reviser", arrays), settings.revision, int(note["steps"]))
+            policy = Policy(selector, rebuilt(Reviser, "reviser", arrays), str(settings.revision), int(note["steps"]))
             digests = frozenset(note.get("trained_on", ()))
             return cls(settings, models, members, policy, dict(note["validation"]), digests)
         except (AttributeError, KeyError, TypeError, ValueError) as error:

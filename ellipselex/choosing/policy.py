@@ -11,9 +11,12 @@ from ellipselex.choosing.cases import Case, tallies_of
 from ellipselex.choosing.revision import Reviser
 from ellipselex.choosing.scoring import mean_iou, resampled
 from ellipselex.choosing.selectors import Selector
+from ellipselex.choosing.settings import Settings
 
 FOLDS = 5
 STEPS = "best member", "one member an image", "regions revised"
+_USUAL_REVISIONS = "vote", "learned"
+_CAUTION = 0.5  # standard errors
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,26 +27,28 @@ class Policy:
     steps: int = 2  # how far along STEPS it goes
 
     @classmethod
-    def fit(cls, cases: Sequence[Case], selector: str, features: Sequence[str], revision: str, seed: int) -> Self:
-        return cls(Selector.fit(cases, selector, features, seed), Reviser.fit(cases), revision)
+    def fit(cls, cases: Sequence[Case], settings: Settings) -> Self:
+        selector = Selector.fit(cases, settings.selector, settings.features, settings.seed)
+        return cls(selector, Reviser.fit(cases), settings.revision or _USUAL_REVISIONS[0])
 
     @classmethod
-    def validated(
-        cls, cases: Sequence[Case], selector: str, features: Sequence[str], revision: str, seed: int
-    ) -> tuple[Self, list[float]]:
-        """A policy that takes only the steps that helped in cross-validation, and each step's mean IoU there."""
+    def validated(cls, cases: Sequence[Case], settings: Settings) -> tuple[Self, list[float]]:
+        """With what the settings leave open settled by cross-validation, and each step's mean IoU there."""
+        revisions = (settings.revision,) if settings.revision else _USUAL_REVISIONS
         members = tallies_of(cases)
         # Picking the best member afresh in each fold would set the bar too low where two are close.
-        tallies = np.array([members[:, mean_iou(members.sum(axis=0)).argmax()]] * len(STEPS))
-        for taught, held_out in folds(len(cases), seed):
-            policy = cls.fit([cases[index] for index in taught], selector, features, revision, seed)
-            for steps in range(1, len(STEPS)):
-                tallies[steps, held_out] = replace(policy, steps=steps).tallies([cases[index] for index in held_out])
+        tallies = np.array([members[:, mean_iou(members.sum(axis=0)).argmax()]] * (2 + len(revisions)))
+        for taught, held_out in folds(len(cases), settings.seed):
+            policy, asked = cls.fit([cases[index] for index in taught], settings), [cases[index] for index in held_out]
+            options = replace(policy, steps=1), *(replace(policy, revision=revision) for revision in revisions)
+            tallies[1:, held_out] = [option.tallies(asked) for option in options]
         scores, samples = mean_iou(tallies.sum(axis=1)), np.array([resampled(each) for each in tallies])
-        # A gain within its standard error is as likely to be a loss on other images.
-        helps = scores - scores[0] > np.nanstd(samples - samples[0], axis=1)
-        steps = int(np.where(helps, scores, 0).argmax())
-        return replace(cls.fit(cases, selector, features, revision, seed), steps=steps), scores.tolist()
+        # A small, steady gain is worth more than a larger one that rests on a few images.
+        worth = scores - _CAUTION * np.nanstd(samples - samples[0], axis=1)
+        revision = int(worth[2:].argmax())
+        rows = [0, 1, 2 + revision]
+        steps = int(worth[rows].argmax()) if settings.steps is None else settings.steps
+        return replace(cls.fit(cases, settings), steps=steps, revision=revisions[revision]), scores[rows].tolist()
 
     def owners(self, case: Case) -> tuple[int, Array]:
         """The member for the image, and then each region's."""

@@ -11,10 +11,12 @@ from ellipselex.arrays import Array
 from ellipselex.choosing.cases import Case, tallies_of
 from ellipselex.choosing.cooccurrence import Cooccurrence
 from ellipselex.choosing.network import Examples
+from ellipselex.choosing.scoring import mean_iou
 from ellipselex.choosing.votes import Votes
 
-REVISIONS = "learned", "co-occurrence"
+REVISIONS = "vote", "learned", "co-occurrence"
 _MARGIN = 0.3  # in log odds; a label gives way only to a hypothesis that is likelier by this
+_PEERS = 0.025  # a member has a vote if its mean IoU is within this of the best
 _EVIDENCE = 2.5  # the examples' total weight against the L2 penalty, times the root of the number of images
 _PRIOR = 0.3  # of a class's pixels
 _USUAL_IOU = 0.75
@@ -32,6 +34,11 @@ class Statistics(NamedTuple):
         """A training image must not find its own answer in them."""
         own = self.of([case])
         return Statistics(Cooccurrence(self.cooccurrence.counts - own.cooccurrence.counts), self.tallies - own.tallies)
+
+    def voters(self) -> Array:
+        """(members,), bool. Those well behind the best only add noise."""
+        scores = mean_iou(self.tallies)
+        return scores >= scores.max() - _PEERS
 
     def skills(self) -> Array:
         """(members, classes): the IoU, drawn toward the member's own overall one."""
@@ -64,12 +71,14 @@ class Reviser(NamedTuple):
         tried = proposed == proposed[:, [member]]
         for _ in range(proposed.shape[1] - 1):
             labels = votes.given(owners)
-            if revision == "learned":
-                merits = _traits(votes, labels, self.statistics) @ self.judge
+            if revision == "vote":
+                merits, margin = votes.chances @ self.statistics.voters(), 1e-6
+            elif revision == "learned":
+                merits, margin = _traits(votes, labels, self.statistics) @ self.judge, _MARGIN
             else:
-                merits = _consistency(votes, labels, self.statistics.cooccurrence)
+                merits, margin = _consistency(votes, labels, self.statistics.cooccurrence), _MARGIN
             open_merits = np.where(tried, -np.inf, merits)
-            contradicted = open_merits.max(axis=1) > merits[rows, owners[votes.disputed]] + _MARGIN
+            contradicted = open_merits.max(axis=1) > merits[rows, owners[votes.disputed]] + margin
             if not contradicted.any():
                 break
             hypotheses = proposed[rows, open_merits.argmax(axis=1)]

@@ -24,7 +24,7 @@ class Settings:
     outside: Sequence[str] = ()  # the names of other programs, whose label maps come with each image
     selector: str = "ann"
     features: Sequence[str] = FEATURES
-    revision: str = "learned"
+    revision: str | None = None  # left out, "vote" or "learned", whichever did better in cross-validation
     steps: int | None = None  # 0, 1 or 2; left out, as many as helped in cross-validation
     seed: int = 0
 
@@ -35,7 +35,7 @@ class Settings:
         _check("member", self.members, MEMBERS)
         _check("selector", [self.selector], SELECTORS)
         _check("kind of feature", self.features, FEATURES)
-        _check("revision", [self.revision], REVISIONS)
+        _check("revision", [] if self.revision is None else [self.revision], REVISIONS)
         if self.steps not in (None, 0, 1, 2) or not isinstance(self.steps, int | None):
             raise EllipselexError(f"steps must be 0, 1 or 2, not {self.steps!r}")
         if not self.features:

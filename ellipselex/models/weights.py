@@ -14,7 +14,6 @@ from ellipselex.errors import EllipselexError
 from ellipselex.files import explained, shown, write_atomically
 from ellipselex.inputs import check_file_size
 
-VERSION = 1
 _NOTE = "ellipselex"
 _MOST_BYTES = 4 * 10**9
 # What building a model raises when its arrays or settings are not as they were written.
@@ -26,9 +25,10 @@ class Weights:
     method: str
     settings: dict[str, Any]  # what it takes to rebuild the model, and how it was trained
     arrays: dict[str, Array]
+    version: int = 1  # each method counts its own
 
     def save(self, path: Path) -> None:
-        note = json.dumps({"version": VERSION, "method": self.method, "settings": self.settings})
+        note = json.dumps({"version": self.version, "method": self.method, "settings": self.settings})
         # safetensors writes an array's memory as it lies.
         arrays = {name: array.copy(order="C") for name, array in self.arrays.items()}
         write_atomically(path, save(arrays, {_NOTE: note}))
@@ -43,7 +43,7 @@ def check_model_size(path: Path) -> None:
     check_file_size(path, _MOST_BYTES, "a model")
 
 
-def read_weights(path: Path, method: str) -> Weights:
+def read_weights(path: Path, method: str, *, newest: int = 1) -> Weights:
     check_model_size(path)
     with explained("read", path):
         if path.exists() and not (path.is_file() or path.is_dir()):  # opening a pipe would wait for ever
@@ -52,10 +52,11 @@ def read_weights(path: Path, method: str) -> Weights:
     try:
         with safe_open(path, "np") as file:
             note = json.loads((file.metadata() or {})[_NOTE])
-            if note["version"] > VERSION:
+            if note["version"] > newest:
                 raise EllipselexError(f"{shown(path)} was written by a newer EllipseLex; upgrade to use it")
             if note["method"] != method:
                 raise EllipselexError(f"{shown(path)} holds a model of {note['method']!r}, not of {method!r}")
-            return Weights(method, note["settings"], {name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            return Weights(method, note["settings"], arrays, note["version"])
     except (SafetensorError, OSError, *MALFORMED) as error:
         raise EllipselexError(f"{shown(path)} is damaged, or is no model file from `ellipselex train`") from error

@@ -30,3 +30,13 @@ def test_it_learns_to_trust_a_lone_member_where_that_has_been_right():
     reviser = Reviser.fit([case] * 6)
     for member in range(3):
         assert tuple(case.votes.given(reviser.revise(case.votes, member, "learned"))[strip]) == truth
+
+
+def test_only_the_best_members_have_a_say_in_a_vote():
+    """Three good members each make a mistake of their own, and four poor ones agree on theirs."""
+    truth, poor = (FIELD, COW, SHEEP, SOFA), (SOFA, SHEEP, COW, FIELD)
+    reviser = Reviser.fit([case_of(truth, *[truth] * 3, *[poor] * 4)[0]] * 3)
+    good = (COW, COW, SHEEP, SOFA), (FIELD, FIELD, SHEEP, SOFA), (FIELD, COW, FIELD, SOFA)
+    case, strip = case_of(truth, *good, *[poor] * 4)
+    for member in range(7):
+        assert tuple(case.votes.given(reviser.revise(case.votes, member, "vote"))[strip]) == truth

@@ -12,7 +12,7 @@ from ellipselex.choosing.network import Examples, Network, Recipe
 
 _DRAWS = 256  # examples kept of an image
 _USUAL_IMAGES = 170
-_LINEAR = Recipe(loss="softmax", steps=300, rate=0.004, decay=1.0, dropout=0.2)
+_LINEAR = Recipe(loss="softmax", steps=300, rate=0.004, decay=4.0, dropout=0.4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,9 +57,9 @@ def fitted(
     return Network.fit(examples, replace(recipe, steps=steps), seed)
 
 
-def cell_classifier(lessons: Sequence[Lesson], seed: int) -> Network:
-    """Logistic regression on `Evidence.features`."""
-    return fitted(lessons, _cell_examples, seed)
+def cell_classifier(lessons: Sequence[Lesson], seed: int, *, hidden: int = 0) -> Network:
+    """On `Evidence.features`. With no hidden units it is a logistic regression."""
+    return fitted(lessons, _cell_examples, seed, replace(_LINEAR, hidden=hidden))
 
 
 def _cell_examples(lesson: Lesson) -> Examples:

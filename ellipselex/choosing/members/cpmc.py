@@ -14,7 +14,7 @@ from ellipselex.choosing.network import Examples, Network, Recipe
 _RANKING = Recipe(loss="logistic", hidden=16, steps=200, batch=128, rate=0.02, decay=0.1)
 _SHARPNESS = 1.3  # a proposal's vote is this power of its rank
 _GROUND = 0.005  # the background's vote in every cell
-_BOLDNESS = 0.5
+_BOLDNESS = 1.3
 
 
 class Cpmc(NamedTuple):

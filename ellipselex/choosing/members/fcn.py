@@ -11,8 +11,8 @@ from ellipselex.choosing.members.base import Lesson, bolder, fitted
 from ellipselex.choosing.members.evidence import Evidence
 from ellipselex.choosing.network import Examples, Network
 
-_SKIP = 0.5  # the earlier stage's weight
-_BOLDNESS = 0.8
+_SKIP = 0.1  # the earlier stage's weight
+_BOLDNESS = 1.0
 
 
 class Fcn(NamedTuple):

@@ -31,7 +31,9 @@ def choose(
     features: Annotated[
         list[str] | None, option(_TRAINING, "F,F", "Of classical, cnn, attributes and agreement. Left out, all.")
     ] = None,
-    revision: Annotated[str | None, option(_TRAINING, "R", "learned (the default) or co-occurrence.")] = None,
+    revision: Annotated[
+        str | None, option(_TRAINING, "R", "vote, learned or co-occurrence. Left out, the better of the first two.")
+    ] = None,
     steps: Annotated[
         int | None, option(_TRAINING, "N", "1 selects by image, and 2 revises regions too. Left out, those that help.")
     ] = None,
@@ -81,7 +83,8 @@ def choose(
         trained, report = run.train(voc, settings, models=models, train=train or "train", val=val)
         scores = ", ".join(f"{step} {100 * score:.2f}" for step, score in trained.validation.items())
         tell(f"Mean IoU in cross-validation on {len(trained.cases)} training images: {scores}")
-        tell(f"In use: {STEPS[trained.policy.steps]}\nChooser: {out / CHOOSER}")
+        rule = f" ({trained.policy.revision})" if trained.policy.steps == 2 else ""
+        tell(f"In use: {STEPS[trained.policy.steps]}{rule}\nChooser: {out / CHOOSER}")
     if voc:
         tell(f"\n{report.text()}" if report else "Not scored: no image outside training has its truth here.")
     tell(f"Predictions: {out / PREDICTIONS}")
