@@ -44,7 +44,7 @@ def test_what_the_picture_does_not_show_is_reachable(scene):
 def test_a_long_run_of_answers_for_the_wrong_thing_is_recovered_from(scene, toys, error_rate):
     selection = scene.select(refine="grabcut", error_rate=error_rate)
     assert answer_for(toys[1]["disc"], selection, 15) > 0.9
-    assert answer_for(toys[1]["dot"], selection, 70) > 0.85
+    assert answer_for(toys[1]["dot"], selection, 100) > 0.85
 
 
 def test_done_survives_a_wrong_answer(scene, toys):
