@@ -20,7 +20,9 @@ def study(
         "ellipselex-study"
     ),
     source: options.Source = None,
-    profile_name: options.ProfileName = None,
+    profile_name: Annotated[
+        str | None, typer.Option("--profile", metavar="NAME", help="An existing profile, for its device and display.")
+    ] = None,
     targets: Annotated[int, typer.Option(metavar="N", min=1, help="How many objects to copy.")] = 5,
     answers: Annotated[int, typer.Option(metavar="N", min=1, help="The most answers for one target.")] = 40,
     calibration: options.CalibrationFile = None,
