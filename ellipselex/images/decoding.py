@@ -2,6 +2,7 @@
 
 import logging
 import os
+from contextlib import suppress
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -14,6 +15,7 @@ from ellipselex.images.samples import MAX_PIXELS, Samples, check_size, split_alp
 
 PILLOW_FORMATS = "JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "AVIF"
 _LARGE_JPEG = 4_000_000  # pixels, from which loading another library pays
+_START_OF_SCAN, _END_OF_IMAGE = b"\xff\xda", b"\xff\xd9"
 
 # With no handler, their remarks on a bad file would be printed beside our one line.
 for _library in "PIL", "imagecodecs", "tifffile":
@@ -29,8 +31,8 @@ def decode_common(file: BinaryIO, *, least_side: int | None = None) -> Samples:
     check_size(opened.height, opened.width)
     if least_side:
         opened.draft(None, (least_side, least_side))
-    elif opened.format in ("JPEG", "MPO") and opened.mode == "RGB" and opened.height * opened.width > _LARGE_JPEG:
-        return Samples(_large_jpeg(file), None, _orientation(opened), opened.info.get("icc_profile"))
+    elif (colours := _large_jpeg(opened, file)) is not None:
+        return Samples(colours, None, _orientation(opened), opened.info.get("icc_profile"))
     opened.load()  # This also turns a TIFF upright, and drops its tag.
     profile, orientation = opened.info.get("icc_profile"), _orientation(opened)
     if opened.format == "PNG" and _png_depth(file) == 16:
@@ -45,15 +47,18 @@ def decode_common(file: BinaryIO, *, least_side: int | None = None) -> Samples:
     return Samples(*split_alpha(pixels), orientation, profile)
 
 
-def _large_jpeg(file: BinaryIO) -> Array:
-    """The same pixels as Pillow's, which it takes as long to copy into an array as to decode."""
+def _large_jpeg(opened: Pillow.Image, file: BinaryIO) -> Array | None:
+    """Pillow's pixels, which it takes as long to copy into an array as to decode. None leaves the file to it."""
+    if not (opened.format in ("JPEG", "MPO") and opened.mode == "RGB" and opened.height * opened.width > _LARGE_JPEG):
+        return None
     import imagecodecs
 
-    pixels_begin = file.tell()
     file.seek(0)
-    if (content := file.read()).rfind(b"\xff\xd9") < pixels_begin:  # this decoder would fill the rest with grey
-        raise EOFError
-    return imagecodecs.jpeg8_decode(content, outcolorspace="RGB")
+    content = file.read()
+    if content.rfind(_END_OF_IMAGE) > content.rfind(_START_OF_SCAN):  # or this decoder would fill the rest with grey
+        with suppress(imagecodecs.Jpeg8Error):
+            return imagecodecs.jpeg8_decode(content, outcolorspace="RGB")
+    return None
 
 
 def _png_depth(file: BinaryIO) -> int:

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import BinaryIO
@@ -48,7 +49,7 @@ def read_thumbnail(path: Path, side: int) -> Image:
         if is_file(path):
             with path.open("rb") as file:
                 if file.read(2) == b"\xff\xd8":
-                    return reduced(develop(decode_common(file, least_side=side)).pixels, side)
+                    return reduced(_developed(file, partial(decode_common, least_side=side)).pixels, side)
     return reduced(read_picture(path).pixels, side)
 
 
@@ -70,9 +71,7 @@ def _read_file(path: Path) -> Picture:
             raise EllipselexError(f"it is too large: the limit is {MOST_BYTES // 10**9} GB")
         file.seek(0)
         try:
-            with warnings.catch_warnings():  # about metadata that we do not use, and sizes that we check
-                warnings.filterwarnings("ignore", module=r"(PIL|pydicom|tifffile)\b")
-                picture = develop(decode(file))
+            picture = _developed(file, decode)
         except EllipselexError:
             raise
         except MemoryError as error:
@@ -82,6 +81,12 @@ def _read_file(path: Path) -> Picture:
         file.seek(0)
         digest = hashlib.file_digest(file, "sha256").hexdigest()
     return replace(picture, file_sha256=digest, path=path.parent.resolve() / path.name)
+
+
+def _developed(file: BinaryIO, decode: Callable[[BinaryIO], Samples]) -> Picture:
+    with warnings.catch_warnings():  # about metadata that we do not use, and sizes that we check
+        warnings.filterwarnings("ignore", module=r"(PIL|pydicom|tifffile)\b")
+        return develop(decode(file))
 
 
 def format_of(head: bytes, suffix: str) -> tuple[str, Callable[[BinaryIO], Samples]]:

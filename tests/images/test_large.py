@@ -66,3 +66,24 @@ def test_a_file_past_the_limit_is_not_read(write, monkeypatch):
     monkeypatch.setattr("ellipselex.images.reading.MOST_BYTES", 1000)
     with pytest.raises(EllipselexError, match="too large"):
         read_picture(write(data.chelsea(), "a.webp"))
+
+
+def test_a_phone_s_large_photograph_that_is_cut_short_is_not_filled_with_grey(write, monkeypatch):
+    """Such a file is an MPO, and the thumbnail among its metadata has an end mark of its own."""
+    thumbnail = write(data.chelsea()[:8, :8], "small.jpg").read_bytes()
+    views = {"save_all": True, "append_images": [Image.new("RGB", (8, 8))]}
+    path = write(data.chelsea(), "a.mpo", exif=TURNED.tobytes() + thumbnail, **views)
+    content, small = path.read_bytes(), read_picture(path)
+    monkeypatch.setattr(decoding, "_LARGE_JPEG", 0)
+    for whole in content, content[:-10]:
+        path.write_bytes(whole)
+        assert np.array_equal(read_picture(path).pixels, small.pixels)
+    path.write_bytes(content[: len(content) // 2])
+    with pytest.raises(EllipselexError, match="truncated"):
+        read_picture(path)
+
+
+def test_a_thumbnail_of_a_photograph_that_pillow_finds_large_gives_no_warning(write, monkeypatch, recwarn):
+    path = write(data.coffee(), "a.jpg")
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 200_000)
+    assert read_thumbnail(path, 75).shape == (50, 75, 3) and not recwarn
