@@ -42,8 +42,14 @@ def shown(path: Path) -> str:
     return str(path) if str(path).isprintable() else repr(str(path))
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+def write_atomically(path: Path, content: bytes, *, last_look: Callable[[], object] = lambda: None) -> None:
+    """`last_look` comes just before each try at replacing the file, which someone may have edited. It may raise."""
     draft = _draft_in(path.parent)
+
+    def put_in_place() -> None:
+        last_look()
+        draft.replace(path)
+
     with explained("write", path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -54,7 +60,7 @@ def write_atomically(path: Path, content: bytes) -> None:
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
-            move(draft, path)
+            _patiently(put_in_place)
         finally:
             delete(draft)
 

@@ -18,6 +18,10 @@ from ellipselex.store.merge import Merge
 from ellipselex.store.records import all_records, read_history
 
 
+class _EditedError(Exception):
+    """Someone has changed the file since the export read it."""
+
+
 class AnnotationsFile:
     """Whoever changes it holds the folder's lock for exports."""
 
@@ -45,12 +49,11 @@ class AnnotationsFile:
 
     def update(self) -> Callable[[], Json]:
         """Bring it up to date. The result gives the document, which may take parsing it."""
-        while (document := self._try_update()) is None:
-            pass
-        return document
+        while True:
+            with suppress(_EditedError):
+                return self._try_update()
 
-    def _try_update(self) -> Callable[[], Json] | None:
-        """None if someone changed the file meanwhile."""
+    def _try_update(self) -> Callable[[], Json]:
         was_seen, before, problem = self.is_seen(), self._content(), None
         records, ledger = all_records(self._folder), Ledger.load(self._folder, self._warn)
         newest, adoptions = {name: max(paths) for name, paths in records.items()}, load_adoptions(self._folder)
@@ -62,19 +65,22 @@ class AnnotationsFile:
         merge = Merge(self._folder, document, ledger, adoptions, last_ids=settled.last_ids if settled else {})
         merge.run(newest, lambda name: read_history(self._folder, records[name], self._warn))
         after = settled.put_into(coco.dumps(document)) if settled else coco.dumps(document)
-        if self._content() != before:
-            return None
+        self._check_still(before)
         if problem or merge.overwrites:
             kept = self._keep(before)
             self._warn(f"{shown(self.path)} {problem or 'had entries that had to change'}; it is kept as {kept.name}")
         if after != before:
-            write_atomically(self.path, after)
+            write_atomically(self.path, after, last_look=lambda: self._check_still(before))
         written = stamp(self.path)
         # After a kill just here, the next export knows the new annotations by their tags.
         ledger.save(self._folder)
         if was_seen:
             self._mark_seen(written, notes_on(after, ledger, merge.last_ids))
         return lambda: coco.parse(after) if settled else document
+
+    def _check_still(self, content: bytes) -> None:
+        if self._content() != content:
+            raise _EditedError
 
     def _content(self) -> bytes:
         return coco.content_of(self.path) if self.path.exists() else b""

@@ -1,6 +1,7 @@
 """An object on a transparent ground."""
 
 import threading
+import weakref
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -49,7 +50,7 @@ class Pngs:
         self._last: tuple[object, dict[str, bytes]] = None, {}
 
     def __call__(self, scene: "Scene", mask: Mask) -> dict[str, bytes]:
-        key, picture = (scene.sha256, to_rle(mask)), scene.picture
+        key = weakref.ref(picture := scene.picture), to_rle(mask)
         with self._lock:
             if self._last[0] != key:
                 self._last, box = (None, {}), bounding_box(mask)

@@ -17,6 +17,7 @@ from ellipselex.arrays import Mask
 from ellipselex.errors import EllipselexError, unknown
 from ellipselex.files import check_writable, clear_abandoned, delete, explained, shown, sync_folder, write_atomically
 from ellipselex.images.writing import png
+from ellipselex.masks import as_mask
 from ellipselex.store import coco, layout
 from ellipselex.store.adopting import adopt
 from ellipselex.store.adoptions import load_adoptions
@@ -77,7 +78,8 @@ class Store:
 
     def prepare(self, scene: "Scene", mask: Mask) -> None:
         """Do the slow part of saving a mask of the full size ahead, as on another thread. Nothing is written."""
-        self._pngs(scene, mask)
+        if (mask := as_mask(mask, "the mask", scene.full_shape, scene.full_shape)).any():
+            self._pngs(scene, mask)
 
     def save(
         self, selection: "Selection", label: str | None = None, replaces: SavedObject | None = None

@@ -50,25 +50,28 @@ class Mirror:
         # They are noted first, so that the next export knows of them even if this one is killed.
         files |= {name: files.get(name, {}) | {"source": None} for name in due}
         self._save()
-        kept: list[bool] = []
+        kept: set[str] = set()
+
+        def spare(name: str, *harmless: str) -> None:
+            if self._set_aside(name, files[name].get("sha256"), *harmless):
+                kept.add(name)
 
         def write(name: str, content: bytes) -> None:
             made = sha256(content).hexdigest()
             if made != known.get(name) or not (self._folder / name).exists():  # or else anyone's edits can stay
-                kept.append(self._set_aside(name, files[name].get("sha256"), made))
-                write_atomically(self._folder / name, content)
+                write_atomically(self._folder / name, content, last_look=partial(spare, name, made))
             files[name] = {"source": wanted[name].source, "sha256": made}
 
         try:
             for name in stale:
-                kept.append(self._set_aside(name, files[name].get("sha256")))
+                spare(name)
                 delete(self._folder / name)
                 del files[name]
             with writers(_WRITERS) as begin:
                 for name in due:
                     begin(partial(write, name, wanted[name].make()))
         finally:
-            if count := sum(kept):
+            if count := len(kept):
                 place = shown(self._folder / layout.KEPT)
                 self._warn(f"files of {self._top} that had been edited and had to change are kept in {place}: {count}")
             with suppress(EllipselexError):  # without it, the next export only does more work

@@ -1,4 +1,5 @@
 import json
+import os
 
 import numpy as np
 import pytest
@@ -79,3 +80,21 @@ def foreign(tmp_path, photo):
         return {"id": number, "image_id": 10, "category_id": 7, "iscrowd": 0, **geometry, **fields}
 
     return foreign
+
+
+@pytest.fixture
+def saved_in_an_editor(monkeypatch):
+    """Windows refuses to replace a file while an editor is saving it. That happens at the first try for this one."""
+
+    def saved_in_an_editor(path, text):
+        edits, replace = [text], os.replace
+
+        def refuse(source, target):
+            if edits and os.fspath(target) == str(path):
+                path.write_text(edits.pop(), "utf-8")
+                raise PermissionError
+            replace(source, target)
+
+        monkeypatch.setattr(os, "replace", refuse)
+
+    return saved_in_an_editor

@@ -1,4 +1,5 @@
 import json
+import os
 import random
 import shutil
 
@@ -245,3 +246,19 @@ def test_new_objects_are_appended_without_parsing_and_give_the_same_file(
         seen.write_text(json.dumps(json.loads(seen.read_bytes()) | {"written": None}))
         assert twin.export().read_bytes() == store.export().read_bytes()
         assert b"950," in parsed[-2] and (b"950," in parsed[-1]) == bool(old)
+
+
+def test_an_edit_saved_while_the_export_waits_to_replace_the_file_is_kept(store, photo, ring, saved_in_an_editor):
+    saved_in_an_editor(store.export_path("coco"), json.dumps(exported(store) | {"project": "pets"}))
+    store.save(ring(photo()))
+    after = exported(store)
+    assert (after["project"], lefts(after)) == ("pets", {1: 5})
+
+
+def test_an_edit_that_keeps_the_size_and_the_time_stamp_is_seen(store, photo, ring):
+    store.save(ring(scene := photo()))
+    before = (path := store.export()).stat()
+    path.write_bytes(path.read_bytes().replace(b'{"id": 1, "image_id"', b'{"id": 2, "image_id"'))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    store.save(ring(scene, 9))
+    assert lefts(exported(store)) == {2: 5, 3: 9}

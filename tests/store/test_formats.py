@@ -1,4 +1,5 @@
 import json
+import sys
 from collections import defaultdict
 
 import cv2
@@ -109,8 +110,11 @@ def test_class_numbers_stay_as_labels_come_and_go(store, photo, ring):
     assert not (top / "labels.cache").exists()
 
 
+RESERVED = "COM" if sys.platform == "win32" else "CON "  # Windows itself cannot have such a file
+
+
 def test_no_name_or_label_collides_or_leaves_the_folder(store, photo, ring, tmp_path):
-    names = ["in/x/a.png", "in/y/a.png", "in/y/a.jpg", "in/z/A.png", "in/..a;$(x).png", "in/CON .png"]
+    names = ["in/x/a.png", "in/y/a.png", "in/y/a.jpg", "in/z/A.png", "in/..a;$(x).png", f"in/{RESERVED}.png"]
     labels = ["../../x", 'a"\\\n: b', "写 🙂", "1", "#", "\u2028x\x85y"]
     for seed, (name, label) in enumerate(zip(names, labels, strict=True)):
         store.save(ring(photo(name, seed), seed), label)
@@ -244,3 +248,12 @@ def test_an_edited_file_stays_when_only_the_way_of_fingerprinting_it_has_changed
     path.write_text(json.dumps(manifest))
     store.export("labelme")
     assert edited.read_text() == "mine"
+
+
+def test_an_edit_saved_while_the_export_waits_to_replace_the_file_is_kept(store, photo, ring, saved_in_an_editor):
+    saved = store.save(ring(photo()))
+    saved_in_an_editor(store.export("labelme") / "a-1.json", "mine")
+    store.relabel(saved, "cat")
+    with pytest.warns(StoreWarning, match="are kept in .*: 1"):
+        store.export("labelme")
+    assert [path.read_text() for path in store.folder.glob("records/kept/*")] == ["mine"]

@@ -229,3 +229,22 @@ def test_files_that_were_made_ahead_are_saved_only_for_the_same_mask_in_the_same
         store.prepare(one, ring(one).mask(True))
         saved = store.save(ring(scene, left))
         assert np.array_equal(pixels_of(saved.cutout_path), cut_out(scene.image, ring(scene, left).mask(True)))
+
+
+def test_a_mask_of_0_and_255_may_be_prepared_and_one_of_another_size_is_refused(store, photo, ring):
+    mask = (selection := ring(scene := photo())).mask(True)
+    store.prepare(scene, np.zeros_like(mask))
+    store.prepare(scene, mask * np.uint8(255))
+    saved = store.save(selection)
+    assert np.array_equal(pixels_of(saved.mask_path), mask * 255)
+    assert np.array_equal(pixels_of(saved.cutout_path), cut_out(scene.image, mask))
+    with pytest.raises(EllipselexError, match="shape"):
+        store.prepare(scene, mask[::2, ::2])
+
+
+def test_arrays_that_differ_only_in_transparency_each_get_their_own_cut_out(store, ring):
+    pixels = np.zeros((40, 60, 4), np.uint8)
+    pixels[..., 3], pixels[:8, :8] = 255, 255
+    for opacity in 255, 100:
+        pixels[:8, :8, 3] = opacity
+        assert pixels_of(store.save(ring(Scene(pixels))).cutout_path)[6, 6, 3] == opacity
