@@ -4,6 +4,8 @@ import json
 import os
 import queue
 import shutil
+import subprocess
+import sys
 import threading
 
 import endurance
@@ -11,7 +13,7 @@ import pytest
 import simulated_user
 from endurance import ONE, state_of
 from simulated_user import Hand, names_on
-from ui_support import Discs, answer_for, give, settle, write_picture
+from ui_support import Discs, answer_for, environment, give, settle, write_picture
 
 from ellipselex import EllipselexError, Scene
 from ellipselex.error_model import Answer
@@ -266,5 +268,34 @@ def test_another_folder_can_be_chosen_when_the_pictures_own_has_gone(start, pict
     write_picture(picture.with_name("b.png"), seed=1)
     write_picture(tmp_path / "more" / "c.png", seed=9)
     job = start()
+    job.album.ahead.scene(picture.with_name("b.png"))  # Windows deletes no file that is being read
     shutil.rmtree(picture.parent)
     assert Hand(0).choose(job, "Choose a folder", "more/", "Use this folder").place == "c.png"
+
+
+STALLED = """
+import threading
+from ellipselex_ui import cli
+from ellipselex_ui.job import ahead, machine
+from ellipselex_ui.window import app
+from ui_support import answer_for, give, settle
+
+def run(job, *_, **__):
+    reading = threading.Event()
+    ahead.Scene = lambda *_, **__: reading.set() or threading.Event().wait()
+    settle(job)
+    reading.wait()
+    give(job, True)
+    answer_for(job, 1)
+    job.close()
+
+app.run = run
+cli.main()
+"""
+
+
+def test_a_drive_that_stalls_on_the_next_picture_holds_up_neither_the_last_export_nor_quitting(picture, out):
+    write_picture(picture.with_name("b.png"), seed=1)
+    arguments = "select", picture.parent, "--out", out, "--method", "ui_support:Discs.begin", "--refine", "none"
+    subprocess.run([sys.executable, "-c", STALLED, *arguments], env=environment(), check=True, timeout=60)
+    assert len(json.loads((out / "annotations.json").read_bytes())["annotations"]) == 1

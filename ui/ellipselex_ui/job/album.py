@@ -1,6 +1,7 @@
 """The pictures to go through, and the folder that their objects are saved in."""
 
 import os
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -17,6 +18,7 @@ from ellipselex.scene import Scene
 from ellipselex.selection import Selection
 from ellipselex.store import SavedObject, Store
 from ellipselex.store.layout import MARKER
+from ellipselex_ui.job import MODELS_THREAD
 from ellipselex_ui.job.ahead import Ahead
 from ellipselex_ui.job.exporter import Exporter
 from ellipselex_ui.job.plan import Plan
@@ -48,7 +50,7 @@ class Album:
         self.saved: set[str] = set()  # the ids of the objects saved in this run
         self.skipped: list[str] = []  # the reasons, on the way to the latest page
         self.exporter = Exporter(lambda: self.store.export())
-        self.helpers = ThreadPoolExecutor(3, "ellipselex-helper")  # for reading and encoding off the person's path
+        self.helpers = ThreadPoolExecutor(3, initializer=_let_outlive)  # they read and encode, and write nothing
         self.ahead = Ahead(plan, self.helpers)
         self._alone, self._held = alone, ExitStack()
 
@@ -57,7 +59,7 @@ class Album:
 
     def __exit__(self, *_: object) -> None:
         with self._held:
-            self.helpers.shutdown(cancel_futures=True)
+            self.helpers.shutdown(wait=False, cancel_futures=True)  # a drive may stall
             self.exporter.close()
             if "store" in vars(self) and self._has_exports():
                 self.store.export(["coco", *self.plan.exports])  # raises what stopped an earlier one, if it holds
@@ -136,6 +138,10 @@ class Album:
             raise EllipselexError(reason)
         self.skipped.append(reason)
         self.report(f"skipped: {reason}")
+
+
+def _let_outlive() -> None:
+    threading.current_thread().name = MODELS_THREAD
 
 
 def _place(path: Path, sources: Sequence[Path]) -> list[object]:

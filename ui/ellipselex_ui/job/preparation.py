@@ -12,12 +12,13 @@ from ellipselex_ui.job import MODELS_THREAD
 from ellipselex_ui.job.plan import Plan
 
 _one_at_a_time = threading.Lock()  # someone who skips through a folder must not set a dozen model runs going
+_frozen = threading.Event()  # `gc.get_freeze_count` does not tell: Python 3.12 freezes some objects itself
 
 
 @contextmanager
 def _sparing_the_collector() -> Iterator[None]:
     """The models are millions of objects that stay, and each full collection over them would hold up a question."""
-    if gc.get_freeze_count():
+    if _frozen.is_set():
         yield
         return
     gc.disable()
@@ -26,6 +27,7 @@ def _sparing_the_collector() -> Iterator[None]:
     finally:
         gc.collect()  # or what importing left behind would hold this picture for good
         gc.freeze()
+        _frozen.set()
         gc.enable()
 
 
