@@ -12,6 +12,7 @@ from ellipselex.errors import EllipselexError
 from ellipselex.geometry import Patch, bounding_box, padded, window
 
 SPECK_SHARE = 0.01  # a piece or a hole under this share of the mask is a speck
+_GRAINY = 100_000  # edges in a mask's rows. Tracing takes time as the square of its holes, and labelling does not
 MOST_PIXELS = 2**31 - 1  # the run-length code counts in 32 bits
 
 
@@ -73,7 +74,13 @@ def without_small_pieces(mask: Mask) -> Mask:
 def without_specks(mask: Mask) -> Mask:
     """The mask with its pinholes filled and its specks dropped. Real holes and parts stay."""
     cleaned = mask.copy()
-    if (crop := cleaned[window(bounding_box(mask))]).size and (outlines := _Outlines(crop)).is_speck.any():
+    crop = cleaned[window(bounding_box(mask))]
+    if 7 * np.count_nonzero(np.diff(crop[::7])) > _GRAINY:  # by a sample of its rows
+        holes, areas = pieces(~np.pad(crop, 1), connectivity=4)  # the frame joins all the outside into one piece
+        small = areas < SPECK_SHARE * np.count_nonzero(crop)
+        small[[0, holes[0, 0]]] = False
+        crop[:] = without_small_pieces(crop | small[holes[1:-1, 1:-1]])
+    elif crop.size and (outlines := _Outlines(crop)).is_speck.any():
         outlines = _Outlines(outlines.without(outlines.is_speck & outlines.is_hole))
         specks = outlines.is_speck & ~outlines.is_hole
         crop[:] = outlines.without(specks & (~outlines.is_hole > specks).any())  # nothing but specks is better kept

@@ -92,6 +92,15 @@ def test_mending_keeps_fine_detail_where_nothing_changed_and_drops_it_with_a_par
     assert result[580:700, 340:460].all() and not result[:, 700:].any()
 
 
+@pytest.mark.parametrize("blur", [0.1, 1, 2])
+def test_tracing_and_labelling_clean_alike(monkeypatch, blur):
+    noise = cv2.GaussianBlur(np.random.default_rng(0).standard_normal((70, 90)), (0, 0), blur)
+    masks = [noise > level for level in np.quantile(noise, np.linspace(0, 1, 20))]
+    traced = list(map(without_specks, masks))
+    monkeypatch.setattr("ellipselex.masks._GRAINY", 0)
+    assert np.array_equal(list(map(without_specks, masks)), traced)
+
+
 @given(blobs)
 def test_cleaning_leaves_no_speck(mask):
     assert count_specks(without_specks(mask)) == 0
