@@ -283,6 +283,7 @@ def test_real_lsl_streams(request):
         ("Bo's words", "", "string", 0, [["No"], ["start"], ["n" + " " * 2000], ["1"]], "ny"),
         ("chances", "", "float32", 0, [[0.9], [math.nan], [0.5], [0.2]], "yn"),
         ("codes", ",values=markers", "float32", 50, [[0], [769], [769], [0], [770]], "yn"),
+        ("seldom", ",values=markers", "float32", 0.25, [[0], [769], [0], [770], [0]], "yn"),
         ("pairs", "", "double64", 0, [[0.2, 0.8], [0.6, 0.4]], "ny"),
         (
             "scores",

@@ -1,5 +1,6 @@
 """Markers, probabilities and signed scores from the Lab Streaming Layer."""
 
+import math
 import os
 import re
 from collections.abc import Sequence
@@ -16,7 +17,7 @@ from ellipselex_devices.spec import Spec
 _OPENVIBE = {"769": YES, "770": NO}  # left and right, as on screen
 _SEARCH, _HANDSHAKE = 1.0, 3.0  # seconds
 _MOST_CHANNELS, _LONGEST_SAMPLE = 256, 65_535  # characters; liblsl keeps thousands of samples, whatever their size
-_CHUNK = 128  # samples
+_CHUNK, _ROOM = 128, 3000  # samples: read at once, and kept for reading
 _configured = False
 
 
@@ -91,7 +92,8 @@ class LslStream(PortDevice):
         self._messages = Messages(self.spec, values=values, continuous=rate > 0)
         # Even a sender with this host's name can have another clock: in WSL, or built with liblsl before 1.14.
         flags = lsl.proc_clocksync if self._stamped else lsl.proc_none
-        room = 2 if rate > 0 else 30  # seconds of a steady stream, or hundreds of another's samples
+        # liblsl counts in seconds of the declared rate, however low, or else in hundreds of samples.
+        room = math.ceil(min(max(_ROOM / rate, 2), 10**6)) if rate > 0 else _ROOM // 100
         try:
             self._inlet = lsl.StreamInlet(info, max_buflen=room, max_chunklen=1, recover=False, processing_flags=flags)
             if self._stamped:
