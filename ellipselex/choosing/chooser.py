@@ -10,7 +10,7 @@ import numpy as np
 
 from ellipselex.arrays import Array
 from ellipselex.choosing.cases import FEATURES, Case, hear
-from ellipselex.choosing.labels import VOC_CLASSES, class_map
+from ellipselex.choosing.labels import VOC_CLASSES, marks_undecided
 from ellipselex.choosing.members import MEMBERS
 from ellipselex.choosing.members.base import Member
 from ellipselex.choosing.migration import from_version_1
@@ -18,14 +18,14 @@ from ellipselex.choosing.observation import Observation, observe
 from ellipselex.choosing.policy import STEPS, Policy
 from ellipselex.choosing.revision import Reviser
 from ellipselex.choosing.selectors import SELECTORS, Projection, Selector
-from ellipselex.choosing.settings import Settings, check_image_count
+from ellipselex.choosing.settings import TRUTH, Settings
 from ellipselex.choosing.storing import flattened, rebuilt
-from ellipselex.choosing.training import Example, rehearse
+from ellipselex.choosing.training import Example, map_from, rehearse
 from ellipselex.errors import EllipselexError
 from ellipselex.files import shown
 from ellipselex.label_maps import LabelSource
 from ellipselex.models.settings import Models
-from ellipselex.models.weights import Weights, read_weights
+from ellipselex.models.weights import MALFORMED, Weights, read_weights
 from ellipselex.scene import Source
 
 _METHOD, _VERSION = "chooser", 2
@@ -100,15 +100,17 @@ class Chooser:
             steps=steps,
             seed=seed,
         )
-        check_image_count(len(images))
-        for name, maps in (("the truth", truths), *pool.items()):
+        settings.check_training(len(images))
+        makers = {TRUTH: truths, **pool}
+        for name, maps in makers.items():
             if len(maps) != len(images):
                 raise EllipselexError(f"there are {len(images)} images, but {len(maps)} label maps from {name}")
-        examples = []
+        undecided_in = [name for name, maps in makers.items() if marks_undecided(maps, settings.classes)]
+        settings, examples = replace(settings, undecided_in=undecided_in), []
         for image, truth, *outside in zip(images, truths, *pool.values(), strict=True):
             example = Example(observe(image, models=models, for_members=bool(settings.members)), truth, outside)
-            for source in (truth, *outside):  # a bad one should not wait for the models to see every image
-                example.read(source, settings)
+            example.true_map(settings)  # a bad one should not wait for the models to see every image
+            example.outside_maps(settings)
             examples.append(example)
         trained, cases = rehearse(examples, settings)
         policy, scores = Policy.validated(cases, settings)
@@ -121,7 +123,7 @@ class Chooser:
         pool, settings = pool or {}, self.settings
         self.check_pool(list(pool))
         seen = observe(image, models=self.models, for_members=bool(self.members))
-        outside = [class_map(pool[name], settings.classes, seen.shape, seen.path) for name in settings.outside]
+        outside = [map_from(name, pool[name], seen, settings) for name in settings.outside]
         case, regions = hear(seen, self.members, outside)
         member, owners = self.policy.owners(case)
         return Choice(settings.names[member], settings.names, case, regions, owners)
@@ -159,7 +161,7 @@ class Chooser:
             settings = Settings(**note["settings"])
             arrays = stored.arrays | {key: np.array(texts, dtype=str) for key, texts in note["texts"].items()}
             if stored.version == 1:
-                arrays = from_version_1(arrays, settings.classes)
+                settings, arrays = from_version_1(settings, arrays)
             if settings.members and note["models"] != _named(models):
                 raise EllipselexError(
                     f"{shown(Path(path))} was trained with other models; name these: {note['models']}"
@@ -170,7 +172,7 @@ class Chooser:
             policy = Policy(selector, rebuilt(Reviser, "reviser", arrays), str(settings.revision), int(note["steps"]))
             digests = frozenset(note.get("trained_on", ()))
             return cls(settings, models, members, policy, dict(note["validation"]), digests)
-        except (AttributeError, KeyError, TypeError, ValueError) as error:
+        except MALFORMED as error:
             raise EllipselexError(f"{shown(Path(path))} is damaged") from error
 
 

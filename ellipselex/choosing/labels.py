@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 
@@ -21,7 +22,7 @@ from ellipselex.label_maps.arrays import values_in
 from ellipselex.label_maps.decoding import GREY, WHITE, LabelImage, read_label_image, reading, turned
 from ellipselex.label_maps.masks import COLOURED, UnclearMaskError, objects_of
 from ellipselex.label_maps.regions import regions_of
-from ellipselex.label_maps.turning import doubtful_turn
+from ellipselex.label_maps.turning import warn_of_unclear_turns
 from ellipselex.store.image_files import turn_between
 
 VOC_CLASSES = (
@@ -39,32 +40,40 @@ _VOC_COLOURS = {int.from_bytes(colour.tobytes()): label for label, colour in enu
 _VOID_COLOUR = int.from_bytes(PALETTE[VOID].tobytes())
 
 
-def class_map(source: LabelSource, classes: Sequence[str], shape: Shape, photograph: Path | None = None) -> Array:
-    """The uint8 labels of an image of this shape, from a file or an array."""
-    labels = _checked(source, classes)[0]
+def class_map(
+    source: LabelSource,
+    classes: Sequence[str],
+    shape: Shape,
+    photograph: Path | None = None,
+    *,
+    undecided: bool = False,
+) -> Array:
+    """The uint8 labels of an image of this shape, from a file or an array.
+
+    Of two classes, a map of only 0 and 255 shows the object, unless its like are known to mark pixels as `undecided`.
+    """
+    labels, was_white = _checked(source, classes)
     turn = turn_between(labels.shape, shape, photograph)
     if turn is None:
         size = f"{labels.shape[1]} x {labels.shape[0]}"
         raise EllipselexError(f"{_name(source)} is {size} pixels, but its image is {shape[1]} x {shape[0]}")
-    return turned(labels, doubtful_turn(labels, photograph) if photograph and turn == 1 else turn)
+    if photograph:
+        warn_of_unclear_turns([(photograph, shape)])
+    return turned(labels * VOID if was_white and undecided else labels, turn)
+
+
+def marks_undecided(sources: Iterable[LabelSource], classes: Sequence[str]) -> bool:
+    """Whether one of these maps of two classes shows that 255 is not the object. With more, it never is."""
+    for source in sources if len(classes) == 2 else ():
+        with suppress(EllipselexError):  # whoever needs that map says what is wrong with it
+            if (_checked(source, classes)[0] == VOID).any():
+                return True
+    return False
 
 
 def check_truths(truths: Iterable[LabelSource], classes: Sequence[str]) -> None:
-    """They must hold some object, and agree on what 255 means."""
-    has_object, as_object, as_void = False, None, None
-    for source in truths:
-        labels, was_white = _checked(source, classes)
-        has_object |= bool(((labels != 0) & (labels != VOID)).any())
-        if was_white:
-            as_object = _name(source)
-        elif (labels == VOID).any():
-            as_void = _name(source)
-        if as_object and as_void:
-            raise EllipselexError(
-                f"255 may be the object or undecided in {as_object}, as it is undecided in {as_void}; "
-                "save the first with its object as 1, or with VOC's palette"
-            )
-    if not has_object:
+    maps = (_checked(source, classes)[0] for source in truths)
+    if not any(((labels != 0) & (labels != VOID)).any() for labels in maps):
         raise EllipselexError(
             f"the true label maps hold no object to learn from: classes are numbered from 1, and {VOID} is not scored "
             "unless there are just two"
@@ -113,7 +122,7 @@ def _known_colours(path: Path, classes: Sequence[str]) -> dict[int, int]:
             }
             if listed:
                 return {0: 0, _VOID_COLOUR: VOID} | listed
-    return {colour: label for colour, label in _VOC_COLOURS.items() if label < len(classes) or label == VOID}
+    return dict(islice(_VOC_COLOURS.items(), len(classes))) | {_VOID_COLOUR: VOID}
 
 
 def _classes_of(image: LabelImage, count: int, known: dict[int, int]) -> tuple[Array, bool]:

@@ -10,11 +10,13 @@ from ellipselex.choosing.revision import REVISIONS
 from ellipselex.choosing.scoring import VOID
 from ellipselex.choosing.selectors import SELECTORS
 from ellipselex.errors import EllipselexError, unknown
+from ellipselex.file_names import check_not_a_device
 from ellipselex.store.layout import safe_stem
 
 LEAST_IMAGES = 5
 MOST_MEMBERS = 32
 RESERVED = "selector", "oracle"
+TRUTH = "the truth"  # which cannot be a member's name
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,9 +29,10 @@ class Settings:
     revision: str | None = None  # left out, "vote" or "learned", whichever did better in cross-validation
     steps: int | None = None  # 0, 1 or 2; left out, as many as helped in cross-validation
     seed: int = 0
+    undecided_in: Sequence[str] = ()  # of TRUTH and the other programs, those whose 255 is never the object
 
     def __post_init__(self) -> None:
-        for name in ("classes", "members", "outside", "features"):
+        for name in ("classes", "members", "outside", "features", "undecided_in"):
             value = getattr(self, name)
             object.__setattr__(self, name, (value,) if isinstance(value, str) else tuple(map(str, value)))
         _check("member", self.members, MEMBERS)
@@ -59,10 +62,12 @@ class Settings:
     def names(self) -> tuple[str, ...]:
         return *self.members, *self.outside
 
-
-def check_image_count(count: int) -> None:
-    if count < LEAST_IMAGES:
-        raise EllipselexError(f"training needs at least {LEAST_IMAGES} labelled images, not {count}")
+    def check_training(self, images: int) -> None:
+        """What is asked of a new chooser, and not of a stored one."""
+        for name in self.outside:
+            check_not_a_device(name, "member")
+        if images < LEAST_IMAGES:
+            raise EllipselexError(f"training needs at least {LEAST_IMAGES} labelled images, not {images}")
 
 
 def _check(what: str, values: Iterable[str], valid: Iterable[str]) -> None:

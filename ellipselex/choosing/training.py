@@ -14,7 +14,7 @@ from ellipselex.choosing.members.base import Lesson, Member
 from ellipselex.choosing.observation import Observation
 from ellipselex.choosing.policy import folds
 from ellipselex.choosing.scoring import overlaps
-from ellipselex.choosing.settings import Settings
+from ellipselex.choosing.settings import TRUTH, Settings
 from ellipselex.label_maps import LabelSource
 
 
@@ -25,8 +25,16 @@ class Example(NamedTuple):
     truth: LabelSource
     outside: Sequence[LabelSource]
 
-    def read(self, source: LabelSource, settings: Settings) -> Array:
-        return class_map(source, settings.classes, self.seen.shape, self.seen.path)
+    def true_map(self, settings: Settings) -> Array:
+        return map_from(TRUTH, self.truth, self.seen, settings)
+
+    def outside_maps(self, settings: Settings) -> list[Array]:
+        return [map_from(*named, self.seen, settings) for named in zip(settings.outside, self.outside, strict=True)]
+
+
+def map_from(maker: str, source: LabelSource, seen: Observation, settings: Settings) -> Array:
+    """Its `maker` is another program, or TRUTH."""
+    return class_map(source, settings.classes, seen.shape, seen.path, undecided=maker in settings.undecided_in)
 
 
 def rehearse(examples: Sequence[Example], settings: Settings) -> tuple[dict[str, Member], list[Case]]:
@@ -45,13 +53,13 @@ def rehearse(examples: Sequence[Example], settings: Settings) -> tuple[dict[str,
         members = trained(taught)
         for index in held_out:
             example = examples[index]
-            case, regions = hear(example.seen, members, [example.read(each, settings) for each in example.outside])
-            cases[index] = case.judged(regions, example.read(example.truth, settings), len(settings.classes))
+            case, regions = hear(example.seen, members, example.outside_maps(settings))
+            cases[index] = case.judged(regions, example.true_map(settings), len(settings.classes))
     return trained(np.arange(len(examples))), [cases[index] for index in range(len(examples))]
 
 
 def _lesson(example: Example, settings: Settings) -> Lesson:
-    evidence, truth = example.seen.for_members(), example.read(example.truth, settings)
+    evidence, truth = example.seen.for_members(), example.true_map(settings)
     small = cv2.resize(truth, evidence.cells.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
     pixels = overlaps(evidence.cells, small, len(settings.classes)).toarray()
     return Lesson(evidence, (pixels / small.size).astype(np.float32))

@@ -27,6 +27,14 @@ def values_in(labels: Array) -> Array:
     return np.unique(np.append(flat[:1], flat[1:][flat[1:] != flat[:-1]]))
 
 
+def areas_in(labels: Array) -> tuple[Array, Array]:
+    """As `np.unique` with its counts, and as quick as `values_in`."""
+    flat = labels.ravel()
+    starts = np.append(0, np.flatnonzero(flat[1:] != flat[:-1]) + 1)
+    values, which = np.unique(flat[starts], return_inverse=True)
+    return values, np.bincount(which, np.diff(starts, append=flat.size)).astype(np.int64)
+
+
 def renumbered(labels: Array) -> Array:
     """The same regions in the same order, numbered from 0 with no gaps."""
     if labels.min() < 0 or labels.max() > 4 * labels.size:

@@ -2,24 +2,27 @@
 
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
+from PIL import ExifTags
 from PIL import Image as Pillow
-from PIL import UnidentifiedImageError
 
 from ellipselex.arrays import Array, Mask
 from ellipselex.errors import EllipselexError
 from ellipselex.files import explained, shown
 from ellipselex.images.colour import to_srgb
+from ellipselex.images.decoding import PILLOW_FORMATS
 from ellipselex.images.finding import HEAD_BYTES
 from ellipselex.images.picture import set_upright
 from ellipselex.images.reading import MOST_BYTES, format_of
 from ellipselex.images.samples import Samples, check_size
 from ellipselex.inputs import as_text
+from ellipselex.label_maps.arrays import values_in
 from ellipselex.label_maps.bsds import MOST_SEG_BYTES, parse_mat, parse_seg
 
 GREY, WHITE = 0x010101, 0xFFFFFF
@@ -32,9 +35,19 @@ class LabelImage:
 
     numbers: Array | None  # (H, W): grey levels, a palette's indices, or an array's values
     colours: Array | None = None  # (H, W, 3), of 8 or 16 bits
-    painted: Mask | None = None  # where it is not transparent; None if that is everywhere
+    alpha: Array | None = None  # (H, W), somewhere above 0
     palette: dict[int, int] | None = None  # the colour of each index that is used, as 0xRRGGBB
     lossy: str | None = None  # the format, if its compression changes labels
+
+    @cached_property
+    def painted(self) -> Mask | None:
+        """Where it is not wholly transparent. None if that is everywhere."""
+        return None if self.alpha is None or self.alpha.all() else self.alpha != 0
+
+    @cached_property
+    def solid(self) -> Mask | None:
+        """As `painted`, without the outer half of a brush's soft edge."""
+        return None if self.alpha is None or (solid := self.alpha > self.alpha.max() / 2).all() else solid
 
     def packed(self) -> Array:
         """Each pixel's colour as 0xRRGGBB."""
@@ -157,8 +170,9 @@ def _npy(path: Path) -> LabelImage:
 
 def _image(file: BinaryIO, name: str, decode: Callable[[BinaryIO], Samples]) -> LabelImage:
     lossy = "lossy WebP" if name == "WebP" and _is_lossy(file) else _LOSSY.get(name)
-    samples = decode(file)  # and never inverted, since ImageJ often shows a mask's 255 as black
-    colours, painted = turned(samples.colours, samples.orientation), None
+    # Never inverted, since ImageJ often shows a mask's 255 as black.
+    samples, palette = _indexed(file) or (decode(file), None)
+    colours, alpha = turned(samples.colours, samples.orientation), None
     if colours.shape[2] == 4:
         colours = to_srgb(colours, None)
     if samples.alpha is not None:
@@ -166,25 +180,30 @@ def _image(file: BinaryIO, name: str, decode: Callable[[BinaryIO], Samples]) -> 
             if (colours != colours[0, 0]).any():
                 raise EllipselexError("it is wholly transparent, and yet holds several colours; save it with no alpha")
             return LabelImage(np.zeros(colours.shape[:2], dtype=np.uint8))
-        opaque = samples.alpha > samples.alpha.max() / 2  # a brush's edge is soft
-        painted = None if opaque.all() else turned(opaque, samples.orientation)
+        alpha = turned(samples.alpha, samples.orientation)
     if colours.shape[2] == 1:
-        return LabelImage(colours[..., 0], painted=painted, lossy=lossy)
-    if opened := _with_palette(file):  # two indices may share a colour
-        listed = bytes(opened.getpalette() or ()).ljust(768, b"\0")
-        used = np.flatnonzero(opened.histogram()).tolist()
-        palette = {index: int.from_bytes(listed[3 * index : 3 * index + 3]) for index in used}
-        return LabelImage(turned(np.array(opened), samples.orientation), painted=painted, palette=palette)
+        return LabelImage(colours[..., 0], alpha=alpha, palette=palette, lossy=lossy)
     is_grey = (colours[..., 0] == colours[..., 1]).all() and (colours[..., 0] == colours[..., 2]).all()
     in_levels = colours.dtype in (np.uint8, np.uint16)
     if not is_grey and not in_levels:
         raise EllipselexError("a label map in colour must be RGB, of 8 or 16 bits")
-    return LabelImage(colours[..., 0] if is_grey else None, colours if in_levels else None, painted, lossy=lossy)
+    return LabelImage(colours[..., 0] if is_grey else None, colours if in_levels else None, alpha, lossy=lossy)
 
 
-def _with_palette(file: BinaryIO) -> Pillow.Image | None:
-    try:
-        opened = Pillow.open(file)
-    except UnidentifiedImageError:  # a type that has none
+def _indexed(file: BinaryIO) -> tuple[Samples, dict[int, int]] | None:
+    """The indices and their colours, if it has a palette. Two indices may share a colour."""
+    opened = None
+    with suppress(Exception):  # the format's own decoder reads it, or says why not
+        opened = Pillow.open(file, formats=PILLOW_FORMATS)
+    if opened is None or opened.mode != "P":
+        file.seek(0)
         return None
-    return opened if opened.mode == "P" else None
+    check_size(opened.height, opened.width)
+    indices = np.array(opened)
+    alpha = np.asarray(opened.convert("RGBA").getchannel("A")) if opened.has_transparency_data else None
+    listed = bytes(opened.getpalette() or ()).ljust(768, b"\0")
+    palette = {index: int.from_bytes(listed[3 * index : 3 * index + 3]) for index in values_in(indices).tolist()}
+    orientation = None
+    with suppress(Exception):  # viewers show a file with broken metadata as it is stored
+        orientation = opened.getexif().get(ExifTags.Base.Orientation)
+    return Samples(indices[..., None], alpha, orientation), palette

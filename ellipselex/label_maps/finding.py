@@ -5,6 +5,7 @@ import stat
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 
 from ellipselex.errors import EllipselexError
@@ -16,6 +17,7 @@ LABEL_SUFFIXES = frozenset({".png", ".tif", ".tiff", ".bmp", ".gif", ".webp", ".
 # Where only masks lie, a file in a photograph's format is one too.
 MASK_SUFFIXES = LABEL_SUFFIXES | IMAGE_SUFFIXES
 _ENDING = re.compile(r"[-_. ](masks?|labels?|seg|segmentation|gt)$")
+_Matches = dict[str, list[tuple[Path, str | None]]]  # each file with the image whose own name it has, if any
 
 
 def find_label_maps(path: Path, *, below: bool = False, suffixes: frozenset[str] = LABEL_SUFFIXES) -> list[Path]:
@@ -44,21 +46,38 @@ def name_of(file: Path, folder: Path | None = None) -> str:
 class Namesakes:
     """Files by the image that they are of. A looser match counts only where there is no closer one."""
 
-    def __init__(self, files: Iterable[Path], folder: Path | None = None) -> None:
-        """Without a `folder`, the folders that the files lie in are no part of their names."""
+    def __init__(self, files: Iterable[Path], folder: Path | None = None, *, images: Iterable[str] = ()) -> None:
+        """Without a `folder`, the folders that the files lie in are no part of their names.
+
+        A file with the name of one of the `images` is no other's, as `face_mask` may be a photograph beside `face`.
+        """
+        self._images = set(images)
         self.by_name: dict[str, list[Path]] = defaultdict(list)
-        self._by_folded: dict[str, list[Path]] = defaultdict(list)
-        self._by_bare: dict[str, list[Path]] = defaultdict(list)
         for file in files:
-            self.by_name[name := name_of(file, folder)].append(file)
-            self._by_folded[folded(name)].append(file)
-            self._by_folded[folded(name + file.suffix)].append(file)
-            self._by_bare[bare(name)].append(file)
+            self.by_name[name_of(file, folder)].append(file)
 
     def all(self, name: str) -> list[Path]:
         name = unicodedata.normalize("NFC", name)
-        close = self.by_name.get(name) or self._by_folded.get(folded(name)) or self._by_folded.get(bare(name))
-        return close or self._by_bare.get(bare(name), [])
+        if exact := self.by_name.get(name):
+            return exact
+        by_folded, by_bare = self._loosely
+        for matches in by_folded.get(folded(name)), by_folded.get(bare(name)), by_bare.get(bare(name)):
+            if free := [file for file, owner in matches or () if owner in (None, name) or name not in self._images]:
+                return free
+        return []
+
+    @cached_property
+    def _loosely(self) -> tuple[_Matches, _Matches]:
+        by_folded: _Matches = defaultdict(list)
+        by_bare: _Matches = defaultdict(list)
+        images = {folded(name): name for name in sorted(self._images)}
+        for name, files in self.by_name.items():
+            for file in files:
+                match = file, name if name in self._images else images.get(folded(name))
+                by_folded[folded(name)].append(match)
+                by_folded[folded(name + file.suffix)].append(match)
+                by_bare[bare(name)].append(match)
+        return by_folded, by_bare
 
     def one(self, name: str, what: str, *, usual: str = "") -> Path | None:
         """`what` the files are, such as "image". Of copies in several formats, that with the `usual` suffix counts."""

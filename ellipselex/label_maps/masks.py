@@ -42,8 +42,8 @@ def objects_of(image: LabelImage, *, keep_greys: bool = False) -> Objects:
     if numbers is not None and _goes_by_numbers(image, numbers):
         return _of_numbers(numbers, keep_greys)
     colours = image.packed()
-    if image.painted is not None:
-        return _of_layer(colours, image.painted, keep_greys)
+    if image.solid is not None:
+        return _of_layer(colours, image.solid, keep_greys)
     red, green, blue = ((colours >> shift).astype(np.uint8) for shift in (16, 8, 0))
     if image.lossy:
         brightness = np.maximum(np.maximum(red, green), blue)
@@ -60,8 +60,8 @@ def objects_of(image: LabelImage, *, keep_greys: bool = False) -> Objects:
 def _goes_by_numbers(image: LabelImage, numbers: Array) -> bool:
     """A palette's colours count, unless they are only for show: they come round again, or were left black."""
     if image.palette is None:
-        return image.painted is None and not image.lossy
-    if 0 not in image.palette or (image.palette[0] and (image.painted is None or image.painted[numbers == 0].any())):
+        return image.solid is None and not image.lossy
+    if 0 not in image.palette or (image.palette[0] and (image.solid is None or image.solid[numbers == 0].any())):
         return False
     others = [colour for index, colour in image.palette.items() if index]
     return len(set(others)) < len(others) or not any(image.palette.values())

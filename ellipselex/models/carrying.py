@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ellipselex.errors import EllipselexError
 from ellipselex.files import digest, explained, shown, write_atomically
+from ellipselex.inputs import read_bytes
 from ellipselex.models.hub import MODEL_FILES, carried_folder
 
 NOTE, VERSION = "ellipselex-model.json", 1  # beside a model's files: its name, and their hashes
@@ -35,8 +36,7 @@ def unpack(folder: Path) -> dict[str, Path]:
 def _checked_name(folder: Path) -> str:
     """A copy that was cut short must not be installed, as it would then stand in the way of a download."""
     damaged = EllipselexError(f"the model in {shown(folder)} is damaged; copy it again")
-    with explained("read", folder / NOTE):
-        content = (folder / NOTE).read_bytes()
+    content = read_bytes(folder / NOTE, 10_000, "a model's note")
     try:
         note = json.loads(content)
         if note["version"] > VERSION:

@@ -97,7 +97,7 @@ def _read(kind: type[AnyJournal], path: Path) -> tuple[AnyJournal, int]:
                     if not line.endswith(b"\n"):  # cut short by a kill
                         break
                     if line.strip():
-                        notice = f"{shown(path)} has a damaged line, whose rows are missing until the run is repeated"
+                        notice = f"{shown(path)} has a damaged line; running again makes up any rows that it held"
                         warnings.warn(notice, DamagedResultsWarning, stacklevel=1)
                 length += len(line)
     except _MALFORMED as error:
@@ -121,7 +121,8 @@ def recording(
         if not path.exists() or _is_header_alone(kind, path):
             write_atomically(path, json.dumps(header).encode() + b"\n")
         results, length = _read(kind, path)
-        if changed := [name for name, value in header["settings"].items() if results.settings.get(name) != value]:
+        wanted = header["settings"]  # one that the file lacks is of a later release, so the code differs
+        if changed := [name for name, value in wanted.items() if results.settings.get(name, value) != value]:
             raise EllipselexError(
                 f"{folder} holds the results of a run that differs in its {', '.join(changed)}; "
                 "name another folder, or delete that one"

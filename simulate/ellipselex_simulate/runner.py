@@ -31,6 +31,7 @@ def run_plan(
     if workers is not None and workers < 0:
         raise EllipselexError(f"the number of workers must be 0 or more, not {workers}")
     dataset = data if isinstance(data, Dataset) else load_dataset(data)
+    dataset.warn_of_unclear_turns()
     settings = settings_of(dataset, plan)
     folder = None if out is None else Path(out)
     if folder:

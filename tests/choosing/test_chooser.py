@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -77,3 +78,22 @@ def test_a_cut_file_is_refused(tmp_path):
     (tmp_path / "cut").write_bytes(Path(__file__).with_name("version-1.safetensors").read_bytes()[:-9])
     with pytest.raises(EllipselexError, match="damaged"):
         Chooser.load(tmp_path / "cut")
+
+
+def test_of_two_classes_each_source_keeps_its_own_meaning_of_255(shapes, tmp_path):
+    seen, discs = shapes[0][:6], [np.uint8(truth == 1) for truth in shapes[1][:6]]
+    white = [255 * disc for disc in discs]
+    unsure = [white[0], *(np.uint8([0, 1, 255])[truth] for truth in shapes[1][1:6])]
+    pool = {"white": white, "unsure": unsure}
+    Chooser.train(seen, unsure, classes=CLASSES[:2], pool=pool, selector="svm").save(tmp_path / "chooser")
+    opinions = Chooser.load(tmp_path / "chooser").choose(seen[0], pool=dict.fromkeys(pool, white[0])).opinions
+    assert np.array_equal(opinions["white"], discs[0]) and not opinions["unsure"].any()
+
+
+def test_a_name_that_windows_keeps_is_refused_at_once_and_yet_opens_if_stored(tmp_path):
+    with pytest.raises(EllipselexError, match="'Aux' for a device"):
+        Chooser.train(["missing.png"] * 5, ["missing.png"] * 5, pool={"Aux": [], "other": []})
+    stored = Chooser.load(Path(__file__).with_name("version-1.safetensors"))
+    names = "con", *stored.settings.outside[1:]
+    replace(stored, settings=replace(stored.settings, outside=names)).save(tmp_path / "chooser")
+    assert Chooser.load(tmp_path / "chooser").settings.outside == names

@@ -135,6 +135,35 @@ def test_black_and_white_masks_in_a_voc_folder_need_two_classes(voc):
     assert found(load_dataset(voc)) == [("cell", (12, 5, 19, 15))]
 
 
+def test_255_alone_is_undecided_in_a_folder_whose_other_masks_use_it_so(tmp_path):
+    put(tmp_path / "class_names.txt", "ground\ncell")
+    for name, values in {"a": (0, 0, 255), "b": (0, 255, 1)}.items():
+        for folder in "JPEGImages", "SegmentationClass", "SegmentationObject":
+            put(tmp_path / folder / f"{name}.png", np.uint8(values)[CLASSES])
+    assert [image.id for image in load_dataset(tmp_path).images] == ["b"]
+
+
+@pytest.mark.parametrize(("kept", "lost"), [("face", "face_mask"), ("face_mask", "face")])
+def test_an_image_does_not_take_the_labels_of_another_with_a_like_name(tmp_path, monkeypatch, capsys, kept, lost):
+    monkeypatch.chdir(tmp_path)
+    put(tmp_path / LIST, f"{kept}\n{lost}")
+    for folder in "JPEGImages", "first", "second":
+        put(tmp_path / folder / f"{kept}.png", CLASSES)
+        put(tmp_path / folder / f"{lost}.png", CLASSES[::-1])
+    put(tmp_path / f"SegmentationClass/{kept}.png", CLASSES)
+    dataset = load_dataset(tmp_path)
+    assert ([image.id for image in dataset.images], dataset.skipped) == ([kept], {"mask missing": 1})
+    with pytest.raises(EllipselexError, match=f"no label map of '{lost}'"):
+        voc_items(tmp_path, "val", {"other": tmp_path / "SegmentationClass"}, labelled=False)
+    assert run(["fuse", "first", "SegmentationClass", "--out", "out"]) == 1
+    assert run(["score", "first", "--truth", "SegmentationClass"]) == 1
+    assert run(["score", "--truth", "first", "--truth", "second", "--json"]) == 0
+    assert {name: each["pri"] for name, each in json.loads(capsys.readouterr().out)["images"].items()} == {
+        kept: 1,
+        lost: 1,
+    }
+
+
 def test_a_folder_of_masks(tmp_path):
     put(tmp_path / "Images" / nfd("Día 1/é.JPG"), CLASSES)
     put(tmp_path / "MASKS/día 1/É.jpg_mask.png", CLASSES)

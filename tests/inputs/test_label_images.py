@@ -1,5 +1,8 @@
 """One label image, saved in many ways, means the same to every reader."""
 
+from collections import Counter
+from functools import partial
+
 import imagecodecs
 import numpy as np
 import pytest
@@ -12,12 +15,12 @@ from scipy import ndimage
 from scipy.io import savemat
 
 from ellipselex import EllipselexError, read_label_maps
-from ellipselex.choosing.labels import PALETTE, VOC_CLASSES, check_truths, class_map, write_class_map
+from ellipselex.choosing.labels import PALETTE, VOC_CLASSES, class_map, write_class_map
 from ellipselex.label_maps.masks import read_mask
-from ellipselex.label_maps.turning import TurnedLabelsWarning
 from ellipselex.masks import to_rle
-from ellipselex_simulate import load_dataset
-from ellipselex_simulate.datasets.targets import pieces_of, targets_of
+from ellipselex_simulate import grid, load_dataset, simulate
+from ellipselex_simulate.datasets.targets import commonest_classes, pieces_of, targets_of
+from ellipselex_simulate.training.sources import read_data
 
 MASK = np.zeros((32, 48), dtype=bool)
 MASK[8:16, 8:32] = True
@@ -140,27 +143,36 @@ def test_of_two_classes_255_is_undecided_beside_1_or_in_vocs_colour(tmp_path):
     assert np.array_equal(class_map(thin, TWO, MASK.shape), thin)
     assert np.array_equal(class_map(tmp_path / "void.png", TWO, MASK.shape), WHITE)
     assert np.array_equal(class_map(WHITE, VOC_CLASSES, MASK.shape), WHITE)
-    check_truths([WHITE, ONES], TWO)
-    with pytest.raises(EllipselexError, match="object or undecided"):
-        check_truths([WHITE, thin], TWO)
     with pytest.raises(EllipselexError, match="label 2"):
         class_map(2 * ONES, TWO, MASK.shape)
 
 
-@pytest.mark.parametrize("code", [2, 3, 4])
-def test_the_edges_tell_whether_labels_are_of_the_stored_or_the_upright_photograph(tmp_path, code):
-    upright = np.kron(WHITE, np.ones((3, 3), np.uint8))
-    stored = np.flip(upright, {2: 1, 3: (0, 1), 4: 0}[code])
-    photograph = Image.fromarray(stored // 2 + np.random.default_rng(0).integers(0, 60, stored.shape, np.uint8))
-    path = saved(tmp_path, "a.png", Image.fromarray(upright).save, photograph, exif=turn(code))
+@pytest.mark.parametrize(("code", "width"), [(2, 48), (3, 48), (4, 48), (6, 32)])
+def test_labels_that_fit_a_turned_photograph_either_way_stay_upright_and_the_cause_is_named(tmp_path, code, width):
+    labels = WHITE[:, :width]
+    path = saved(tmp_path, "a.png", Image.fromarray(labels).save, Image.fromarray(labels), exif=turn(code))
+    named = partial(pytest.warns, UserWarning, match=r"EXIF tag turns or mirrors .*a\.jpg")
+    with named():
+        assert np.array_equal(class_map(path, TWO, labels.shape, tmp_path / "images/a.jpg"), labels > 0)
+    with named():
+        (example,) = read_data([tmp_path], Counter(), lambda _: None)[0]
+    assert np.array_equal(example.targets[0].patch().mask(), labels > 0)
+    with named():
+        simulate(tmp_path, grid(["ellipse-low"]), answers=1, workers=0)
 
-    def readings():
-        return [*objects(tmp_path), class_map(path, TWO, stored.shape, tmp_path / "images/a.jpg")]
 
-    assert np.array_equal(readings(), [upright > 0] * 2)
-    Image.fromarray(stored).save(path)
-    with pytest.warns(TurnedLabelsWarning, match="a.jpg"):
-        assert np.array_equal(readings(), [upright > 0] * 2)
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("code", [1, 6])
+def test_nothing_is_said_where_the_size_shows_the_turn(tmp_path, code):
+    saved(tmp_path, "a.png", Image.fromarray(WHITE).save, exif=turn(code))
+    (example,) = read_data([tmp_path], Counter(), lambda _: None)[0]
+    assert np.array_equal(example.targets[0].patch().mask(), MASK if code == 1 else np.rot90(MASK, -1))
+
+
+def test_a_faint_region_beside_an_opaque_one_is_not_background(tmp_path):
+    coloured(LABELS, (9, 9, 9, 0), (*PALETTE[1], 255), (0,) * 4, (*PALETTE[3], 60)).save(path := tmp_path / "a.png")
+    assert len(np.unique(read_label_maps(path))) == 3
+    assert np.array_equal(class_map(path, VOC_CLASSES, MASK.shape), LABELS)
 
 
 @given(arrays(np.int16, array_shapes(min_dims=2, max_dims=2, max_side=7), elements=st.integers(0, 3)))
@@ -172,3 +184,10 @@ def test_objects_taken_in_one_pass_have_the_codes_of_their_masks(labels):
         masks = [numbered == number for number in range(1, count + 1)]
         wanted = [to_rle(mask)["counts"] for mask in masks if mask.sum() >= min(4, max(map(np.sum, masks)))]
         assert sorted(piece.counts for piece in pieces_of(target, "")) == sorted(wanted)
+
+
+@given(arrays(np.uint16, (2, 3, 5), elements=st.sampled_from([0, 1, 2, 65535])))
+def test_an_objects_class_is_the_commonest_under_it(maps):
+    objects, classes = maps
+    wanted = {value: np.bincount(classes[objects == value]).argmax() for value in np.unique(objects)}
+    assert commonest_classes(objects, classes) == wanted

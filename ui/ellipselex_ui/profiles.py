@@ -14,6 +14,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from ellipselex.errors import EllipselexError, unknown
+from ellipselex.file_names import check_not_a_device
 from ellipselex.files import explained, shown, write_atomically
 from ellipselex.images.finding import child
 from ellipselex.inputs import read_text
@@ -24,7 +25,6 @@ from ellipselex_devices.tuning import Tuning
 
 DEFAULT_NAME, VERSION = "default", 1
 _MOST_BYTES = 100_000
-_DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[0-9¹²³]) *", re.IGNORECASE)  # no file has such a name on Windows
 _RANGES = {"text_size": (1, 2), **dict.fromkeys(("yes_asked", "yes_wrong", "no_asked", "no_wrong"), (0, 50))}
 
 _NEW = f"""\
@@ -157,8 +157,8 @@ def _path_of(name: str) -> Path:
         raise EllipselexError(f"a profile's name takes letters, digits, spaces, - and _, not {name!r}")
     folder = os.environ.get("ELLIPSELEX_PROFILES") or platformdirs.user_config_path("ellipselex", False)
     path = child(Path(folder), f"{name}.toml")
-    if _DEVICE.fullmatch(name) and not path.is_file():
-        raise EllipselexError(f"Windows keeps the name {name!r} for a device; give the profile another")
+    if not path.is_file():
+        check_not_a_device(name, "profile")
     return path
 
 

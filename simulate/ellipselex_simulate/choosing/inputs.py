@@ -30,7 +30,8 @@ class Item(NamedTuple):
 
 def voc_items(root: Path, split: str, pool: Mapping[str, Path], *, labelled: bool) -> list[Item]:
     """The images of a list. Unless they must be `labelled`, any may lack its truth."""
-    voc, folders, items = VocFolder(root), _folders(pool), []
+    voc, items = VocFolder(root), []
+    folders = _folders(pool, voc.images.names())
     for name in voc.names(split):
         image, truth = voc.images.need(name), voc.class_maps.need(name) if labelled else voc.class_maps.get(name)
         items.append(Item(name, image, truth, {member: folder.need(name) for member, folder in folders.items()}))
@@ -52,7 +53,8 @@ def named_items(paths: Iterable[Path], pool: Mapping[str, Path], *, passed_over:
         raise EllipselexError("the images named are all predictions or label maps of the pool")
     if len({path.anchor.casefold() for path in images}) > 1:
         raise EllipselexError("the images must be on one drive")
-    root, folders = Path(os.path.commonpath([path.parent for path in images])), _folders(pool)
+    root = Path(os.path.commonpath([path.parent for path in images]))
+    folders = _folders(pool, [name_of(image, root) for image in images])
     items: dict[str, Item] = {}
     for image in images:
         name = name_of(image, root)
@@ -62,5 +64,5 @@ def named_items(paths: Iterable[Path], pool: Mapping[str, Path], *, passed_over:
     return list(items.values())
 
 
-def _folders(pool: Mapping[str, Path]) -> dict[str, NamedFiles]:
-    return {member: NamedFiles(Path(path), "label map") for member, path in pool.items()}
+def _folders(pool: Mapping[str, Path], images: list[str]) -> dict[str, NamedFiles]:
+    return {member: NamedFiles(Path(path), "label map", images=images) for member, path in pool.items()}

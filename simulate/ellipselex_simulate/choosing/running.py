@@ -11,9 +11,9 @@ from tqdm import tqdm
 
 from ellipselex.choosing.cases import Case
 from ellipselex.choosing.chooser import Chooser
-from ellipselex.choosing.labels import check_truths, class_map, write_class_map
+from ellipselex.choosing.labels import check_truths, class_map, marks_undecided, write_class_map
 from ellipselex.choosing.observation import Observation, observe
-from ellipselex.choosing.settings import Settings, check_image_count
+from ellipselex.choosing.settings import TRUTH, Settings
 from ellipselex.errors import EllipselexError
 from ellipselex.files import check_writable, explained, shown
 from ellipselex.models.settings import Models
@@ -41,7 +41,7 @@ class ChoosingRun:
             voc_items(root, train, self.pool, labelled=True),
             voc_items(root, val, self.pool, labelled=False),
         )
-        check_image_count(len(taught))
+        settings.check_training(len(taught))
         check_truths((item.truth for item in taught if item.truth), settings.classes)
         self._prepare([*taught, *asked], settings, replacing=TABLES)
         seen = dict(self._observed(taught, settings, models, "Training images"))
@@ -109,6 +109,8 @@ class ChoosingRun:
         for name in TABLES:  # an earlier run's would not be of these predictions
             with explained("write", self.out):
                 (self.out / f"{name}.csv").unlink(missing_ok=True)
+        truths = (item.truth for item in items if item.truth)
+        undecided = TRUTH in chooser.settings.undecided_in or marks_undecided(truths, classes)
         for index, seen in self._observed(items, chooser.settings, chooser.models, "Predictions"):
             item = items[index]
             choice = chooser.choose(seen, pool=item.pool)
@@ -117,7 +119,7 @@ class ChoosingRun:
             handed_on = choice.region_owners != choice.names.index(choice.member)
             lines[index] = [item.name, choice.member, float(choice.case.votes.areas @ handed_on)]
             if item.truth and seen.digest not in chooser.trained_on:  # a training image would flatter every member
-                truth = class_map(item.truth, classes, seen.shape, seen.path)
+                truth = class_map(item.truth, classes, seen.shape, seen.path, undecided=undecided)
                 cases[index] = choice.case.judged(choice.regions, truth, len(classes))
         header = "image", "member", "share_handed_on"
         write_csv(self.out / f"{_CHOICES}.csv", header, (lines[index] for index in sorted(lines)))

@@ -12,6 +12,7 @@ from ellipselex.errors import EllipselexError
 from ellipselex.geometry import Patch
 from ellipselex.label_maps.finding import bare
 from ellipselex.label_maps.masks import UnclearMaskError
+from ellipselex.label_maps.turning import warn_of_unclear_turns
 from ellipselex.masks import patch_from_rle, to_rle
 from ellipselex_simulate.seeds import lot
 
@@ -76,6 +77,13 @@ class Dataset:
 
     def objects(self) -> Iterator[tuple[LabelledImage, Target]]:
         return ((image, target) for image in self.images for target in image.targets)
+
+    def warn_of_unclear_turns(self) -> None:
+        """It opens every image's file, so it is for the sample that is used, and no part of loading."""
+        labelled = (image for image in self.images if image.targets)
+        warn_of_unclear_turns(
+            (each.source, each.targets[0].shape) for each in labelled if isinstance(each.source, Path)
+        )
 
     def sample(self, count: int, *, seed: int = 0) -> Self:
         """So many objects at random, or all if there are fewer. A larger sample holds every smaller one."""

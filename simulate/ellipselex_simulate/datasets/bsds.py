@@ -3,13 +3,12 @@
 from collections import Counter
 from pathlib import Path
 
-import numpy as np
-
 from ellipselex.arrays import Array
 from ellipselex.errors import EllipselexError, unknown
 from ellipselex.images import IMAGE_SUFFIXES
 from ellipselex.images.finding import child
 from ellipselex.label_maps import read_label_maps
+from ellipselex.label_maps.arrays import areas_in
 from ellipselex.label_maps.finding import Namesakes, files_with
 from ellipselex_simulate.datasets.base import MISSING_IMAGE, Dataset, LabelledImage, Target, UnusableError
 from ellipselex_simulate.seeds import lot
@@ -29,13 +28,13 @@ def read_bsds(root: Path, *, split: str = "val", regions_per_image: int = 1, see
     found, skipped = [], Counter[str]()
     for path in sorted(files_with({".mat"}, child(truths, split), below=False), key=lambda path: path.name):
         try:
-            if (picture := pictures.one(path.stem, "image")) is None:
+            if (picture := pictures.one(path.stem, "image", usual=".jpg")) is None:
                 raise UnusableError(MISSING_IMAGE)
             labels = human_segmentations(path)[0]
         except UnusableError as reason:
             skipped[str(reason)] += regions_per_image
             continue
-        values, areas = np.unique(labels, return_counts=True)
+        values, areas = areas_in(labels)
         large = values[areas > LEAST_SHARE * labels.size].tolist()
         drawn = sorted((lot("region", seed, path.stem, value), value) for value in large)[:regions_per_image]
         if drawn:

@@ -7,10 +7,9 @@ from pathlib import Path
 from ellipselex.errors import EllipselexError
 from ellipselex.images import find_images
 from ellipselex.images.finding import child
-from ellipselex.label_maps.decoding import read_label_image, turned
+from ellipselex.label_maps.decoding import read_label_image
 from ellipselex.label_maps.finding import MASK_SUFFIXES, Namesakes, find_label_maps
 from ellipselex.label_maps.masks import COLOURED, Objects, objects_of
-from ellipselex.label_maps.turning import doubtful_turn
 from ellipselex_simulate.datasets.base import EMPTY_MASK, MISSING_IMAGE, Dataset, LabelledImage, UnusableError
 from ellipselex_simulate.datasets.targets import targets_of
 
@@ -38,7 +37,7 @@ def read_folder(root: Path, *, images: Path | None = None, keep_greys: bool = Fa
         except UnusableError as reason:
             skipped[str(reason)] += 1
             continue
-        found.append(LabelledImage(name, picture, tuple(targets_of(turned(labels, doubtful_turn(labels, picture))))))
+        found.append(LabelledImage(name, picture, tuple(targets_of(labels))))
         shades.append(shade)
     if COLOURED in shades:
         found = list(map(_named_by_colour, found, shades))

@@ -1,24 +1,30 @@
 """The objects of a label image, in one pass over it however many they are."""
 
-from collections.abc import Callable
-from dataclasses import replace
-
 import numpy as np
 from pycocotools import mask as coco_mask
 
 from ellipselex.arrays import Array, Shape
-from ellipselex.geometry import Patch
 from ellipselex.masks import pieces
 from ellipselex_simulate.datasets.base import Target
 
 _LEAST_PIXELS = 4  # of a piece that is an object
 
 
-def targets_of(labels: Array, category: Callable[[Patch], str] | None = None) -> list[Target]:
+def targets_of(labels: Array) -> list[Target]:
     """One for each value but 0, which is its id."""
     shape = labels.shape[0], labels.shape[1]
-    targets = [Target(str(value), "object", shape, counts) for value, counts in _codes(labels, 0, shape).items()]
-    return [replace(each, category=category(each.patch())) for each in targets] if category else targets
+    return [Target(str(value), "object", shape, counts) for value, counts in _codes(labels, 0, shape).items()]
+
+
+def commonest_classes(objects: Array, classes: Array) -> dict[int, int]:
+    """For each value in a map of objects, from a map of 16-bit classes. It counts by runs, which are few."""
+    objects, classes = objects.ravel(), classes.ravel()
+    starts = np.append(0, np.flatnonzero((objects[1:] != objects[:-1]) | (classes[1:] != classes[:-1])) + 1)
+    values, numbers = np.unique(objects[starts], return_inverse=True)
+    pairs, which = np.unique(numbers << 16 | classes[starts], return_inverse=True)
+    areas = np.bincount(which, np.diff(starts, append=objects.size))
+    pairs = pairs[np.lexsort((-pairs, areas))]  # so the last of an object's is its largest class, and the lowest such
+    return dict(zip(values[pairs >> 16].tolist(), (pairs & 0xFFFF).tolist(), strict=True))
 
 
 def pieces_of(target: Target, category: str) -> list[Target]:

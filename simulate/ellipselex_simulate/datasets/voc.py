@@ -2,28 +2,26 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from ellipselex.arrays import Array
-from ellipselex.choosing.labels import LABEL_MAP, VOC_CLASSES, read_classes
+from ellipselex.choosing.labels import LABEL_MAP, VOC_CLASSES, marks_undecided, read_classes
 from ellipselex.choosing.scoring import VOID
 from ellipselex.errors import EllipselexError, unknown
 from ellipselex.files import shown
-from ellipselex.geometry import window
 from ellipselex.images import IMAGE_SUFFIXES
 from ellipselex.images.finding import child
 from ellipselex.inputs import read_list
 from ellipselex.label_maps import read_label_map
-from ellipselex.label_maps.decoding import turned
 from ellipselex.label_maps.finding import MASK_SUFFIXES, Namesakes, files_with, name_of
-from ellipselex.label_maps.turning import doubtful_turn
 from ellipselex.store.image_files import folded
 from ellipselex_simulate.datasets.base import MISSING_IMAGE, Dataset, LabelledImage, Target, UnusableError
-from ellipselex_simulate.datasets.targets import pieces_of, targets_of
+from ellipselex_simulate.datasets.targets import commonest_classes, pieces_of, targets_of
 
 IMAGES, CLASSES, OBJECTS = "JPEGImages", "SegmentationClass", "SegmentationObject"
 _PATHS = re.compile(rf".*?{IMAGES}[/\\](.+?\.\w+)(\s.*)?", re.IGNORECASE)  # an image's, and maybe then its mask's
@@ -37,13 +35,18 @@ def is_voc(root: Path) -> bool:
 class NamedFiles:
     """One folder's files, by the names of their images. `what` they are is for messages."""
 
-    def __init__(self, folder: Path, what: str, suffixes: frozenset[str] = MASK_SUFFIXES) -> None:
+    def __init__(
+        self, folder: Path, what: str, suffixes: frozenset[str] = MASK_SUFFIXES, *, images: Iterable[str] = ()
+    ) -> None:
         self.folder, self._what = folder, what
         self._usual = ".jpg" if suffixes == IMAGE_SUFFIXES else ".png"
-        self._files = Namesakes(files_with(suffixes, folder), folder)
+        self._files = Namesakes(files_with(suffixes, folder), folder, images=images)
 
     def get(self, name: str) -> Path | None:
         return self._files.one(name, self._what, usual=self._usual)
+
+    def paths(self) -> list[Path]:
+        return [path for paths in self._files.by_name.values() for path in paths]
 
     def names(self) -> list[str]:
         return list(self._files.by_name)
@@ -66,11 +69,11 @@ class VocFolder:
 
     @cached_property
     def class_maps(self) -> NamedFiles:
-        return NamedFiles(child(self.root, CLASSES), "label map")
+        return NamedFiles(child(self.root, CLASSES), "label map", images=self.images.names())
 
     @cached_property
     def object_maps(self) -> NamedFiles:
-        return NamedFiles(child(self.root, OBJECTS), "map of objects")
+        return NamedFiles(child(self.root, OBJECTS), "map of objects", images=self.images.names())
 
     @cached_property
     def classes(self) -> Sequence[str]:
@@ -81,6 +84,10 @@ class VocFolder:
             names = (line.partition(":")[0].strip() for line in read_list(file) if not line.startswith("#"))
             return sorted(names, key=lambda name: name.casefold() != "background")
         return VOC_CLASSES
+
+    @cached_property
+    def marks_undecided(self) -> bool:
+        return marks_undecided(self.class_maps.paths(), self.classes)
 
     @cached_property
     def lists(self) -> dict[str, Path]:
@@ -130,21 +137,16 @@ def _labelled(voc: VocFolder, name: str) -> LabelledImage:
             f"the mask of {name!r} holds the label {last}, but {shown(voc.root)} lists {len(voc.classes)} classes; "
             "the list must begin with the background"
         )
-    turn = doubtful_turn(classes, picture)
-    classes = turned(classes, turn)
     if objects is None:
         void = classes == VOID
         of_classes = targets_of(np.where(void, 0, classes))
         targets = [piece for each in of_classes for piece in pieces_of(each, _class_name(int(each.id), voc.classes))]
     else:
-        objects = turned(objects, turn)
-        void = objects == VOID
-        if void.any() and _commonest(classes[void]) not in (0, VOID):  # a black and white mask
-            void = classes == VOID
-        targets = targets_of(
-            np.where(void, 0, objects),
-            lambda each: _class_name(_commonest(classes[window(each.box)][each.pixels]), voc.classes),
-        )
+        class_of = commonest_classes(objects, classes)
+        is_object = class_of.get(VOID, VOID) not in (0, VOID)  # as in a black and white mask
+        void = (classes if is_object else objects) == VOID
+        found = targets_of(objects * ~void)
+        targets = [replace(each, category=_class_name(class_of[int(each.id)], voc.classes)) for each in found]
     if not targets:
         if classes.any():
             raise UnusableError(_ONLY_VOID if np.isin(classes, (0, VOID)).all() else "map of objects is empty")
@@ -158,7 +160,9 @@ def _maps(voc: VocFolder, name: str) -> tuple[Array, Array | None]:
     if class_file is None or (has_objects and object_file is None):
         raise UnusableError("mask missing")
     try:
-        classes = read_classes(class_file, voc.classes)[0]
+        classes, was_white = read_classes(class_file, voc.classes)
+        if was_white and voc.marks_undecided:
+            classes = classes * VOID
         objects = None if object_file is None else _numbered(object_file)
     except EllipselexError as error:
         raise UnusableError.of_mask(error) from error
@@ -175,10 +179,6 @@ def _numbered(path: Path) -> Array:
         return read_classes(path, [""] * VOID)[0]
     except EllipselexError:
         return read_label_map(path)
-
-
-def _commonest(labels: Array) -> int:
-    return int(np.bincount(labels).argmax())
 
 
 def _class_name(index: int, names: Sequence[str]) -> str:

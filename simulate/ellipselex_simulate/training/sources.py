@@ -39,6 +39,7 @@ def read_data(
     if validation is not None:
         datasets.append(_loaded(validation, None, "val", images, mask_values))
     for dataset in datasets:
+        dataset.warn_of_unclear_turns()
         skipped.update(dataset.skipped - Counter({EMPTY_MASK: len(dataset.empty_images)}))
         skipped += Counter({"image with no labels": dataset.unlabelled_images})
     listed = [[*each.images, *each.empty_images] for each in interpreted(datasets, mask_values)]

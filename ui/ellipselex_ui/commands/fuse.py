@@ -76,7 +76,7 @@ def _by_name(maps: list[Path], files: list[list[Path]]) -> dict[str, list[Path]]
 
     folders = list(map(Namesakes, files, maps))
     found: dict[str, list[Path]] = {}
-    used: set[Path] = set()
+    used: dict[Path, str] = {}
     left_out = 0
     for folder in folders:
         for name, (file, *_) in folder.by_name.items():
@@ -91,7 +91,9 @@ def _by_name(maps: list[Path], files: list[list[Path]]) -> dict[str, list[Path]]
                 raise EllipselexError(f"{shown(maps[lacking])} lacks {count} of the others' maps, such as {name!r}")
             else:
                 found[name] = list(filter(None, sources))
-                used.update(found[name])
+                for source in found[name]:
+                    if (other := used.setdefault(source, name)) != name:
+                        raise EllipselexError(f"{shown(source)} could be the label map of {other!r} or of {name!r}")
     written: dict[str, str] = {}
     for name in found:
         if (other := written.setdefault(folded(name), name)) != name:

@@ -1,6 +1,7 @@
 """`ellipselex score`: how well label maps agree with people's."""
 
 import json
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -71,10 +72,11 @@ def _of_folder(maps: Path, truth: list[Path]) -> _Pairs:
     true_files = [find_label_maps(path, below=True) for path in truth]
     inner = {file.resolve() for path in truth if _is_within(path, maps) for file in find_label_maps(path, below=True)}
     ours = Namesakes((file for file in find_label_maps(maps, below=True) if file.resolve() not in inner), maps)
-    by_path = [Namesakes(files, path) for path, files in zip(truth, true_files, strict=True) if path.is_dir()]
+    folders = [(files, path) for files, path in zip(true_files, truth, strict=True) if path.is_dir()]
+    by_path = [Namesakes(files, path, images=ours.by_name) for files, path in folders]
     nested = {name: [file for each in by_path for file in each.all(name)] for name in ours.by_name if "/" in name}
     claimed = {file for files in nested.values() for file in files}
-    by_name = [Namesakes(file for file in files if file not in claimed) for files in true_files]
+    by_name = [Namesakes((file for file in files if file not in claimed), images=ours.by_name) for files in true_files]
     pairs = {}
     for name in ours.by_name:
         truths = nested[name] if name in nested else [file for each in by_name for file in each.all(name)]
@@ -85,9 +87,8 @@ def _of_folder(maps: Path, truth: list[Path]) -> _Pairs:
     if len(pairs) < len(ours.by_name):
         say(f"{len(ours.by_name) - len(pairs)} maps in sub-folders have no true map of the same path")
     used = {file for _, truths in pairs.values() for file in truths}
-    if unused := {bare(file.name) for files in true_files for file in files if file not in used} - set(
-        map(bare, pairs)
-    ):
+    spare = {bare(file.name) for files in true_files for file in files if file not in used}
+    if unused := spare.difference(map(bare, pairs)):
         say(f"{len(unused)} of the {len(unused) + len(pairs)} images with true maps have no map to score")
     return pairs
 
@@ -120,7 +121,10 @@ def _by_image(truth: list[Path]) -> dict[str, list[Path]]:
     from ellipselex.label_maps.finding import bare, find_label_maps, name_of
 
     files = [file for path in truth for file in find_label_maps(path, below=True)]
+    spellings = Counter((folder, bare(name)) for folder, name in {(file.parent, name_of(file)) for file in files})
+    shared = {name for (_, name), count in spellings.items() if count > 1}  # as by `face` and `face_mask`, side by side
     found: dict[str, list[Path]] = {}
     for file in files:
-        found.setdefault("" if files == truth else bare(file.name), []).append(file)
+        image = name_of(file) if bare(file.name) in shared else bare(file.name)
+        found.setdefault("" if files == truth else image, []).append(file)
     return {name_of(each[0]): each for each in found.values()}

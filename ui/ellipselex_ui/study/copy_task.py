@@ -48,6 +48,7 @@ class CopyTask:
         self._targets = list(dataset.objects())
         if not self._targets:
             raise EllipselexError(f"{dataset.name} has no object to copy")
+        dataset.warn_of_unclear_turns()
         self._answered_at = now()
         self._number = self._turn = 0
         self._open_next()

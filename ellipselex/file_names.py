@@ -1,0 +1,13 @@
+"""Names that users give to what becomes a file or a folder."""
+
+import re
+
+from ellipselex.errors import EllipselexError
+
+_DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[0-9¹²³]) *", re.IGNORECASE)
+
+
+def check_not_a_device(name: str, what: str) -> None:
+    """On every system, since what is stored may be carried to Windows. `what` it names is for the message."""
+    if _DEVICE.fullmatch(name):
+        raise EllipselexError(f"Windows keeps the name {name!r} for a device; give the {what} another")
