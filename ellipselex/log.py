@@ -17,8 +17,8 @@ from ellipselex.errors import EllipselexError
 from ellipselex.files import shown, write_atomically
 from ellipselex.images.samples import check_size
 from ellipselex.inputs import as_text, read_text
-from ellipselex.masks import from_rle, to_rle
 from ellipselex.questions import Question
+from ellipselex.run_lengths import from_rle, to_rle
 
 FORMAT = "ellipselex-log"
 VERSION = 1

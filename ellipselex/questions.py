@@ -5,7 +5,7 @@ from typing import Any, Literal, Self, TypeAlias
 from ellipselex.arrays import Box, Mask, Point
 from ellipselex.errors import EllipselexError, unknown
 from ellipselex.geometry import Patch
-from ellipselex.masks import from_rle, to_rle
+from ellipselex.run_lengths import from_rle, to_rle
 
 Kind: TypeAlias = Literal["most", "any", "point", "match", "order"]
 

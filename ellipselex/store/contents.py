@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from ellipselex.arrays import Shape
 from ellipselex.files import is_file, shown
-from ellipselex.masks import from_rle
+from ellipselex.run_lengths import from_rle
 from ellipselex.store import coco, layout
 from ellipselex.store.adoptions import AdoptedImage, Adoption, load_adoptions
 from ellipselex.store.image_files import folded, turn_between, turned

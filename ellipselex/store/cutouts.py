@@ -13,7 +13,7 @@ from ellipselex.errors import EllipselexError
 from ellipselex.geometry import Patch, bounding_box, window
 from ellipselex.images.levels import bands
 from ellipselex.images.writing import png_of_part
-from ellipselex.masks import to_rle
+from ellipselex.run_lengths import to_rle
 
 if TYPE_CHECKING:
     from ellipselex.scene import Scene

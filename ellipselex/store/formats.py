@@ -14,7 +14,7 @@ import numpy as np
 
 from ellipselex.arrays import Array
 from ellipselex.files import explained
-from ellipselex.masks import patch_from_rle
+from ellipselex.run_lengths import patch_from_rle
 from ellipselex.store import coco
 from ellipselex.store.layout import EXPORTS, Json, Warn
 from ellipselex.store.mirror import Mirror, Wanted

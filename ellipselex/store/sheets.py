@@ -17,7 +17,7 @@ from ellipselex.files import digest, is_file, stamp
 from ellipselex.geometry import Patch
 from ellipselex.images import read_picture
 from ellipselex.images.writing import png
-from ellipselex.masks import from_rle, patch_from_rle
+from ellipselex.run_lengths import from_rle, patch_from_rle
 from ellipselex.store import coco
 from ellipselex.store.adoptions import Adoption, load_adoptions
 from ellipselex.store.image_files import SIDEWAYS, ImageFinder, file_name, orientation_of, turn_between, turned

@@ -17,7 +17,7 @@ from ellipselex import EllipselexError, Scene
 from ellipselex.calibration import Calibration
 from ellipselex.labels import read_labels
 from ellipselex.log import Log
-from ellipselex.masks import from_rle, to_rle
+from ellipselex.run_lengths import from_rle, to_rle
 from ellipselex.store.segmentations import code_of
 from ellipselex_ui.profiles import Display, Practice, Profile, Sound
 

@@ -17,7 +17,7 @@ from scipy.io import savemat
 from ellipselex import EllipselexError, read_label_maps
 from ellipselex.choosing.labels import PALETTE, VOC_CLASSES, class_map, write_class_map
 from ellipselex.label_maps.masks import read_mask
-from ellipselex.masks import to_rle
+from ellipselex.run_lengths import to_rle
 from ellipselex_simulate import grid, load_dataset, simulate
 from ellipselex_simulate.datasets.targets import commonest_classes, pieces_of, targets_of
 from ellipselex_simulate.training.sources import read_data

@@ -8,8 +8,9 @@ from pycocotools import mask as coco_mask
 
 from ellipselex import Ellipse, EllipselexError, Lexicon
 from ellipselex.geometry import Patch
-from ellipselex.masks import as_mask, count_specks, enlarged, from_rle, mended, patch_from_rle, to_rle, without_specks
+from ellipselex.masks import as_mask, count_specks, enlarged, mended, without_specks
 from ellipselex.metrics import boundary_f, f1, iou
+from ellipselex.run_lengths import from_rle, patch_from_rle, to_rle
 
 ellipses = st.builds(
     Ellipse, st.floats(-10, 60), st.floats(-10, 80), st.floats(0, 3.2), st.floats(0.5, 50), st.floats(0.05, 1)

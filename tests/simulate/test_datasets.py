@@ -7,7 +7,7 @@ from scipy.io import savemat
 
 import ellipselex_simulate as lab
 from ellipselex import EllipselexError
-from ellipselex.masks import to_rle
+from ellipselex.run_lengths import to_rle
 
 SQUARE = np.zeros((40, 60), dtype=bool)
 SQUARE[10:30, 10:30] = True

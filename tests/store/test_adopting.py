@@ -9,7 +9,7 @@ from PIL import Image, ImageOps
 from pycocotools.coco import COCO
 
 from ellipselex import EllipselexError, Scene
-from ellipselex.masks import from_rle, to_rle
+from ellipselex.run_lengths import from_rle, to_rle
 from ellipselex.store import Store, StoreWarning
 
 pytestmark = [

@@ -13,7 +13,7 @@ from ellipselex.geometry import Patch
 from ellipselex.label_maps.finding import bare
 from ellipselex.label_maps.masks import UnclearMaskError
 from ellipselex.label_maps.turning import warn_of_unclear_turns
-from ellipselex.masks import patch_from_rle, to_rle
+from ellipselex.run_lengths import patch_from_rle, to_rle
 from ellipselex_simulate.seeds import lot
 
 MISSING_IMAGE = "image file missing"

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from ellipselex.arrays import Mask
-from ellipselex.masks import enlarged, to_rle
+from ellipselex.masks import enlarged
 from ellipselex.metrics import boundary_f, iou
+from ellipselex.run_lengths import to_rle
 from ellipselex_simulate.evaluation.interaction import Action, clicks_in
 from ellipselex_simulate.evaluation.protocols import Step
 from ellipselex_simulate.evaluation.results import Outcome

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ellipselex.arrays import Mask, Shape
-from ellipselex.masks import from_rle
+from ellipselex.run_lengths import from_rle
 from ellipselex_simulate.evaluation.interaction import Action, Interaction
 from ellipselex_simulate.journal import Journal
 from ellipselex_simulate.rows import ObjectRow

@@ -9,8 +9,8 @@ from typing import Any, get_args
 
 from ellipselex.arrays import Mask, Shape
 from ellipselex.geometry import Ellipse
-from ellipselex.masks import from_rle
 from ellipselex.questions import Kind
+from ellipselex.run_lengths import from_rle
 from ellipselex_simulate.journal import Journal
 from ellipselex_simulate.rows import ObjectRow
 from ellipselex_simulate.simulation.conditions import Label

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 from ellipselex.error_model import Answer, ErrorModel
 from ellipselex.geometry import Ellipse
-from ellipselex.masks import count_specks, to_rle
+from ellipselex.masks import count_specks
 from ellipselex.metrics import boundary_f
+from ellipselex.run_lengths import to_rle
 from ellipselex_simulate.plan import Subject
 from ellipselex_simulate.scoring import Score
 from ellipselex_simulate.seeds import generator

@@ -154,7 +154,7 @@ def _recorded(prompt: "Prompt") -> dict[str, Any]:
 
     import numpy as np
 
-    from ellipselex.masks import to_rle
+    from ellipselex.run_lengths import to_rle
 
     given = ((name, np.asarray(part)) for name, part in asdict(prompt).items() if part is not None and len(part))
     return {name: to_rle(part) if part.dtype == bool else part.tolist() for name, part in given}
