@@ -1,10 +1,16 @@
 """Names that users give to what becomes a file or a folder."""
 
 import re
+import unicodedata
 
 from ellipselex.errors import EllipselexError
 
 _DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[0-9¹²³]) *", re.IGNORECASE)
+
+
+def folded(name: str) -> str:
+    """Windows and macOS take names for the same that differ in letter case or in how accents are encoded."""
+    return unicodedata.normalize("NFC", name).casefold().encode(errors="replace").decode()
 
 
 def check_not_a_device(name: str, what: str) -> None:

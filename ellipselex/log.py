@@ -13,7 +13,7 @@ from ellipselex.decoders.base import Effort
 from ellipselex.decoders.ellipse.lexicon import Lexicon
 from ellipselex.decoders.registry import Method, method_name
 from ellipselex.error_model import Answer, ErrorModel, checked_answer
-from ellipselex.errors import EllipselexError
+from ellipselex.errors import MALFORMED, EllipselexError
 from ellipselex.files import shown, write_atomically
 from ellipselex.images.samples import check_size
 from ellipselex.inputs import as_text, read_text
@@ -24,7 +24,6 @@ FORMAT = "ellipselex-log"
 VERSION = 1
 MOST_BYTES = 10**8
 MOST_TAKEN_PIXELS = 5 * 10**9  # of all the masks in `taken`, each of which is held whole
-_MALFORMED = ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError
 
 # A question shown, its answer, the last answer taken back, or the models' evidence joined.
 Event: TypeAlias = Question | Answer | Literal["undo", "evidence"]
@@ -107,7 +106,7 @@ class Log:
                     log.events.append(_event_from_json(json.loads(line), log.shape))
                 elif line.strip():
                     log = cls._from_header(json.loads(line))
-            except (EllipselexError, *_MALFORMED) as error:
+            except (EllipselexError, *MALFORMED) as error:
                 cause = f"it lacks {error}" if isinstance(error, KeyError) else error
                 raise EllipselexError(f"cannot read line {number} of {name}: {cause}") from error
         if log is None:

@@ -21,11 +21,11 @@ from ellipselex.choosing.selectors import SELECTORS, Projection, Selector
 from ellipselex.choosing.settings import TRUTH, Settings
 from ellipselex.choosing.storing import flattened, rebuilt
 from ellipselex.choosing.training import Example, map_from, rehearse
-from ellipselex.errors import EllipselexError
+from ellipselex.errors import MALFORMED, EllipselexError
 from ellipselex.files import shown
 from ellipselex.label_maps import LabelSource
 from ellipselex.models.settings import Models
-from ellipselex.models.weights import MALFORMED, Weights, read_weights
+from ellipselex.models.weights import Weights, read_weights
 from ellipselex.scene import Source
 
 _METHOD, _VERSION = "chooser", 2

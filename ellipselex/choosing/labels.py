@@ -16,14 +16,14 @@ from ellipselex.choosing.scoring import VOID
 from ellipselex.errors import EllipselexError
 from ellipselex.files import shown, write_atomically
 from ellipselex.images.finding import child
+from ellipselex.images.orientation import turn_between, turned
 from ellipselex.inputs import read_list
 from ellipselex.label_maps import LabelSource, as_label_map
 from ellipselex.label_maps.arrays import values_in
-from ellipselex.label_maps.decoding import GREY, WHITE, LabelImage, read_label_image, reading, turned
+from ellipselex.label_maps.decoding import GREY, WHITE, LabelImage, read_label_image, reading
 from ellipselex.label_maps.masks import COLOURED, UnclearMaskError, objects_of
 from ellipselex.label_maps.regions import regions_of
 from ellipselex.label_maps.turning import warn_of_unclear_turns
-from ellipselex.store.image_files import turn_between
 
 VOC_CLASSES = (
     *("background", "aeroplane", "bicycle", "bird", "boat", "bottle", "bus", "car", "cat", "chair", "cow"),

@@ -11,6 +11,7 @@ from os import PathLike
 from pathlib import Path
 
 from ellipselex.errors import EllipselexError
+from ellipselex.file_names import folded
 from ellipselex.files import explained, shown
 from ellipselex.store.layout import MARKER, SUB_FOLDERS
 
@@ -95,7 +96,7 @@ def child(folder: Path, *names: str) -> Path:
     for name in names:
         with explained("read", folder):
             alike = [] if (folder / name).exists() or not folder.is_dir() else folder.iterdir()
-            folder = min((path for path in alike if _plain(path.name) == _plain(name)), default=folder / name)
+            folder = min((path for path in alike if folded(path.name) == folded(name)), default=folder / name)
     return folder
 
 

@@ -10,6 +10,7 @@ from ellipselex.arrays import Array, Image
 from ellipselex.errors import EllipselexError
 from ellipselex.images.colour import to_srgb
 from ellipselex.images.levels import as_grey, bands, by_type, full_scale, stretched
+from ellipselex.images.orientation import turned
 from ellipselex.images.samples import Samples
 
 
@@ -33,14 +34,14 @@ class Picture:
         """Upright grey values in the file's own units, if `pixels` are stretched from them."""
         if self.deep is None:
             return None
-        return set_upright(as_grey(self.deep.colours, self.deep.no_data), self.deep.orientation)
+        return _upright(as_grey(self.deep.colours, self.deep.no_data), self.deep.orientation)
 
 
 def develop(samples: Samples) -> Picture:
-    alpha = None if samples.alpha is None else set_upright(by_type(samples.alpha), samples.orientation)
+    alpha = None if samples.alpha is None else _upright(by_type(samples.alpha), samples.orientation)
     if alpha is not None and not alpha.any():
         raise EllipselexError("it is wholly transparent")
-    colours = set_upright(_levels(samples), samples.orientation)
+    colours = _upright(_levels(samples), samples.orientation)
     if alpha is not None and alpha.min() == 255:
         alpha = None
     pixels = to_srgb(colours, samples.profile)
@@ -75,15 +76,8 @@ def _levels(samples: Samples) -> Array:
     return 255 - levels if samples.inverted else levels
 
 
-def set_upright(array: Array, orientation: object) -> Array:
-    """Contiguous, writable and turned as the EXIF code says."""
-    turned = np.require(array, requirements=["C", "W"])
-    if orientation in (5, 6, 7, 8):
-        turned = cv2.transpose(turned)
-    for codes, flip in ((2, 6), 1), ((3, 7), -1), ((4, 8), 0):
-        if orientation in codes:
-            turned = cv2.flip(turned, flip)
-    return turned.reshape(*turned.shape[:2], *array.shape[2:])  # OpenCV drops an axis of one channel
+def _upright(array: Array, orientation: object) -> Array:
+    return np.require(turned(array, orientation), requirements=["C", "W"])
 
 
 def _on_plain_ground(pixels: Image, alpha: Array) -> Image:

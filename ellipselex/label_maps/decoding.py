@@ -18,7 +18,7 @@ from ellipselex.files import explained, shown
 from ellipselex.images.colour import to_srgb
 from ellipselex.images.decoding import PILLOW_FORMATS
 from ellipselex.images.finding import HEAD_BYTES
-from ellipselex.images.picture import set_upright
+from ellipselex.images.orientation import turned
 from ellipselex.images.reading import MOST_BYTES, format_of
 from ellipselex.images.samples import Samples, check_size
 from ellipselex.inputs import as_text
@@ -117,15 +117,6 @@ def of_array(numbers: Array) -> LabelImage:
         raise EllipselexError(f"a label map must hold whole numbers, not {numbers.dtype}")
     check_size(*numbers.shape)
     return LabelImage(numbers)
-
-
-def turned(array: Array, orientation: object) -> Array:
-    """As the EXIF code says. It goes by bytes, since OpenCV knows only some types."""
-    if orientation not in range(2, 9):
-        return array
-    pixels = np.ascontiguousarray(np.atleast_3d(array)).view(np.uint8)
-    upright = set_upright(pixels, orientation).view(array.dtype)
-    return upright if array.ndim == 3 else upright[..., 0]
 
 
 def _format(head: bytes, path: Path) -> tuple[str, int, Callable[[BinaryIO], list[LabelImage]]]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ellipselex.arrays import Shape
 from ellipselex.files import shown
-from ellipselex.store.image_files import SIDEWAYS, orientation_of
+from ellipselex.images.orientation import SIDEWAYS, orientation_of
 
 
 class UnclearTurnWarning(UserWarning):

@@ -13,10 +13,9 @@ from torchvision.models import get_model
 from torchvision.ops import FrozenBatchNorm2d
 
 from ellipselex.arrays import Array, Image
-from ellipselex.errors import ModelUnavailableError, unknown
+from ellipselex.errors import MALFORMED, ModelUnavailableError, unknown
 from ellipselex.models.hub import model_folder
 from ellipselex.models.runtime import as_input
-from ellipselex.models.weights import MALFORMED
 
 _WIDENING = {"resnet18": 1, "resnet34": 1, "resnet50": 4, "resnet101": 4}
 

@@ -7,9 +7,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ellipselex.errors import EllipselexError
+from ellipselex.errors import MALFORMED, EllipselexError
 from ellipselex.files import explained, shown
-from ellipselex.models.weights import MALFORMED
 
 Model = TypeVar("Model")
 

@@ -2,8 +2,8 @@
 
 import threading
 import warnings
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -41,7 +41,7 @@ def _from_checkpoint(class_name: str, folder: Path) -> Any:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with _without_their_warnings():
             model, report = getattr(transformers, class_name).from_pretrained(
                 folder, dtype=torch.float32, local_files_only=True, use_safetensors=True, output_loading_info=True
             )
@@ -50,11 +50,19 @@ def _from_checkpoint(class_name: str, folder: Path) -> Any:
     finally:
         transformers.logging.set_verbosity(verbosity)
         if had_bars:
-            with warnings.catch_warnings(action="ignore"):
+            with _without_their_warnings():
                 transformers.logging.enable_progress_bar()
     if report["missing_keys"]:
         raise ModelUnavailableError(f"{folder} does not hold a {class_name}: it lacks some of its weights")
     return model
+
+
+@contextmanager
+def _without_their_warnings() -> Iterator[None]:
+    """Only theirs, as all threads share the filters."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module=r"(transformers|timm|torch|huggingface_hub)\b")
+        yield
 
 
 def as_input(image: Image, shape: Shape, device: torch.device) -> torch.Tensor:

@@ -10,14 +10,12 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from ellipselex.arrays import Array
-from ellipselex.errors import EllipselexError
+from ellipselex.errors import MALFORMED, EllipselexError
 from ellipselex.files import explained, shown, write_atomically
 from ellipselex.inputs import check_file_size
 
 _NOTE = "ellipselex"
 _MOST_BYTES = 4 * 10**9
-# What building a model raises when its arrays or settings are not as they were written.
-MALFORMED = ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError
 
 
 @dataclass(frozen=True, eq=False)

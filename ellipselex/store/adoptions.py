@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ellipselex.errors import EllipselexError
+from ellipselex.file_names import folded
 from ellipselex.files import shown, sync_folder, write_atomically
 from ellipselex.store import layout
-from ellipselex.store.image_files import folded
 from ellipselex.store.layout import DamagedFileError, Json, dump_versioned, load_versioned
 from ellipselex.store.records import places
 

@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ellipselex.arrays import Shape
+from ellipselex.file_names import folded
 from ellipselex.files import is_file, shown
+from ellipselex.images.orientation import turn_between, turned
 from ellipselex.run_lengths import from_rle
 from ellipselex.store import coco, layout
 from ellipselex.store.adoptions import AdoptedImage, Adoption, load_adoptions
-from ellipselex.store.image_files import folded, turn_between, turned
 from ellipselex.store.layout import Json, Warn
 from ellipselex.store.records import (
     SavedImage,

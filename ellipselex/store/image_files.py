@@ -1,23 +1,16 @@
-"""The files that a COCO document's images name, and which way up their annotations are."""
+"""The files that a COCO document's images name."""
 
 import os
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
-import numpy as np
-from PIL import ExifTags
-from PIL import Image as Pillow
-
-from ellipselex.arrays import Mask, Shape
+from ellipselex.file_names import folded
 from ellipselex.files import is_file
 from ellipselex.store.layout import Json
 
-SIDEWAYS = 5, 6, 7, 8  # EXIF's codes that swap width and height
 _DEEPEST = 100  # folders in a path
-_PNG_METADATA = b"eXIf", b"exif", b"XML:com.adobe.xmp"  # the chunks that can hold a turn
 
 
 def usual_folders(path: Path) -> list[Path]:
@@ -29,11 +22,6 @@ def usual_folders(path: Path) -> list[Path]:
 
 def file_name(entry: Json) -> PureWindowsPath:
     return PureWindowsPath(str(entry.get("file_name")))  # reads either kind of slash
-
-
-def folded(name: str) -> str:
-    """Windows and macOS take names for the same that differ in letter case or in how accents are encoded."""
-    return unicodedata.normalize("NFC", name).casefold().encode(errors="replace").decode()
 
 
 class ImageFinder:
@@ -59,30 +47,3 @@ class ImageFinder:
             with suppress(OSError, ValueError), os.scandir(folder or parent) as entries:
                 listing.update((folded(entry.name), Path(entry.path)) for entry in entries)
         return self._listings[parent].get(folded(path.name))
-
-
-def orientation_of(path: Path | None) -> int:
-    with suppress(Exception), Path(path or "").open("rb") as file:  # Pillow raises errors of every type on bad data
-        image = Pillow.open(file)
-        if image.format == "PNG":  # asking one decodes all of it, since the tag may follow the pixels
-            file.seek(0)
-            content = file.read()
-            if not any(name in content for name in _PNG_METADATA):
-                return 1
-        return int(image.getexif().get(ExifTags.Base.Orientation, 1))
-    return 1
-
-
-def turn_between(described: Shape, upright: Shape, path: Path | None) -> int | None:
-    """EXIF's code for the turn from an image as a COCO file describes it to upright, or None if they do not fit."""
-    if described == upright:
-        return 1
-    return turn if described == upright[::-1] and (turn := orientation_of(path)) in SIDEWAYS else None
-
-
-def turned(mask: Mask, turn: int, *, back: bool = False) -> Mask:
-    """A mask of a sideways photograph's stored pixels made upright, or `back` again."""
-    if turn not in SIDEWAYS:
-        return mask
-    axes = {5: (), 6: (1,), 7: (0, 1), 8: (0,)}[turn]
-    return np.flip(mask, axes).T if back else np.flip(mask.T, axes)

@@ -13,8 +13,8 @@ from ellipselex.arrays import Mask, Shape
 from ellipselex.errors import EllipselexError
 from ellipselex.files import explained
 from ellipselex.geometry import Patch
+from ellipselex.images.orientation import turned
 from ellipselex.run_lengths import patch_from_rle
-from ellipselex.store.image_files import turned
 from ellipselex.store.layout import RECORDS, DamagedFileError, Json, Warn, dump_versioned, load_versioned
 from ellipselex.store.segmentations import geometry_of
 

@@ -16,11 +16,12 @@ from ellipselex.errors import EllipselexError
 from ellipselex.files import digest, is_file, stamp
 from ellipselex.geometry import Patch
 from ellipselex.images import read_picture
+from ellipselex.images.orientation import SIDEWAYS, orientation_of, turn_between, turned
 from ellipselex.images.writing import png
 from ellipselex.run_lengths import from_rle, patch_from_rle
 from ellipselex.store import coco
 from ellipselex.store.adoptions import Adoption, load_adoptions
-from ellipselex.store.image_files import SIDEWAYS, ImageFinder, file_name, orientation_of, turn_between, turned
+from ellipselex.store.image_files import ImageFinder, file_name
 from ellipselex.store.layout import ARRAYS, TAG, Json, safe_stem, unheard
 from ellipselex.store.ledger import Ledger
 from ellipselex.store.mirror import Wanted

@@ -11,13 +11,12 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from filelock import FileLock, Timeout
 
-from ellipselex.errors import EllipselexError, unknown
+from ellipselex.errors import MALFORMED, EllipselexError, unknown
 from ellipselex.files import explained, shown, write_atomically
 from ellipselex_simulate.rows import AnyLabel, ObjectRow
 
 JOURNAL = "results.jsonl"  # a line of settings, then a line for each finished job
 _MOST_HEADER_BYTES = 10**7
-_MALFORMED = ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError
 
 AnyRow = TypeVar("AnyRow", bound=ObjectRow[Any])
 AnyJournal = TypeVar("AnyJournal", bound="Journal[Any, Any]")
@@ -93,14 +92,14 @@ def _read(kind: type[AnyJournal], path: Path) -> tuple[AnyJournal, int]:
             for line in file:
                 try:
                     results.add(line)
-                except _MALFORMED:
+                except MALFORMED:
                     if not line.endswith(b"\n"):  # cut short by a kill
                         break
                     if line.strip():
                         notice = f"{shown(path)} has a damaged line; running again makes up any rows that it held"
                         warnings.warn(notice, DamagedResultsWarning, stacklevel=1)
                 length += len(line)
-    except _MALFORMED as error:
+    except MALFORMED as error:
         raise EllipselexError(f"{shown(path)} holds no {kind.KIND}'s results in UTF-8") from error
     return results, length
 

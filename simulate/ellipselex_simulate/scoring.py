@@ -7,11 +7,11 @@ import numpy as np
 
 from ellipselex.arrays import Mask
 from ellipselex.geometry import Ellipse, Patch
+from ellipselex.images.orientation import turn_between, turned
 from ellipselex.masks import as_mask
 from ellipselex.metrics import f1
 from ellipselex.scene import Scene
 from ellipselex.selection import Selection
-from ellipselex.store.image_files import turn_between, turned
 from ellipselex_simulate.datasets.base import LabelledImage, Target, UnusableError
 from ellipselex_simulate.ellipse_fit import EllipseFit
 

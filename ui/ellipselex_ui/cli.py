@@ -24,7 +24,7 @@ from ellipselex_ui.commands.simulate import simulate
 from ellipselex_ui.commands.study import study
 from ellipselex_ui.commands.train import train
 from ellipselex_ui.console import expanded, say, write_utf_8
-from ellipselex_ui.job import MODELS_THREAD
+from ellipselex_ui.job import BACKGROUND_THREAD
 
 _DLL_ERRORS = 126, 1114  # as importing torch gives on a Windows with no C++ runtime, or an old one
 
@@ -54,7 +54,7 @@ def main() -> NoReturn:
     write_utf_8()
     status = run(expanded(sys.argv[1:]) if sys.platform == "win32" else None)
     # A download or a model run cannot be interrupted, and Python's own shutdown would wait for it or abort in it.
-    if any(thread.name == MODELS_THREAD for thread in threading.enumerate()):
+    if any(thread.name == BACKGROUND_THREAD for thread in threading.enumerate()):
         for stream in filter(None, (sys.stdout, sys.stderr)):  # pythonw has neither
             stream.flush()
         os._exit(status)

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from ellipselex.arrays import Array
 from ellipselex.choosing.labels import class_map
 from ellipselex.errors import EllipselexError
+from ellipselex.file_names import folded
 from ellipselex.files import shown
 from ellipselex.images import find_images, read_picture
 from ellipselex.label_maps.finding import name_of
-from ellipselex.store.image_files import folded
 from ellipselex_simulate.datasets.voc import NamedFiles, VocFolder
 
 

@@ -13,13 +13,13 @@ from ellipselex.arrays import Array
 from ellipselex.choosing.labels import LABEL_MAP, VOC_CLASSES, marks_undecided, read_classes
 from ellipselex.choosing.scoring import VOID
 from ellipselex.errors import EllipselexError, unknown
+from ellipselex.file_names import folded
 from ellipselex.files import shown
 from ellipselex.images import IMAGE_SUFFIXES
 from ellipselex.images.finding import child
 from ellipselex.inputs import read_list
 from ellipselex.label_maps import read_label_map
 from ellipselex.label_maps.finding import MASK_SUFFIXES, Namesakes, files_with, name_of
-from ellipselex.store.image_files import folded
 from ellipselex_simulate.datasets.base import MISSING_IMAGE, Dataset, LabelledImage, Target, UnusableError
 from ellipselex_simulate.datasets.targets import commonest_classes, pieces_of, targets_of
 

@@ -12,9 +12,9 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from ellipselex.errors import EllipselexError, unknown
+from ellipselex.errors import MALFORMED, EllipselexError, unknown
 from ellipselex.files import clear_abandoned, delete, explained, shown
-from ellipselex.models.weights import MALFORMED, Weights, read_weights
+from ellipselex.models.weights import Weights, read_weights
 from ellipselex_simulate.datasets.base import Dataset, described
 from ellipselex_simulate.training.examples import Example
 from ellipselex_simulate.training.loop import Learner, Progress, kept_round, restore, run_rounds

@@ -71,8 +71,8 @@ def _jobs(maps: list[Path], out: Path) -> dict[Path, list[Path]]:
 
 def _by_name(maps: list[Path], files: list[list[Path]]) -> dict[str, list[Path]]:
     """Each image's map from every folder. Sub-folders count where all the folders have them."""
+    from ellipselex.file_names import folded
     from ellipselex.label_maps.finding import Namesakes
-    from ellipselex.store.image_files import folded
 
     folders = list(map(Namesakes, files, maps))
     found: dict[str, list[Path]] = {}

@@ -18,7 +18,7 @@ from ellipselex.scene import Scene
 from ellipselex.selection import Selection
 from ellipselex.store import SavedObject, Store
 from ellipselex.store.layout import MARKER
-from ellipselex_ui.job import MODELS_THREAD
+from ellipselex_ui.job import BACKGROUND_THREAD
 from ellipselex_ui.job.ahead import Ahead
 from ellipselex_ui.job.exporter import Exporter
 from ellipselex_ui.job.plan import Plan
@@ -141,7 +141,7 @@ class Album:
 
 
 def _let_outlive() -> None:
-    threading.current_thread().name = MODELS_THREAD
+    threading.current_thread().name = BACKGROUND_THREAD
 
 
 def _place(path: Path, sources: Sequence[Path]) -> list[object]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ellipselex.errors import EllipselexError
+from ellipselex.errors import MALFORMED, EllipselexError
 from ellipselex.files import is_file
 from ellipselex.log import Log
 from ellipselex.store import Draft
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 _VERSION = 1
 _LONGEST_TRAIL = 300
 _RESUMING = "Picking up where you left off…"
-_DAMAGE = AttributeError, LookupError, TypeError, ValueError  # what comes of JSON that is not as it was written
 
 _Place = tuple[list[tuple[str, str]], dict[str, float]]  # in the menus: the trail, and the belief at its end
 
@@ -96,7 +95,7 @@ class Keeper:
         kept = self._store.draft.load()
         try:
             return self._last_page(first, *kept) if kept else (first(), None)
-        except _DAMAGE:
+        except MALFORMED:
             self._job.fail("The unfinished work starts afresh", DamagedFileError(self._store.draft.path))
             return self._job.album.first_page(), None
 

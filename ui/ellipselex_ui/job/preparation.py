@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from ellipselex.scene import Scene
-from ellipselex_ui.job import MODELS_THREAD
+from ellipselex_ui.job import BACKGROUND_THREAD
 from ellipselex_ui.job.plan import Plan
 
 _one_at_a_time = threading.Lock()  # someone who skips through a folder must not set a dozen model runs going
@@ -51,7 +51,7 @@ class Preparation:
 
     def start(self) -> None:
         self.started = True
-        threading.Thread(target=self._run, name=MODELS_THREAD, daemon=True).start()
+        threading.Thread(target=self._run, name=BACKGROUND_THREAD, daemon=True).start()
 
     def _run(self) -> None:
         try:
