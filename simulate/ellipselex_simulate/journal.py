@@ -100,7 +100,7 @@ def _read(kind: type[AnyJournal], path: Path) -> tuple[AnyJournal, int]:
                         warnings.warn(notice, DamagedResultsWarning, stacklevel=1)
                 length += len(line)
     except MALFORMED as error:
-        raise EllipselexError(f"{shown(path)} holds no {kind.KIND}'s results in UTF-8") from error
+        raise EllipselexError(f"{shown(path)} holds no {kind.KIND}'s results as EllipseLex writes them") from error
     return results, length
 
 

@@ -34,7 +34,8 @@ class _Port(PortDevice):
         ports = {port.device: (port.vid, port.pid, port.serial_number) for port in comports() if port.vid is not None}
         if not self._path:
             if len(ports) != 1:
-                raise EllipselexError(f"name the port, as in {self.spec.kind}:COM3; found {', '.join(ports) or 'none'}")
+                found = ", ".join(ports) or "none on USB"
+                raise EllipselexError(f"name the port, as in {self.spec.kind}:COM3; found {found}")
             (self._path,) = ports
         elif self._usb and ports.get(self._path) != self._usb:
             same = [path for path, usb in ports.items() if usb == self._usb and path not in self._others]

@@ -71,7 +71,9 @@ def _gain(ours: Array, best: Array, ideal: Array, name: str) -> tuple[Table, str
     if np.array_equal(ours, best):
         return table, f"The selector kept to its best member, {name}, so it gains nothing."
     verdict = f"The selector is {_percent(abs(gain))} points {'below' if gain < 0 else 'above'} its best member"
-    if gain > 0 and bound > rival:
+    if score > bound:  # the oracle gives a whole image to one member
+        verdict += ", and above the oracle"
+    elif gain > 0:
         verdict += f", {gain / (bound - rival):.0%} of the way to the oracle"
     if len(ours) < 2:
         return table, f"{verdict}, on one image."

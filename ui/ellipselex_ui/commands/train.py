@@ -19,7 +19,7 @@ _DATA, _FITTING = "Data", "Fitting (left out, each suits the method and the data
 def train(
     method: Annotated[str, typer.Argument(help="u-net, fcn, mask-r-cnn, random-forest, svm, or cnn (the refiner).")],
     data: Annotated[
-        list[Path], typer.Argument(help="COCO instances files, VOC folders, or folders with images/ and masks/.")
+        list[Path], typer.Argument(help="COCO files, VOC or BSDS folders, or folders with images/ and masks/.")
     ],
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The model file to write. Left out, METHOD.safetensors.")
