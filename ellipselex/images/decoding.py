@@ -6,11 +6,11 @@ from contextlib import suppress
 from typing import Any, BinaryIO
 
 import numpy as np
-from PIL import ExifTags
 from PIL import Image as Pillow
 
 from ellipselex.arrays import Array
 from ellipselex.errors import EllipselexError
+from ellipselex.images.orientation import orientation_tag
 from ellipselex.images.samples import MAX_PIXELS, Samples, check_size, split_alpha
 
 PILLOW_FORMATS = "JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "AVIF"
@@ -32,9 +32,9 @@ def decode_common(file: BinaryIO, *, least_side: int | None = None) -> Samples:
     if least_side:
         opened.draft(None, (least_side, least_side))
     elif (colours := _large_jpeg(opened, file)) is not None:
-        return Samples(colours, None, _orientation(opened), opened.info.get("icc_profile"))
+        return Samples(colours, None, orientation_tag(opened), opened.info.get("icc_profile"))
     opened.load()  # This also turns a TIFF upright, and drops its tag.
-    profile, orientation = opened.info.get("icc_profile"), _orientation(opened)
+    profile, orientation = opened.info.get("icc_profile"), orientation_tag(opened)
     if opened.format == "PNG" and _png_depth(file) == 16:
         import imagecodecs  # Pillow keeps only the high byte of each colour
 
@@ -64,13 +64,6 @@ def _large_jpeg(opened: Pillow.Image, file: BinaryIO) -> Array | None:
 def _png_depth(file: BinaryIO) -> int:
     file.seek(24)
     return file.read(1)[0]
-
-
-def _orientation(image: Pillow.Image) -> object:
-    try:
-        return image.getexif().get(ExifTags.Base.Orientation)
-    except Exception:  # Viewers show a photograph with broken metadata as it is stored.
-        return None
 
 
 def decode_heif(file: BinaryIO) -> Samples:

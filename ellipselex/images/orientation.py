@@ -17,6 +17,13 @@ _FLIPS = {2: 1, 6: 1, 3: -1, 7: -1, 4: 0, 8: 0}  # as OpenCV numbers them
 _PNG_METADATA = b"eXIf", b"exif", b"XML:com.adobe.xmp"  # the chunks that can hold a turn
 
 
+def orientation_tag(image: Pillow.Image) -> object:
+    try:
+        return image.getexif().get(ExifTags.Base.Orientation)
+    except Exception:  # Viewers show a photograph with broken metadata as it is stored.
+        return None
+
+
 def orientation_of(path: Path | None) -> int:
     with suppress(Exception), Path(path or "").open("rb") as file:  # Pillow raises errors of every type on bad data
         image = Pillow.open(file)

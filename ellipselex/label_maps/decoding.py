@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-from PIL import ExifTags
 from PIL import Image as Pillow
 
 from ellipselex.arrays import Array, Mask
@@ -18,7 +17,7 @@ from ellipselex.files import explained, shown
 from ellipselex.images.colour import to_srgb
 from ellipselex.images.decoding import PILLOW_FORMATS
 from ellipselex.images.finding import HEAD_BYTES
-from ellipselex.images.orientation import turned
+from ellipselex.images.orientation import orientation_tag, turned
 from ellipselex.images.reading import MOST_BYTES, format_of
 from ellipselex.images.samples import Samples, check_size
 from ellipselex.inputs import as_text
@@ -194,7 +193,4 @@ def _indexed(file: BinaryIO) -> tuple[Samples, dict[int, int]] | None:
     alpha = np.asarray(opened.convert("RGBA").getchannel("A")) if opened.has_transparency_data else None
     listed = bytes(opened.getpalette() or ()).ljust(768, b"\0")
     palette = {index: int.from_bytes(listed[3 * index : 3 * index + 3]) for index in values_in(indices).tolist()}
-    orientation = None
-    with suppress(Exception):  # viewers show a file with broken metadata as it is stored
-        orientation = opened.getexif().get(ExifTags.Base.Orientation)
-    return Samples(indices[..., None], alpha, orientation), palette
+    return Samples(indices[..., None], alpha, orientation_tag(opened)), palette
