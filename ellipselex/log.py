@@ -12,7 +12,7 @@ import msgspec
 from ellipselex import log_format
 from ellipselex.arrays import Mask, Shape
 from ellipselex.base_scene import BaseScene
-from ellipselex.decoders.base import Effort
+from ellipselex.decoders.base import Effort, Task
 from ellipselex.decoders.ellipse.lexicon import Lexicon
 from ellipselex.decoders.registry import Method, method_name
 from ellipselex.error_model import Answer, ErrorModel, checked_answer
@@ -43,6 +43,7 @@ class SelectionSettings:
     taken: tuple[Mask, ...]
     start: Mask | None
     full_start: Mask | None = None  # the mask to mend, if it was given at a larger size than the working one
+    task: Task = "label"
 
     def to_json(self) -> dict[str, Any]:
         alphabets = self.method.alphabets if isinstance(self.method, Lexicon) else ()
@@ -53,6 +54,7 @@ class SelectionSettings:
             "errors": self.errors.to_json(),
             "seed": self.seed,
             "effort": self.effort,
+            "task": self.task,
             "taken": [to_rle(mask) for mask in self.taken],
             "start": None if self.start is None else to_rle(self.start),
             **({} if self.full_start is None else {"full_start": to_rle(self.full_start)}),
@@ -150,6 +152,7 @@ def _settings(stored: log_format.StoredSettings, shape: Shape) -> SelectionSetti
         errors=stored.errors,
         seed=stored.seed,
         effort=stored.effort,
+        task=stored.task,
         taken=tuple(_patch(code, shape, "taken").mask() for code in stored.taken),
         start=_patch(stored.start, shape, "start").mask() if stored.start else None,
         full_start=_patch(full, full.size, "full_start").mask() if full else None,

@@ -4,12 +4,12 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from msgspec import Meta, Struct
 
-from ellipselex.decoders.base import Effort
+from ellipselex.decoders.base import Effort, Task
 from ellipselex.error_model import ErrorModel
 from ellipselex.questions import Kind
 
 FORMAT = "ellipselex-log"
-VERSION = 2  # version 1 has no `pixels_sha256`
+VERSION = 2  # version 1 has no `pixels_sha256` and no `task`
 
 _Coordinate: TypeAlias = Annotated[int, Meta(gt=-(2**31), lt=2**31)]
 _Index: TypeAlias = Annotated[int, Meta(ge=0, lt=2**31)]
@@ -32,6 +32,7 @@ class StoredSettings(Struct):
     taken: list[StoredMask]
     start: StoredMask | None
     full_start: StoredMask | None = None
+    task: Task = "label"
 
 
 class Signature(Struct):

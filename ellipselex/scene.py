@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ellipselex.base_scene import BaseScene
-from ellipselex.decoders.base import Effort
+from ellipselex.decoders.base import Effort, Task
 from ellipselex.decoders.registry import DEFAULT_METHOD, Method, describe_method, is_built_in, method_name
 from ellipselex.error_model import ErrorModel
 from ellipselex.errors import EllipselexError, unknown
@@ -60,6 +60,7 @@ class Scene(BaseScene):
         taken: Iterable[ArrayLike] | None = None,
         start: ArrayLike | None = None,
         wait: bool = True,
+        task: Task = "label",
     ) -> Selection:
         """Begins to select one object.
 
@@ -72,6 +73,7 @@ class Scene(BaseScene):
             taken: the masks of objects already selected, at the working or the full size.
             start: a mask to mend, at the working or the full size.
             wait: if False, questions begin without the models and the proposers; see `Selection.join_evidence`.
+            task: "label" for any object, or "cutout" for a prominent subject that is wanted as a picture.
 
         Returns:
             The selection, at its first question.
@@ -86,6 +88,8 @@ class Scene(BaseScene):
                 raise EllipselexError(f"only the guided method takes proposals, not {name!r}")
         if effort not in get_args(Effort):
             raise unknown("effort", effort, get_args(Effort))
+        if task not in get_args(Task):
+            raise unknown("task", task, get_args(Task))
         if not isinstance(seed, int | np.integer) or seed < 0:
             raise EllipselexError(f"the seed must be a whole number of 0 or more, not {seed!r}")
         if start is not None and not spec.can_mend:
@@ -97,6 +101,7 @@ class Scene(BaseScene):
             errors=ErrorModel.of(error_rate),
             seed=int(seed),
             effort=effort,
+            task=task,
             taken=tuple(as_mask(mask, "a taken mask", self.shape, self.full_shape) for mask in earlier),
             start=None if start is None else as_mask(start, "the mask to mend", self.shape, self.full_shape),
             full_start=None if start is None or np.shape(start) == self.shape else np.asarray(start) != 0,

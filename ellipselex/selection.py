@@ -160,6 +160,11 @@ class Selection:
         return self.decoder.done
 
     @property
+    def accepted(self) -> bool:
+        """Whether the person has just said yes to `mask()` as their object, surely enough to save it unasked."""
+        return self.decoder.accepted
+
+    @property
     def progress(self) -> float:
         """How near the selection is to `done`, from 0 to 1. It can fall after a surprising answer."""
         return self.decoder.progress
@@ -208,7 +213,7 @@ class Selection:
         """Starts a decoder with the models that are ready now, and gives it the answers so far."""
         settings = self.settings
         given = settings.seed, settings.effort, self.refine, settings.taken, settings.start
-        decoder = self._method.begin(Setup(self.scene, *given, proposing=self._proposing))
+        decoder = self._method.begin(Setup(self.scene, *given, self._proposing, settings.task))
         if not isinstance(decoder, Decoder):
             raise EllipselexError(f"the method {method_name(settings.method)!r} did not return an ellipselex.Decoder")
         questions, answers = [step.question for step in self._steps], self._answers

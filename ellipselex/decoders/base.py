@@ -12,6 +12,7 @@ from ellipselex.prompt import Prompt
 from ellipselex.questions import Question
 
 Effort: TypeAlias = Literal["quick", "careful"]
+Task: TypeAlias = Literal["label", "cutout"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,7 @@ class Setup:
         taken: the masks of the objects already selected.
         start: a mask to mend, or None.
         proposing: whether the scene's proposers may be used yet.
+        task: "label" for any object, or "cutout" for a prominent subject that is wanted as a picture.
     """
 
     scene: BaseScene
@@ -35,6 +37,7 @@ class Setup:
     taken: tuple[Mask, ...] = ()
     start: Mask | None = None
     proposing: bool = True
+    task: Task = "label"
 
 
 class Decoder(ABC):
@@ -57,6 +60,11 @@ class Decoder(ABC):
     @property
     def done(self) -> bool:
         """Whether more answers would gain little."""
+        return False
+
+    @property
+    def accepted(self) -> bool:
+        """Whether the last answer was a yes to a `match` of the estimate, and is sure enough to save it by."""
         return False
 
     @property
