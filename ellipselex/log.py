@@ -166,9 +166,17 @@ def _event(line: log_format.EventLine, shape: Shape) -> Event:
         return "undo" if isinstance(line, log_format.UndoLine) else "evidence"
     if line.point and not (line.point[0] < shape[0] and line.point[1] < shape[1]):
         raise EllipselexError("its `point` is outside the image")
-    area = _patch(line.area, shape, "area") if line.area else None
     return Question(
-        line.kind, line.view, area=area, point=line.point, letters=line.letters, focus=line.focus, text=line.text
+        line.kind,
+        line.view,
+        area=_patch(line.area, shape, "area") if line.area else None,
+        point=line.point,
+        letters=line.letters,
+        focus=line.focus,
+        objects=[(_patch(stored.mask, shape, "objects"), stored.label) for stored in line.objects],
+        mask=_patch(line.mask, shape, "mask") if line.mask else None,
+        proposed=_patch(line.proposed, shape, "proposed") if line.proposed else None,
+        text=line.text,
     )
 
 

@@ -22,6 +22,11 @@ class StoredMask(Struct):
     counts: str | list[_Index]
 
 
+class StoredObject(Struct):
+    mask: StoredMask
+    label: str
+
+
 class StoredSettings(Struct):
     method: str
     alphabets: Annotated[list[list[float]], Meta(max_length=5)]  # those of a `Lexicon`, or none
@@ -62,6 +67,9 @@ class QuestionLine(_Event, tag="question"):
     point: tuple[_Index, _Index] | None = None
     letters: tuple[_Index, _Index, _Index, _Index, _Index] | None = None
     focus: Literal[0, 1, 2, 3, 4] = 0
+    objects: list[StoredObject] = []
+    mask: StoredMask | None = None
+    proposed: StoredMask | None = None
 
 
 class AnswerLine(_Event, tag="answer"):
