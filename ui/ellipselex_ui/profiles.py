@@ -81,6 +81,7 @@ class Work(msgspec.Struct, frozen=True, kw_only=True):
     effort: Annotated[Effort, msgspec.Meta(description='"quick" or "careful"')] = "quick"
     labels: Annotated[str, msgspec.Meta(description="a file's path in quotes")] = ""
     next_by_itself: bool = False
+    last_use: Annotated[str, msgspec.Meta(description="the name of a use of a cut-out, in quotes")] = ""
     one_switch_on: Annotated[str, msgspec.Meta(description='a day in quotes, such as "2027-01-31"')] = ""
 
 

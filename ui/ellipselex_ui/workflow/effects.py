@@ -102,6 +102,15 @@ class ChangeObject(Effect, frozen=True):
     busy, lasting = _SAVING, True
 
 
+class UseObject(Effect, frozen=True):
+    """Copy a saved cut-out, or make a picture from it."""
+
+    saved_id: str
+    use: str
+
+    busy, lasting = _SAVING, True
+
+
 class MarkEmpty(Effect, frozen=True):
     """Record that the picture has nothing to select, so that exports may use it as background."""
 

@@ -67,6 +67,10 @@ class SavedObjects(Place, frozen=True):
     pass
 
 
+class UseCutout(Place, frozen=True):
+    saved_id: str
+
+
 class ObjectMenu(Place, frozen=True):
     saved_id: str
 

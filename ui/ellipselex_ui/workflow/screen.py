@@ -68,6 +68,7 @@ class Stage(Enum):
     LABELS = auto()
     SPELLING = auto()
     SAVING = auto()
+    USES = auto()  # of a cut-out that has been saved
     OBJECTS = auto()
     OBJECT = auto()
     REMOVE = auto()
@@ -127,6 +128,7 @@ class QuestionPicture:
     question: Question
     lexicon: Lexicon | None
     bare: bool = False  # only the question's view
+    saved: tuple[Patch, ...] = ()  # the objects that are saved already
 
 
 @dataclass(frozen=True, eq=False)

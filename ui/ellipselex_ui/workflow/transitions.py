@@ -58,7 +58,8 @@ def decline_cutout(state: State) -> Next:
 
 def save(state: State, workspace: Workspace, label: str | None) -> Next:
     then: list[Effect] = []
-    if workspace.profile.work.next_by_itself and workspace.has_next and not state.current_attempt.replaces:
+    is_last_step = workspace.options.task == "label" and not state.current_attempt.replaces
+    if workspace.profile.work.next_by_itself and workspace.has_next and is_last_step:
         then.append(effects.OpenImage(workspace.image.index + 1, "next"))
     return back_to_work(with_attempt(state, label=label), effects.Save(workspace.image.revisions), *then)
 

@@ -2,11 +2,11 @@
 
 from msgspec.structs import replace
 
-from ellipselex_ui.workflow import effects
+from ellipselex_ui.workflow import effects, places
 from ellipselex_ui.workflow.engine import Transition
 from ellipselex_ui.workflow.handlers.dispatch import perform
 from ellipselex_ui.workflow.state import State
-from ellipselex_ui.workflow.transitions import Next
+from ellipselex_ui.workflow.transitions import Next, go
 from ellipselex_ui.workflow.workspace import Workspace
 
 
@@ -24,7 +24,8 @@ def save(effect: effects.Save, state: State, workspace: Workspace) -> Next:
     # Only now is the error rate learned: answers about an object that was given up say little about it.
     errors = state.errors.after_selection(selection.error_model, scanning=workspace.scanning)
     news = f"Saved as object {saved.number}, “{saved.label}”."
-    return Transition(replace(state, attempt=None, errors=errors, last_label=saved.label, news=news))
+    state = replace(state, attempt=None, errors=errors, last_label=saved.label, news=news)
+    return go(state, places.UseCutout(saved.id)) if workspace.options.task == "cutout" else Transition(state)
 
 
 @perform.register

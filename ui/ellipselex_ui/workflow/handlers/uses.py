@@ -1,0 +1,1 @@
+"""The handler that uses a saved cut-out."""
