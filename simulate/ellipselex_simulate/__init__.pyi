@@ -24,6 +24,8 @@ from .simulation.conditions import grid as grid
 from .simulation.experiment import simulate as simulate
 from .simulation.people import ExactPerson as ExactPerson
 from .simulation.people import ImprecisePerson as ImprecisePerson
+from .simulation.people import ReviewingPerson as ReviewingPerson
+from .simulation.people import flaws as flaws
 from .simulation.poster import poster_conditions as poster_conditions
 from .simulation.results import Results as Results
 from .simulation.results import SimulationRow as SimulationRow

@@ -1,22 +1,30 @@
 """Simulated people, who answer from the true mask and the question alone."""
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 
+import cv2
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
-from ellipselex.arrays import Box
+from ellipselex.arrays import Box, Mask
+from ellipselex.decoders.base import Task
 from ellipselex.decoders.ellipse.lexicon import Lexicon
 from ellipselex.errors import EllipselexError
-from ellipselex.geometry import Patch
-from ellipselex.masks import outline_length
+from ellipselex.geometry import Patch, padded
+from ellipselex.masks import outline_length, pieces
 from ellipselex.questions import Question
 from ellipselex_simulate.ellipse_fit import EllipseFit
 
 _MATCH_THRESHOLDS = (0.65, 0.85)  # of IoU, drawn once per object
+_CUTOUT_THRESHOLD = 0.85
 _MATCH_DOUBT = 0.05
 _MOST_THRESHOLDS = (0.3, 0.7)
 _READABLE_OUTLINE = 4  # times the view's height plus width
+_FLAW_RADIUS, _LEAST_FLAW = 0.01, 0.005  # shares of the square root of the object's area, and of that area
+_FLAW_IN_AREA = 1 / 3
+_RIGHT_F1 = 0.7
 
 
 class ExactPerson:
@@ -27,17 +35,24 @@ class ExactPerson:
         rng: The source of the person's guesses and thresholds.
         lexicon: The method's lexicon, which is needed for `order` questions.
         fit: An `EllipseFit` of the truth. People who share one search only once for their target ellipse.
+        task: With "cutout", a `match` needs an IoU of 0.85. Otherwise the threshold is drawn from 0.65 to 0.85.
     """
 
     def __init__(
-        self, truth: Patch, rng: np.random.Generator, *, lexicon: Lexicon | None = None, fit: EllipseFit | None = None
+        self,
+        truth: Patch,
+        rng: np.random.Generator,
+        *,
+        lexicon: Lexicon | None = None,
+        fit: EllipseFit | None = None,
+        task: Task = "label",
     ) -> None:
         self.truth = truth
         self._rng = rng
         self._area = int(np.count_nonzero(truth.pixels))
         if not self._area:
             raise EllipselexError("a simulated person needs a true mask that is not empty")
-        self._threshold = rng.uniform(*_MATCH_THRESHOLDS)
+        self._threshold = _CUTOUT_THRESHOLD if task == "cutout" else rng.uniform(*_MATCH_THRESHOLDS)
         self._lexicon = lexicon
         self._fit = fit
 
@@ -54,14 +69,17 @@ class ExactPerson:
             return self.target >= tuple(question.letters)
         if is_intricate(question):
             return self._rng.random() < 0.5
+        if question.mask_patch is not None:
+            return self._judge_result(question, question.mask_patch)
         return self._judge(question)
 
     def is_close_call(self, question: Question) -> bool | None:
         """Whether the answer is a guess, a match near the threshold, or changed by moving the object by `blur`.
 
-        It is None for an `order` question, for which no imprecision is modelled. Calling it changes no later answer.
+        It is None for `order` and for questions about a result, for which no imprecision is modelled. Calling it
+        changes no later answer.
         """
-        if question.kind == "order":
+        if question.kind == "order" or question.mask_patch is not None:
             return None
         if is_intricate(question):
             return True
@@ -79,6 +97,17 @@ class ExactPerson:
 
     def _judge(self, question: Question) -> bool:
         return self._iou(question) >= self._threshold if question.kind == "match" else self._sees(question, 0, 0)
+
+    def _judge_result(self, question: Question, mask: Patch) -> bool:
+        """The answer to `missing`, `extra` or `better`."""
+        if question.proposed_patch is not None:
+            return _wrong_pixels(question.proposed_patch, self.truth) < _wrong_pixels(mask, self.truth)
+        assert question.patch is not None
+        missing, extra = flaws(mask, self.truth)
+        return any(
+            _shared_pixels(flaw, question.patch) >= _FLAW_IN_AREA * np.count_nonzero(flaw.pixels)
+            for flaw in (missing if question.kind == "missing" else extra)
+        )
 
     def _iou(self, question: Question) -> float:
         assert question.patch is not None
@@ -119,6 +148,23 @@ class ImprecisePerson(ExactPerson):
         return self._sees(question, down, right, rng.uniform(*_MOST_THRESHOLDS))
 
 
+class ReviewingPerson:
+    """A simulated person who knows all the objects of a picture, as (mask, label), and answers `objects` questions."""
+
+    def __init__(self, objects: Sequence[tuple[Patch, str]]) -> None:
+        self.objects = objects
+
+    def answer(self, question: Question) -> bool:
+        """Whether each object shown is a different true one, with the right label and an F1 of 0.7 or more."""
+        if question.kind != "objects":
+            raise EllipselexError(f"a reviewing person answers only `objects` questions, not {question.kind!r}")
+        shown = question.object_patches
+        right = np.array(
+            [[label == name and _f1(mask, truth) >= _RIGHT_F1 for truth, name in self.objects] for mask, label in shown]
+        )
+        return bool(right[linear_sum_assignment(right, maximize=True)].sum() == len(shown))
+
+
 PEOPLE: dict[str, type[ExactPerson]] = {"exact": ExactPerson, "imprecise": ImprecisePerson}
 
 
@@ -130,6 +176,40 @@ def is_intricate(question: Question) -> bool:
     y0, x0, y1, x1 = area.box
     shown = area.within(_overlap(_overlap(view, (0, 0, *area.shape)), (y0 - 1, x0 - 1, y1 + 1, x1 + 1)))
     return bool(outline_length(shown) > _READABLE_OUTLINE * (view[2] - view[0] + view[3] - view[1]))
+
+
+def flaws(mask: Patch, truth: Patch) -> tuple[list[Patch], list[Patch]]:
+    """The pieces that a mask lacks, and those that it has in excess, which are large and thick enough to be noticed.
+
+    A flaw is a connected piece of what an opening by a disc leaves of the wrong pixels. The disc's radius is 1% of the
+    square root of the object's area, and the piece has at least 0.5% of that area.
+    """
+    area = np.count_nonzero(truth.pixels)
+    radius = max(round(_FLAW_RADIUS * math.sqrt(area)), 1)
+    disc = (np.hypot(*np.ogrid[-radius : radius + 1, -radius : radius + 1]) <= radius).view(np.uint8)
+    corners = np.array([truth.box, mask.box if mask.pixels.size else truth.box])
+    frame = padded((*corners[:, :2].min(axis=0), *corners[:, 2:].max(axis=0)), 0, truth.shape)
+
+    def noticed(wrong: Mask) -> list[Patch]:
+        opened = cv2.morphologyEx(wrong.view(np.uint8), cv2.MORPH_OPEN, disc, borderValue=(0,))
+        labels, areas = pieces(opened > 0)
+        large = np.flatnonzero(areas >= _LEAST_FLAW * area)
+        return [Patch.at(labels == label, *frame[:2], truth.shape) for label in large]
+
+    has, wants = mask.within(frame), truth.within(frame)
+    return noticed(wants > has), noticed(has > wants)
+
+
+def _shared_pixels(one: Patch, other: Patch) -> int:
+    return int(np.count_nonzero(one.pixels & other.within(one.box)))
+
+
+def _wrong_pixels(mask: Patch, truth: Patch) -> int:
+    return int(np.count_nonzero(mask.pixels) + np.count_nonzero(truth.pixels)) - 2 * _shared_pixels(mask, truth)
+
+
+def _f1(mask: Patch, truth: Patch) -> float:
+    return 2 * _shared_pixels(mask, truth) / int(np.count_nonzero(mask.pixels) + np.count_nonzero(truth.pixels))
 
 
 def _overlap(one: Box, other: Box) -> Box:
