@@ -44,6 +44,7 @@ class Decoder(ABC):
     """A belief about the object. It never changes: `weigh` returns the next one, so undo is exact."""
 
     refines_itself: ClassVar[bool] = False  # whether its estimate is a finished mask, which no refiner redraws
+    offers_result: ClassVar[bool] = False  # whether a `match` shows the finished mask, and `accepted` follows a yes
 
     @abstractmethod
     def ask(self, errors: ErrorModel) -> Question:

@@ -37,6 +37,7 @@ _STEADY = 0.8  # the agreement from which the mask is worth showing
 @dataclass(frozen=True, eq=False)
 class GuidedDecoder(Decoder):
     refines_itself: ClassVar[bool] = True
+    offers_result: ClassVar[bool] = True
 
     setup: Setup
     growth: Growth
