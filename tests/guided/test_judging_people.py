@@ -29,7 +29,7 @@ def test_a_cutout_needs_an_iou_of_85_percent(seed):
 
 def test_a_flaw_is_thick_and_large_enough_to_notice():
     fringe, pinhole, gap = block(50, 50, 54, 250), block(99, 99, 109, 109), block(200, 50, 250, 99)
-    missing, extra = flaws(Patch.of(TRUTH > (fringe | pinhole | gap)), Patch.of(TRUTH))
+    missing, extra = flaws(Patch.of((fringe | pinhole | gap) < TRUTH), Patch.of(TRUTH))
     assert [flaw.box for flaw in missing] == [(200, 50, 250, 99)] and not extra
     assert [len(found) for found in flaws(Patch.of(block(0, 0, 0, 0)), Patch.of(TRUTH))] == [1, 0]
 
