@@ -22,6 +22,7 @@ from ellipselex.errors import EllipselexError, unknown
 from ellipselex.file_names import safe_stem
 from ellipselex.files import Json, explained, shown, write_atomically
 from ellipselex.images.writing import png
+from ellipselex.log import Log
 from ellipselex.masks import as_mask
 from ellipselex.selection import Selection
 from ellipselex.store import exports, layout
@@ -33,7 +34,7 @@ from ellipselex.store.images import ImageFile, KnownImage, look_up
 from ellipselex.store.index import Index, is_large
 from ellipselex.store.location import FolderLocation
 from ellipselex.store.migration import migrate
-from ellipselex.store.objects import ObjectState, SavedObject, distinct, file_names, label_of
+from ellipselex.store.objects import ObjectState, SavedObject, distinct, file_names, label_of, state_after
 from ellipselex.store.records import ImageChange, RecordHeader, Revision, encode_annotation, new_id, now
 from ellipselex.store.relinking import recognise
 
@@ -97,11 +98,22 @@ class Store:
         Returns:
             The new object, or the next revision of the one that it replaces.
         """
+        return self.save_mask(selection.scene, selection.mask(full_size=True), label, replaces, log=selection.log)
+
+    def save_mask(
+        self,
+        scene: BaseScene,
+        mask: Mask,
+        label: str | None = None,
+        replaces: SavedObject | None = None,
+        *,
+        log: Log | None = None,
+    ) -> SavedObject:
+        """As `save`, for a mask of the image's full size that came about in any other way."""
         label = None if label is None else _checked(label)
-        scene, mask = selection.scene, selection.mask(full_size=True)
-        if not mask.any():
+        if not (mask := as_mask(mask, "the mask", scene.full_shape, scene.full_shape)).any():
             raise EllipselexError("there is nothing to save: the mask is empty")
-        contents = self._pngs(scene.picture, mask) | {"log": selection.log.dumps().encode()}
+        contents = self._pngs(scene.picture, mask) | ({"log": log.dumps().encode()} if log else {})
         geometry = geometry_of(mask)
         with self._changing() as header:
             image = self._enter_image(scene, header)
@@ -125,7 +137,7 @@ class Store:
             revision.stem = f"{safe_stem(scene.path.stem if scene.path else 'array')}-{number}-{revision.id}-v{count}"
             # The revision exists from the moment that its record does, so that comes last.
             names = file_names(revision.stem)
-            with files.written_or_none({self.folder / names[kind]: contents[kind] for kind in names}):
+            with files.written_or_none({self.folder / names[kind]: contents[kind] for kind in contents}):
                 self._index.add(header, [revision])
             return self._saved(self._index.objects(ids=[revision.id])[0], number, geometry)
 
@@ -147,6 +159,21 @@ class Store:
             self._enter_image(scene, header)
             header.images[0].finished = True
             self._index.add(header)
+
+    def is_finished(self, scene: BaseScene) -> bool:
+        """Whether `finish` was called for an image, and none of its objects has been removed since."""
+        self._update()
+        image, _ = recognise(self._index, scene.picture)
+        return any(each.finished for each in look_up(self._index, image.keys))
+
+    def revisions(self, saved: SavedObject) -> list[SavedObject]:
+        """Every revision of an object, oldest first. Give `save_mask` an earlier one's mask to bring that back."""
+        self._update()
+        if not (history := self._index.histories([saved.id]).get(saved.id)):
+            raise EllipselexError(f"the object is not one of those in {shown(self.folder)}")
+        image, *_ = look_up(self._index, [history[0].image])
+        states = filter(None, (state_after(history[: count + 1]) for count in range(len(history))))
+        return [self._saved(state, saved.number, _upright_geometry(state, image)) for state in states]
 
     def objects(self, scene: BaseScene, *, removed: bool = False) -> list[SavedObject]:
         """The newest revision of each object in an image, by number; or of each `removed` one."""
@@ -292,6 +319,7 @@ class Store:
             return self._saved(state, saved.number, _upright_geometry(state, image))
 
     def _saved(self, state: ObjectState, number: int, geometry: Json) -> SavedObject:
+        names = file_names(state.stem, removed=state.removed)
         return SavedObject(
             folder=self._index.folder,
             id=state.id,
@@ -299,7 +327,7 @@ class Store:
             number=number,
             label=state.label,
             saved_at=state.saved_at,
-            files=file_names(state.stem, removed=state.removed, log=state.has_log),
+            files={kind: name for kind, name in names.items() if kind != "log" or files.is_file(self.folder / name)},
             geometry=geometry,
             removed=bool(state.removed),
         )

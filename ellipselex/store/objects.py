@@ -157,7 +157,7 @@ class SavedObject:
     def _path(self, kind: str) -> Path:
         if kind not in self.files:
             raise EllipselexError(
-                f"object {self.number} comes from a COCO file and has no {kind} file until it is mended"
+                f"object {self.number} was not selected here, and has no {kind} file until it is mended"
             )
         return self.folder / self.files[kind]
 

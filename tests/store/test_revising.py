@@ -67,3 +67,35 @@ def test_labels_come_latest_first(store, photo, ring):
     objects = [store.save(ring(photo(f"{seed}.png", seed)), label) for seed, label in enumerate("abcab")]
     store.relabel(objects[2], "d"), store.remove(objects[0])
     assert store.labels() == Store(store.folder).labels() == ["d", "b", "a"]
+
+
+def test_a_mask_with_no_selection_is_saved_without_a_log(store, photo, ring):
+    scene = photo()
+    masks = {label: ring(scene, left).mask(True) for label, left in (("cat", 2), ("dog", 30))}
+    saved = [store.save_mask(scene, mask, label) for label, mask in masks.items()]
+    assert Store(store.folder).objects(scene) == saved
+    assert [(each.number, each.label, set(each.files)) for each in store.objects(scene)] == [
+        (1, "cat", {"mask", "cutout"}),
+        (2, "dog", {"mask", "cutout"}),
+    ]
+    assert all((each.mask() == masks[each.label]).all() and each.cutout_path.exists() for each in saved)
+    with pytest.raises(EllipselexError, match="shape"):
+        store.save_mask(scene, masks["cat"][::2])
+
+
+def test_an_earlier_revision_s_mask_can_be_brought_back(store, photo, ring):
+    first = store.save(ring(scene := photo()), "cat")
+    steps = [first, store.relabel(first, "dog"), store.save(ring(scene, 9), replaces=first)]
+    revisions = store.revisions(first)
+    assert (revisions, [each.geometry["bbox"][0] for each in revisions]) == (steps, [5, 5, 9])
+    back = store.save_mask(scene, revisions[0].mask(), replaces=first)
+    assert (store.objects(scene), back.label, back.geometry) == ([back], "dog", first.geometry)
+
+
+def test_a_picture_is_finished_until_one_of_its_objects_is_removed(store, photo, ring):
+    saved, other = store.save(ring(scene := photo())), photo("b.png", 1)
+    assert not store.is_finished(scene)
+    store.finish(scene)
+    assert (Store(store.folder).is_finished(scene), store.is_finished(other)) == (True, False)
+    store.remove(saved)
+    assert not store.is_finished(scene)
