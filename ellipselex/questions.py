@@ -8,7 +8,8 @@ from ellipselex.errors import EllipselexError, unknown
 from ellipselex.geometry import Patch
 from ellipselex.run_lengths import to_rle
 
-Kind: TypeAlias = Literal["most", "any", "point", "match", "order", "objects", "missing", "extra", "better"]
+SelectingKind: TypeAlias = Literal["most", "any", "point", "match", "order"]  # all that `Scene.select` asks
+Kind: TypeAlias = Literal[SelectingKind, "objects", "missing", "extra", "better"]
 
 TEXTS: dict[Kind, str] = {
     "most": "Is most of your object in the marked area?",
