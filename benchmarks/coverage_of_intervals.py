@@ -42,7 +42,7 @@ def simulation(coco: Path) -> None:
     conditions = lab.grid(["ellipse-high"], channels=[0, 0.1])
     results = lab.simulate(coco, conditions, score_at=[10, 30], outlines=False)
     for label, summary in lab.summarise(results).items():
-        for answers, scores in zip(summary.score_at, summary.scores.T, strict=True):
+        for answers, scores in zip(summary.counts, summary.scores.T, strict=True):
             of_means(f"COCO, F1 after {answers}, {label.channel}", scores, summary.images)
 
 
@@ -51,7 +51,7 @@ def evaluation(berkeley: Path) -> None:
     best, worst = lab.rank(results).values()
     of_means("Berkeley, score", best.headline, best.images)
     of_means("Berkeley, difference in score", best.headline - worst.headline, best.images, DIFFERENCE)
-    of_means("Berkeley, share that reach 85%", best.curves.max(axis=1) >= 0.85, best.images)
+    of_means("Berkeley, share that reach 85%", best.scores.max(axis=1) >= 0.85, best.images)
     seconds = np.array([results.interaction.modelled(row.actions) for row in best.rows])
     of_means("Berkeley, time spent", seconds, best.images, POSITIVE)
 

@@ -129,7 +129,7 @@ class Journal(Generic[AnyLabel, AnyRow]):
 
     @classmethod
     def load(cls, folder: str | PathLike[str]) -> Self:
-        """Read what a run has saved in this folder so far."""
+        """Read what a run has saved so far in `folder`, which was its `out`."""
         return _read(cls, Path(folder) / JOURNAL)[0]
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Generic, NamedTuple, TypeAlias
+from typing import Generic, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -130,13 +130,32 @@ def jackknife_interval(
 
 
 class Means(Generic[AnyRow]):
-    """The means of some rows, usually one condition's. `headline` holds each row's main score."""
+    """The means of one condition's rows.
 
-    def __init__(self, rows: Sequence[AnyRow], headline: Array) -> None:
-        self.rows, self.headline = rows, headline
+    Attributes:
+        counts: The counts of answers or clicks at which the masks were scored.
+        scores: Each row's score at each of the `counts`.
+        headline: Each row's main score.
+    """
+
+    def __init__(self, rows: Sequence[AnyRow], counts: Sequence[int], scores: Array, headline: Array) -> None:
+        self.rows, self.counts, self.scores, self.headline = rows, list(counts), scores, headline
+        self.label = rows[0].label
         numbers: dict[str, int] = {}
         self.images = np.array([numbers.setdefault(row.image, len(numbers)) for row in rows])
         self._seeds = len({row.seed for row in rows})
+
+    def at(self, count: int) -> Mean:
+        """The mean score after so many answers or clicks, which must be one of the `counts`."""
+        return self._mean(self.scores[:, self.counts.index(count)])
+
+    def by_count(self) -> dict[int, Mean]:
+        """The mean score at each of the `counts`."""
+        return {count: self.at(count) for count in self.counts}
+
+    def lead_over(self, other: Self, *, confidence: float = 0.95) -> Mean:
+        """The mean difference in score on the same objects. Pairing removes the spread from easy to hard objects."""
+        return self._mean(self.headline - other.headline, DIFFERENCE, confidence=confidence)
 
     def mean(self, column: str) -> Mean | None:
         """The mean of a field of the rows, such as "stopped_f1". None if no row has a value for it."""

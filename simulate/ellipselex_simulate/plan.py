@@ -1,5 +1,6 @@
 """The interface between the runner and each kind of experiment."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -42,10 +43,8 @@ class ExperimentPlan(ABC):
     models: Models
 
     def __post_init__(self) -> None:
-        if not self.seeds or min(self.seeds) < 0:
-            raise EllipselexError(f"the seeds must be one or more whole numbers of 0 or more, not {self.seeds}")
-        if self.max_side is not None and self.max_side < 1:
-            raise EllipselexError(f"max_side must be a positive whole number, not {self.max_side!r}")
+        if not self.seeds:
+            raise EllipselexError("there must be one or more seeds")
         labels = self.labels()
         if not labels:
             raise EllipselexError("there is no condition to try")
@@ -73,12 +72,13 @@ class ExperimentPlan(ABC):
         return None
 
 
-def as_int(name: str, value: object) -> int:
-    """Check that a setting is a whole number, and turn a NumPy integer into one that JSON can hold."""
-    if not isinstance(value, Integral):
-        raise EllipselexError(f"{name} must be a whole number, not {value!r}")
-    return int(value)
-
-
 def distinct_seeds(seeds: Iterable[int]) -> tuple[int, ...]:
-    return tuple(dict.fromkeys(as_int("each of the seeds", seed) for seed in seeds))
+    return tuple(dict.fromkeys(whole("each of the seeds", seed, 0) for seed in seeds))
+
+
+def whole(name: str, value: object, least: int, most: float = math.inf) -> int:
+    """Check that a setting is a whole number in its range, and turn a NumPy integer into one that JSON can hold."""
+    if not (isinstance(value, Integral) and least <= int(value) <= most):
+        limits = f"of {least} or more" if most == math.inf else f"from {least} to {most}"
+        raise EllipselexError(f"{name} must be a whole number {limits}, not {value!r}")
+    return int(value)

@@ -1,6 +1,7 @@
 """The fields that the rows of every kind of experiment share."""
 
 import sys
+from array import array
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -30,4 +31,8 @@ class ObjectRow(Generic[AnyLabel]):
 
     def compact(self) -> None:
         """Take less memory than the lists and strings from JSON do, as a large run has millions of rows."""
-        self.image, self.object, self.category = map(sys.intern, (self.image, self.object, self.category))
+        for name, value in self.to_json().items():
+            if isinstance(value, str):
+                setattr(self, name, sys.intern(value))
+            elif isinstance(value, list):
+                setattr(self, name, array("d", value))

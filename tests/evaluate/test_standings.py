@@ -26,7 +26,7 @@ def standing(square):
 def test_an_object_keeps_its_last_mask(standing):
     both = standing([[0.5, 0.87, 0.95], [0.2, 0.4, 0.4, 0.6]], clicks=4)
     assert both.score.value == pytest.approx((0.5 + 0.87 + 0.95 + 0.95 + 1.6) / 8)
-    assert both.iou(4).value == pytest.approx((0.95 + 0.6) / 2)
+    assert both.at(4).value == pytest.approx((0.95 + 0.6) / 2)
 
 
 def test_the_interval_of_a_gain_that_cannot_be_negative_is_not(standing):
@@ -59,7 +59,7 @@ def test_an_unfinished_drag_is_not_scored_as_an_empty_mask(good_and_bad, start, 
     standings = {label.method: each for label, each in lab.rank(results).items()}
     for each in standings.values():
         assert each.score.value == pytest.approx(each.of("refined.iou").value)
-        assert min(mean.value for mean in each.iou_by_clicks().values()) > 0
+        assert min(mean.value for mean in each.by_count().values()) > 0
     advice = lab.recommend(results)["algorithm-assists", "clean"]
     assert "bad" not in (advice.best, *advice.level, advice.fastest)
 

@@ -67,7 +67,7 @@ def test_the_curve_by_area_passes_through_no_small_or_empty_bin(row):
 def test_answers_until_done_show_when_the_method_never_was(row):
     def cell(*done):
         rows = [replace(row, done=each, stopped_at=1 if each else 3) for each in done]
-        return tables.stopping({row.label: lab.Summary(rows, [1, 2, 3])}).lines[0][3]
+        return tables.stopping({"": {"": lab.Summary(rows, [1, 2, 3])}}).lines[0][3]
 
     assert [cell(True, True), cell(True, False), cell(False, False)] == ["1.0", "> 2.0", "never"]
 

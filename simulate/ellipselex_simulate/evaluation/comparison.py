@@ -27,7 +27,7 @@ from ellipselex_simulate.evaluation.person import FIRST_ACTIONS, Aim, MousePerso
 from ellipselex_simulate.evaluation.protocols import ALGORITHM_ASSISTS, PROTOCOLS, ProtocolRunner
 from ellipselex_simulate.evaluation.results import Evaluation, EvaluationLabel, EvaluationRow
 from ellipselex_simulate.evaluation.standings import LEVELS
-from ellipselex_simulate.plan import ExperimentPlan, SceneObject, as_int, distinct_seeds
+from ellipselex_simulate.plan import ExperimentPlan, SceneObject, distinct_seeds, whole
 from ellipselex_simulate.runner import run_plan
 
 # Those that the paper names and that need no training, with a clustering and SAM.
@@ -90,11 +90,11 @@ def evaluate(
         degradations=tuple(dict.fromkeys(map(Degradation.parse, (CLEAN, *_as_list(degradations))))),
         start=start,
         person=person,
-        clicks=as_int("clicks", clicks),
+        clicks=whole("clicks", clicks, clicks_in(FIRST_ACTIONS.get(start, ())), MAX_CLICKS),
         goal=goal,
         by_hand=by_hand,
         seeds=distinct_seeds(seeds),
-        max_side=None if max_side is None else as_int("max_side", max_side),
+        max_side=None if max_side is None else whole("max_side", max_side, 1),
         models=replace(models or Models(), required=True),
     )
     results = run_plan(plan, data, Evaluation, out=out, workers=workers, scheduler=scheduler, progress=progress)
@@ -145,8 +145,6 @@ class EvaluationPlan(ExperimentPlan):
             raise unknown("person", self.person, get_args(Aim))
         if not self.contenders:
             raise EllipselexError("there is no method to compare")
-        if not (least := clicks_in(FIRST_ACTIONS[self.start])) <= self.clicks <= MAX_CLICKS:
-            raise EllipselexError(f"clicks must be a whole number from {least} to {MAX_CLICKS}, not {self.clicks}")
         if not (isinstance(self.goal, Real) and LEVELS[-1] <= self.goal <= 1):
             raise EllipselexError(f"the goal must be an IoU from {LEVELS[-1]} to 1, not {self.goal!r}")
         super().__post_init__()

@@ -1,24 +1,23 @@
 """The plots of an evaluation. They take any number of methods."""
 
 import math
-from collections.abc import Iterable
 from operator import attrgetter
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from ellipselex.arrays import Array
 from ellipselex.scene import Scene
 from ellipselex_simulate.datasets.base import LabelledImage
-from ellipselex_simulate.evaluation.degradations import Degradation
+from ellipselex_simulate.evaluation.degradations import CLEAN, Degradation
 from ellipselex_simulate.evaluation.methods import BY_HAND
-from ellipselex_simulate.evaluation.results import EvaluationLabel
+from ellipselex_simulate.evaluation.results import EvaluationLabel, EvaluationRow
 from ellipselex_simulate.evaluation.standings import Standing
-from ellipselex_simulate.evaluation.tables import by_protocol, degradations_of
-from ellipselex_simulate.report.plots import add_legend, draw_means, series_style, shortened
-from ellipselex_simulate.report.tables import Panels, setups_of
+from ellipselex_simulate.means import Mean
+from ellipselex_simulate.report.plots import dots, draw_means, panel_figure, shortened
+from ellipselex_simulate.report.tables import Panels
 
 REACH = 16  # the scatter plot's axes run from 1 / REACH to REACH
 
@@ -55,90 +54,64 @@ def box_plots(panels: Panels[Standing]) -> Figure:
 
 def expansion_against_area(panels: Panels[Standing]) -> Figure:
     """A scatter plot for each method. A mask corrected to the true area lies on the diagonal."""
-    methods = [name for name in setups_of(panels) if any(_points(panel, name).size for panel in panels.values())]
-    columns = min(max(len(methods), 1), 5)
-    lines = max(math.ceil(len(methods) / columns), 1)
-    side = min(10 / columns, 3.4)
-    figure = Figure((max(side * columns + 0.4, 5.5), side * lines + 0.7), layout="constrained")
     ticks, ends = ([1 / REACH, 1 / 4, 1, 4, REACH], [f"1/{REACH}", "1/4", "1", "4", f"{REACH}"]), (1 / REACH, REACH)
-    styles = _dots(panels)
-    for number, method in enumerate(methods):
-        axes = figure.add_subplot(lines, columns, number + 1, xscale="log", yscale="log", box_aspect=1)
+    limits = 0.8 / REACH, REACH / 0.8
+    by_method: Panels[list[EvaluationRow]] = {}
+    for protocol, panel in panels.items():
+        for method, standing in panel.items():
+            if rows := [row for row in standing.rows if row.initial.area]:
+                by_method.setdefault(method, {})[protocol] = rows
+
+    def draw(axes: Axes, rows: list[EvaluationRow], offset: float, style: dict[str, Any]) -> None:
+        points = np.clip(np.array([(row.area_ratio, row.expansion_factor) for row in rows]), *ends)
         axes.plot(ends, ends[::-1], color="grey", lw=0.8, ls="--")
-        for protocol, panel in panels.items():
-            axes.plot(*np.clip(_points(panel, method), *ends).T, alpha=0.55, mew=0, **styles[protocol])
-        axes.set_xticks(*ticks, fontsize=8)
-        axes.set_yticks(*ticks, fontsize=8)
-        axes.set(xlim=(0.8 / REACH, REACH / 0.8), ylim=(0.8 / REACH, REACH / 0.8))
-        axes.set_title(shortened(method, 22), fontsize=10)
+        axes.plot(*points.T, alpha=0.55, mew=0, **style | {"ls": "none"})
+        axes.set(xscale="log", yscale="log", xlabel="Area ratio", ylabel="Expansion factor", box_aspect=1)
+        axes.set_xticks(*ticks)
+        axes.set_yticks(*ticks)
+        axes.set(xlim=limits, ylim=limits)
         axes.minorticks_off()
-        axes.grid(True)
-    figure.supxlabel("Area ratio", fontsize=10)
-    figure.supylabel("Expansion factor", fontsize=10)
-    add_legend(figure, styles)
-    return figure
 
-
-def _dots(names: Iterable[str]) -> dict[str, dict[str, Any]]:
-    return {name: {**series_style(number), "ls": "none"} for number, name in enumerate(names)}
-
-
-def _points(panel: dict[str, Standing], method: str) -> Array:
-    rows = panel[method].rows if method in panel else ()
-    return np.array([(row.area_ratio, row.expansion_factor) for row in rows if row.initial.area]).reshape(-1, 2)
+    return panel_figure(by_method, draw, height=3.4)
 
 
 def score_against_time(panels: Panels[Standing]) -> Figure:
     """Plot score against computing time. A line joins the methods that no other beats on both."""
-    styles = _dots(setups_of(panels))
-    figure = Figure((max(3.4 * len(panels), 7), 3.4 + 0.1 * len(styles)), layout="constrained")
-    grid = figure.subplots(1, len(panels), squeeze=False, sharex=True, sharey=True)[0]
-    for axes, (protocol, panel) in zip(grid, panels.items(), strict=True):
-        front: list[tuple[float, float]] = []
-        timed = [(seconds, name) for name, each in panel.items() if (seconds := each.first_seconds()) is not None]
-        for seconds, name in sorted(timed):
-            score = panel[name].score
-            draw_means(axes, [seconds], [score], styles[name] | {"ms": 6})
-            if not front or score.value > front[-1][1]:
-                front.append((seconds, score.value))
-        axes.plot(*np.reshape(front, (-1, 2)).T, drawstyle="steps-post", color="grey", lw=1, zorder=1)
-        if BY_HAND.name in panel:  # it takes no computing
-            styles[BY_HAND.name] |= {"ls": "--", "lw": 1, "marker": ""}
-            axes.axhline(panel[BY_HAND.name].score.value, **styles[BY_HAND.name])
-        axes.set(xscale="log", ylim=(0, 1.05), xlabel="Seconds on a new image")
+
+    def draw(axes: Axes, standing: Standing, offset: float, style: dict[str, Any]) -> None:
+        if standing.label.method == BY_HAND.name:  # it takes no computing
+            axes.axhline(standing.score.value, **style | {"ls": "--", "lw": 1, "marker": ""})
+        elif (seconds := standing.first_seconds()) is not None:
+            draw_means(axes, [seconds], [standing.score], style | {"ms": 6})
+        axes.set(ylim=(0, 1.05), xlabel="Seconds on a new image", ylabel="Score")
+
+    figure = panel_figure(panels, draw, height=3.4)
+    timed = [
+        sorted((seconds, each.score.value) for each in panel.values() if (seconds := each.first_seconds()))
+        for panel in panels.values()
+    ]
+    times = [seconds for points in timed for seconds, _ in points] or [1]
+    for axes, points in zip(figure.axes, timed, strict=True):
+        seconds, scores = np.reshape(points, (-1, 2)).T
+        front = scores == np.maximum.accumulate(scores)
+        axes.plot(seconds[front], scores[front], drawstyle="steps-post", color="grey", lw=1, zorder=1)
+        axes.set(xscale="log", xlim=(min(times) / 4, max(times) * 4))  # so that there is a power of ten to label
         axes.xaxis.set_major_formatter("{x:g}")  # its own labels are formulas, which `drawing` turns off
         axes.xaxis.set_minor_formatter("")
-        axes.set_title(protocol, fontsize=10)
-        axes.grid(True)
-    soonest, latest = grid[0].get_xlim()
-    grid[0].set_xlim(soonest / 3, latest * 3)  # so that there is always a power of ten to label
-    grid[0].set_ylabel("Score")
-    add_legend(figure, styles)
     return figure
 
 
 def robustness(standings: dict[EvaluationLabel, Standing]) -> Figure:
     """Plot each method's change in score under each degradation."""
-    panels, worse = by_protocol(standings), degradations_of(standings)[1:]
-    methods = setups_of(panels)
-    height = 1.4 + (0.14 + 0.08 * len(worse)) * len(methods)
-    figure = Figure((max(2.9 * len(panels) + 1.3, 6.5), height), layout="constrained")
-    grid = figure.subplots(1, len(panels), squeeze=False, sharex=True, sharey=True)[0]
-    styles = _dots(worse)
-    for axes, (protocol, panel) in zip(grid, panels.items(), strict=True):
-        for number, name in enumerate(worse):
-            changes = [
-                standings[EvaluationLabel(method, protocol, name)].lead_over(clean) for method, clean in panel.items()
-            ]
-            places = np.array([methods.index(method) for method in panel]) + 0.7 * ((number + 0.5) / len(worse) - 0.5)
-            draw_means(axes, places, changes, styles[name], horizontal=True)
+    panels: Panels[dict[str, Mean]] = {}
+    for label, standing in standings.items():
+        if label.degradation != CLEAN:
+            change = standing.lead_over(standings[label._replace(degradation=CLEAN)])
+            panels.setdefault(label.protocol, {}).setdefault(label.degradation, {})[label.method] = change
+    methods = {label.method: shortened(label.method) for label in standings}
+    figure = dots(panels, dict, methods, xlabel="Change in score")
+    for axes in figure.axes:
         axes.axvline(0, color="grey", lw=0.8)
-        axes.set_title(protocol, fontsize=10)
-        axes.set_xlabel("Change in score")
-        axes.grid(axis="x")
-    grid[0].set_yticks(range(len(methods)), map(shortened, methods))
-    grid[0].set_ylim(len(methods) - 0.5, -0.5)
-    add_legend(figure, styles)
     return figure
 
 

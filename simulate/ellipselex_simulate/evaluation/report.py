@@ -1,11 +1,8 @@
 """The plots, tables and CSV files in the report of an evaluation."""
 
 import math
-from collections.abc import Callable
 from functools import partial
 from operator import attrgetter
-
-from matplotlib.figure import Figure
 
 from ellipselex.arrays import Mask, Shape
 from ellipselex_simulate.datasets.base import Dataset
@@ -15,7 +12,7 @@ from ellipselex_simulate.evaluation.results import Evaluation, EvaluationLabel, 
 from ellipselex_simulate.evaluation.standings import LEVELS, TOLERANCE, Standing, rank, scored_clicks
 from ellipselex_simulate.means import Mean
 from ellipselex_simulate.report import pictures
-from ellipselex_simulate.report.page import ReportContents
+from ellipselex_simulate.report.page import Figures, ReportContents
 from ellipselex_simulate.report.plots import by_area, curves
 from ellipselex_simulate.report.spreadsheets import CsvTable, means_csv, rows_csv
 from ellipselex_simulate.report.tables import Panels, setups_of
@@ -36,9 +33,9 @@ def contents(results: Evaluation, dataset: Dataset) -> ReportContents:
     )
     shown = dict(list(panels[protocol].items())[:_MOST_LINES])
     typical, worst = pictures.typical(shown[leader]), pictures.worst(shown[leader])
-    figures: dict[str, Callable[[], Figure]] = {
+    figures: Figures = {
         "box-plots": partial(plots.box_plots, panels),
-        "iou-by-clicks": partial(curves, leading, Standing.iou_by_clicks, xlabel="Clicks", ylabel="Mean IoU"),
+        "iou-by-clicks": partial(curves, leading, xlabel="Clicks", ylabel="Mean IoU"),
         "score-by-time": partial(plots.score_against_time, _leading(panels, None)),
         "expansion-by-area-ratio": partial(plots.expansion_against_area, panels),
         "score-by-area": partial(by_area, leading, "Score"),
@@ -110,7 +107,7 @@ def _csv_files(results: Evaluation, standings: dict[EvaluationLabel, Standing]) 
             lambda row: [*plain(row), *map(row.clicks_to, LEVELS), *(row.actions.get(each, 0) for each in CLICKS)],
         ),
         "means": means_csv(standings, "measure", "mean", _measures),
-        "iou-by-clicks": means_csv(standings, "clicks", "iou", Standing.iou_by_clicks),
+        "iou-by-clicks": means_csv(standings, "clicks", "iou", Standing.by_count),
         "score-by-area": means_csv(standings, "share_of_image", "score", Standing.by_area),
         "score-by-category": means_csv(standings, "category", "score", Standing.by_category),
         "timings": rows_csv(

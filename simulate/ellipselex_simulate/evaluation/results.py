@@ -1,11 +1,9 @@
 """The results of `evaluate`."""
 
-from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
-from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 from msgspec import Meta
 
@@ -79,10 +77,6 @@ class EvaluationRow(ObjectRow[EvaluationLabel]):
         """The clicks until the IoU was first at this level, or None if it never was."""
         return next((clicks for clicks, score in enumerate(self.iou) if score >= level), None)
 
-    def compact(self) -> None:
-        ObjectRow.compact(self)  # super() fails in a dataclass with slots
-        self.iou, self.redraw_seconds = array("d", self.iou), array("f", self.redraw_seconds)
-
 
 class _EvaluationSettings(CommonSettings):
     conditions: list[EvaluationLabel]
@@ -102,10 +96,7 @@ class Evaluation(Journal[EvaluationLabel, EvaluationRow]):
 
     KIND, VERSION = "evaluation", 1
     settings_type, label_type, row_type = _EvaluationSettings, EvaluationLabel, EvaluationRow
-
-    def __init__(self, header: dict[str, Any], folder: Path | None = None) -> None:
-        super().__init__(header, folder)
-        self.interaction = Interaction()
+    interaction = Interaction()
 
 
 def load_evaluation(folder: str | PathLike[str], *, logs: Iterable[str | PathLike[str]] = ()) -> Evaluation:

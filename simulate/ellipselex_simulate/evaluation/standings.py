@@ -28,10 +28,11 @@ class Standing(Means[EvaluationRow]):
     """
 
     def __init__(self, rows: Sequence[EvaluationRow], scored_clicks: range, interaction: Interaction) -> None:
-        self._interaction, self.scored_clicks, self.clicks = interaction, scored_clicks, scored_clicks[-1]
-        # (rows, 1 + clicks): a mask stays as it was once the person has stopped.
-        self.curves = np.array([[*row.iou, *[row.iou[-1]] * (self.clicks - row.clicks)] for row in rows])
-        super().__init__(rows, self.curves[:, scored_clicks].mean(axis=1))
+        self._interaction, self.clicks = interaction, scored_clicks[-1]
+        # A mask stays as it was once the person has stopped.
+        scores = np.array([[*row.iou, *[row.iou[-1]] * (self.clicks - row.clicks)] for row in rows])
+        first = min(n for n in range(1, self.clicks + 1) if n in scored_clicks or scores[:, n].any())  # with a mask
+        super().__init__(rows, range(first, self.clicks + 1), scores[:, first:], scores[:, scored_clicks].mean(axis=1))
 
     @property
     def score(self) -> Mean:
@@ -42,18 +43,9 @@ class Standing(Means[EvaluationRow]):
         """The mean of an attribute of the rows, such as "gain" or "initial.f1"."""
         values = list(map(attrgetter(name), self.rows))
         # Under the other protocols the person keeps the better mask, so only a slip of the brush loses anything.
-        if name == "gain" and (self.rows[0].label.protocol == USER_ASSISTS or min(values) < 0):
+        if name == "gain" and (self.label.protocol == USER_ASSISTS or min(values) < 0):
             return self._mean(values, DIFFERENCE)
         return self._mean(values, SHARE if name.endswith(("iou", "f1", "boundary_f", "gain")) else POSITIVE)
-
-    def iou(self, clicks: int) -> Mean:
-        """The mean IoU after so many clicks."""
-        return self._mean(self.curves[:, clicks])
-
-    def iou_by_clicks(self) -> dict[int, Mean]:
-        """The mean IoU after each click, from the first at which there is a mask."""
-        first = self.scored_clicks[0]
-        return {n: self.iou(n) for n in range(1, self.clicks + 1) if n >= first or self.curves[:, n].any()}
 
     def clicks_to(self, level: float) -> Censored:
         """The clicks until the IoU was first at this level."""
@@ -67,7 +59,7 @@ class Standing(Means[EvaluationRow]):
 
     def first_seconds(self) -> float | None:
         """The median over the images of the time to a first result. None for the brush, or if all were refused."""
-        if self.rows[0].label.method == BY_HAND.name:
+        if self.label.method == BY_HAND.name:
             return None
         times = {(row.image, row.seed): row.first_seconds for row in self.rows if row.first_seconds is not None}
         return float(np.median(list(times.values()))) if times else None
@@ -76,10 +68,6 @@ class Standing(Means[EvaluationRow]):
         """The median time for a correction. None if the method never ran again."""
         times = [seconds for row in self.rows for seconds in row.redraw_seconds]
         return float(np.median(times)) if times else None
-
-    def lead_over(self, other: "Standing", *, confidence: float = 0.95) -> Mean:
-        """The mean difference in score on the same objects. Pairing removes the spread from easy to hard objects."""
-        return self._mean(self.headline - other.headline, DIFFERENCE, confidence=confidence)
 
 
 def scored_clicks(results: Evaluation) -> range:

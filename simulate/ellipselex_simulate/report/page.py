@@ -5,7 +5,7 @@ from collections.abc import Callable
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
@@ -24,11 +24,13 @@ from ellipselex_simulate.report.tables import counted, interval_key
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+Figures: TypeAlias = dict[str, Callable[[], "Figure"]]  # by the name of the file; each is drawn when its turn comes
+
 
 class ReportContents(NamedTuple):
     """What goes into a report. The function `contents` in each kind's `report.py` makes it."""
 
-    figures: dict[str, Callable[[], "Figure"]]  # by the name of the file; each is drawn when its turn comes
+    figures: Figures
     csv_files: dict[str, CsvTable]
     values: dict[str, Any]  # for the `report.html` beside it
 

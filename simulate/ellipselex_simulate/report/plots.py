@@ -8,13 +8,13 @@ import textwrap
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ellipselex_simulate.means import AREAS, Mean
-from ellipselex_simulate.report.tables import AnyMeans, Panels, setups_of
+from ellipselex_simulate.report.tables import AnyMeans, Panels, first_of, setups_of
 
 if TYPE_CHECKING:  # only drawing needs matplotlib, which is in the research extra
     from matplotlib.axes import Axes
@@ -27,8 +27,7 @@ _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#
 _MARKERS = "os^Dv"
 _STYLE: Any = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False, "grid.alpha": 0.3}
 
-# Draws one series, given its offset among the panel's series and its style.
-_Draw: TypeAlias = Callable[["Axes", AnyMeans, float, dict[str, Any]], None]
+Series = TypeVar("Series")
 
 
 @contextmanager
@@ -53,17 +52,6 @@ def shortened(text: str, length: int = 28) -> str:
     return text if len(text) <= length else f"{text[: length // 2]}…{text[-((length - 1) // 2) :]}"
 
 
-def series_style(index: int) -> dict[str, Any]:
-    return {"color": _COLOURS[index % len(_COLOURS)], "marker": _MARKERS[index % len(_MARKERS)], "ms": 4}
-
-
-def add_legend(figure: Figure, styles: dict[str, dict[str, Any]]) -> None:
-    from matplotlib.lines import Line2D
-
-    handles, names = [Line2D([], [], **style) for style in styles.values()], [shortened(name, 36) for name in styles]
-    figure.legend(handles, names, loc="outside upper center", ncols=3, frameon=False)
-
-
 def draw_means(
     axes: Axes, places: ArrayLike, means: Sequence[Mean], style: dict[str, Any], *, horizontal: bool = False
 ) -> None:
@@ -77,16 +65,14 @@ def draw_means(
     axes.plot(x[~sure], y[~sure], mfc="none", mew=0.7, **style)
 
 
-def curves(
-    panels: Panels[AnyMeans], means_of: Callable[[AnyMeans], dict[int, Mean]], *, xlabel: str, ylabel: str
-) -> Figure:
+def curves(panels: Panels[AnyMeans], *, xlabel: str, ylabel: str) -> Figure:
     """Plot each set-up's mean against a count of answers or clicks, with its interval as a band."""
     from matplotlib.ticker import MaxNLocator
 
     shade = min(0.2, 0.5 / len(setups_of(panels)))  # many bands would hide the lines
 
     def draw(axes: Axes, summary: AnyMeans, offset: float, style: dict[str, Any]) -> None:
-        curve = means_of(summary)
+        curve = summary.by_count()
         counts, (means, low, high, *_) = list(curve), np.array(list(curve.values())).T
         if len(counts) == 1:  # a band would have no width
             draw_means(axes, counts, list(curve.values()), style)
@@ -96,7 +82,7 @@ def curves(
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
         axes.set(xlim=(0, 1.03 * counts[-1]), ylim=(-0.02, 1.02), xlabel=xlabel, ylabel=ylabel)
 
-    return _figure(panels, draw, height=3.3)
+    return panel_figure(panels, draw, height=3.3)
 
 
 def by_area(panels: Panels[AnyMeans], score: str) -> Figure:
@@ -113,45 +99,64 @@ def by_area(panels: Panels[AnyMeans], score: str) -> Figure:
         axes.set_xticks(range(len(names)), ticks, rotation=35, ha="right")
         axes.set(xlim=(-0.5, len(names) - 0.5), ylim=(-0.02, 1.02), xlabel="Share of the image (objects)", ylabel=score)
 
-    return _figure(panels, draw, height=3.8)
+    return panel_figure(panels, draw, height=3.8)
 
 
 def by_category(panels: Panels[AnyMeans], score: str) -> Figure:
     """Plot the headline score of the commonest categories."""
-    sizes = next(iter(next(iter(panels.values())).values())).by_category()
+    sizes = first_of(panels).by_category()
     names = sorted(sizes, key=lambda name: (-sizes[name].objects, name))[:MOST_CATEGORIES]
-
-    def draw(axes: Axes, summary: AnyMeans, offset: float, style: dict[str, Any]) -> None:
-        groups = summary.by_category()
-        draw_means(axes, np.arange(len(names)) + offset, [groups[name] for name in names], style, horizontal=True)
-        axes.set(xlim=(-0.02, 1.02), xlabel=score)
-        axes.tick_params(labeltop=len(names) > 20, top=len(names) > 20)
-
-    figure = _figure(panels, draw, height=1.2 + 0.23 * len(names))
-    ticks = [f"{shortened(name)} ({sizes[name].objects:,} in {sizes[name].images:,})" for name in names]
-    figure.axes[0].set_yticks(range(len(names)), ticks)
-    figure.axes[0].set(ylim=(len(names) - 0.5, -0.5), ylabel="Category (objects in images)")
+    ticks = {name: f"{shortened(name)} ({sizes[name].objects:,} in {sizes[name].images:,})" for name in names}
+    figure = dots(panels, lambda summary: summary.by_category(), ticks, xlim=(-0.02, 1.02), xlabel=score)
+    figure.axes[0].set_ylabel("Category (objects in images)")
     return figure
 
 
-def _figure(panels: Panels[AnyMeans], draw: _Draw[AnyMeans], *, height: float) -> Figure:
-    """Draw a panel for each situation, such as a channel or a protocol. A set-up has one colour in all of them."""
-    from matplotlib.figure import Figure
+def dots(
+    panels: Panels[Series], means_of: Callable[[Series], dict[str, Mean]], ticks: dict[str, str], **settings: Any
+) -> Figure:
+    """Plot each series' means on the lines that `ticks` names. The `settings` are those of `Axes.set`."""
 
-    setups, columns = setups_of(panels), min(len(panels), 3)
+    def draw(axes: Axes, series: Series, offset: float, style: dict[str, Any]) -> None:
+        means = means_of(series)
+        places, shown = zip(*((n + offset, means[name]) for n, name in enumerate(ticks) if name in means), strict=True)
+        draw_means(axes, places, shown, style, horizontal=True)
+        axes.set(**settings)
+        axes.tick_params(labeltop=len(ticks) > 20, top=len(ticks) > 20)
+
+    figure = panel_figure(panels, draw, height=1.2 + 0.23 * len(ticks))
+    limits = [end for axes in figure.axes for end in axes.get_xlim()]
+    for axes in figure.axes:
+        axes.set_xlim(min(limits), max(limits))
+    figure.axes[0].set_yticks(range(len(ticks)), ticks.values())
+    figure.axes[0].set_ylim(len(ticks) - 0.5, -0.5)
+    return figure
+
+
+def panel_figure(
+    panels: Panels[Series], draw: Callable[[Axes, Series, float, dict[str, Any]], None], *, height: float
+) -> Figure:
+    """Draw the panels side by side. `draw` gets each series with its offset among the others, and its style."""
+    from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
+
+    styles = {
+        name: {"color": _COLOURS[index % len(_COLOURS)], "marker": _MARKERS[index % len(_MARKERS)], "ms": 4}
+        for index, name in enumerate(setups_of(panels))
+    }
+    columns = min(max(len(panels), 1), 3)
     lines = math.ceil(len(panels) / columns)
-    figure = Figure(
-        (max(3.6 * columns + 0.6, 7), height * lines + 0.3 * math.ceil(len(setups) / 3)), layout="constrained"
-    )
-    for number, (situation, panel) in enumerate(panels.items()):
+    size = max(3.6 * columns + 0.6, 7), height * max(lines, 1) + 0.3 * math.ceil(len(styles) / 3)
+    figure = Figure(size, layout="constrained")
+    for number, (title, panel) in enumerate(panels.items()):
         axes = figure.add_subplot(lines, columns, number + 1, sharey=figure.axes[0] if number else None)
-        for setup, summary in panel.items():
-            index = setups.index(setup)
-            draw(axes, summary, 0.6 * ((index + 0.5) / len(setups) - 0.5), series_style(index))
-        axes.set_title(textwrap.fill(situation, 36), fontsize=10)
+        for name, series in panel.items():
+            draw(axes, series, 0.6 * ((list(styles).index(name) + 0.5) / len(styles) - 0.5), styles[name])
+        axes.set_title(textwrap.fill(shortened(title, 108), 36), fontsize=10)
         axes.grid(True)
         if number % columns:
             axes.set_ylabel("")
             axes.tick_params(labelleft=False)
-    add_legend(figure, {setup: series_style(index) for index, setup in enumerate(setups)})
+    handles = [Line2D([], [], **style) for style in styles.values()]
+    figure.legend(handles, [shortened(name, 36) for name in styles], loc="outside upper center", ncols=3, frameon=False)
     return figure

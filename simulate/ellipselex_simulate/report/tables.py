@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 from ellipselex_simulate.means import LEAST_IMAGES, Censored, Mean, Means
 
 AnyMeans = TypeVar("AnyMeans", bound=Means[Any])
-Panels: TypeAlias = dict[str, dict[str, AnyMeans]]  # by the person's situation, then by the method's set-up
+Each = TypeVar("Each")
+Panels: TypeAlias = dict[str, dict[str, Each]]  # by the person's situation, then by the method's set-up
 
 NONE = "\N{EN DASH}"
 
@@ -47,7 +48,11 @@ def interval_key(images: int) -> str:
     return "Ranges in brackets are 95% confidence intervals."
 
 
-def setups_of(panels: Panels[AnyMeans]) -> list[str]:
+def first_of(panels: Panels[Each]) -> Each:
+    return next(iter(next(iter(panels.values())).values()))
+
+
+def setups_of(panels: Panels[Any]) -> list[str]:
     return list(dict.fromkeys(name for panel in panels.values() for name in panel))
 
 

@@ -13,7 +13,7 @@ from ellipselex.errors import EllipselexError
 from ellipselex.models.settings import Models
 from ellipselex.user_modules import make_importable
 from ellipselex_simulate.datasets.base import Dataset
-from ellipselex_simulate.plan import ExperimentPlan, SceneObject, as_int, distinct_seeds
+from ellipselex_simulate.plan import ExperimentPlan, SceneObject, distinct_seeds, whole
 from ellipselex_simulate.runner import run_plan
 from ellipselex_simulate.simulation.conditions import Condition, SimulationLabel
 from ellipselex_simulate.simulation.results import Results, SimulationRow
@@ -61,19 +61,20 @@ def simulate(
     Returns:
         The rows, for `summarise` and `write_report`.
     """
-    counts = set() if score_at is None else {as_int("each count to score at", count) for count in score_at}
-    answers = max(counts, default=DEFAULT_ANSWERS) if answers is None else as_int("answers", answers)
+    wanted = () if score_at is None else score_at
+    counts = {whole("each of the counts to score at", count, 0, MAX_ANSWERS) for count in wanted}
+    answers = whole("answers", max(counts, default=DEFAULT_ANSWERS) if answers is None else answers, 1, MAX_ANSWERS)
     models = models or Models()
     cache = models.cache_dir or user_cache_path("ellipselex") / "evidence"
     plan = SimulationPlan(
         conditions=tuple(conditions),
         seeds=distinct_seeds(seeds),
         answers=answers,
-        score_at=tuple(sorted({*(counts or range(1, min(answers, MAX_ANSWERS))), answers})),
-        until_done=as_int("until_done", until_done),
-        run_length=as_int("run_length", run_length),
+        score_at=tuple(sorted({*(counts or range(1, answers)), answers})),
+        until_done=whole("until_done", until_done, 0, MAX_ANSWERS),
+        run_length=whole("run_length", run_length, 1, MAX_ANSWERS),
         outlines=outlines,
-        max_side=None if max_side is None else as_int("max_side", max_side),
+        max_side=None if max_side is None else whole("max_side", max_side, 1),
         models=replace(models, cache_dir=Path(cache).absolute(), required=True),
         folder=Path.cwd(),
     )
@@ -93,13 +94,9 @@ class SimulationPlan(ExperimentPlan):
     folder: Path  # where "module:factory" is looked for, after the installed packages
 
     def __post_init__(self) -> None:
-        for name, least in (("answers", 1), ("until_done", 0), ("run_length", 1)):
-            value = getattr(self, name)
-            if not least <= value <= MAX_ANSWERS:
-                raise EllipselexError(f"{name} must be a whole number from {least} to {MAX_ANSWERS}, not {value!r}")
         if 0 < self.until_done < self.answers:
             raise EllipselexError(f"until_done ({self.until_done}) cannot be below the {self.answers} answers given")
-        if self.score_at[0] < 0 or self.score_at[-1] > self.answers:
+        if self.score_at[-1] > self.answers:
             raise EllipselexError(f"the counts to score at must be from 0 to the {self.answers} answers given")
         super().__post_init__()
         self._load_methods()

@@ -56,5 +56,5 @@ def beside_poster(summaries: dict[SimulationLabel, Summary]) -> Iterator[PosterC
     for (method, noise), figures in TABLE.items():
         summary = summaries.get(Condition(method, refine=None, channel=noise).label)
         for answers, published in zip(COUNTS, figures, strict=True):
-            if summary and answers in summary.score_at:
+            if summary and answers in summary.counts:
                 yield PosterCell(method, noise, answers, published, summary.f1(answers))

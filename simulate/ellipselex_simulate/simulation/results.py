@@ -1,11 +1,7 @@
 """The results of `simulate`."""
 
-from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from os import PathLike
-from pathlib import Path
-from typing import Any, get_args
 
 from ellipselex.arrays import Mask, Shape
 from ellipselex.geometry import Ellipse
@@ -15,7 +11,7 @@ from ellipselex_simulate.journal import CommonSettings, Journal
 from ellipselex_simulate.rows import ObjectRow
 from ellipselex_simulate.simulation.conditions import SimulationLabel
 
-KINDS: tuple[Kind, ...] = get_args(Kind)
+KINDS: tuple[Kind, ...] = "most", "any", "point", "match", "order"  # that `Scene.select` asks
 JUDGED_QUESTIONS = 15  # close calls are counted among the first so many
 
 
@@ -24,7 +20,7 @@ class SimulationRow(ObjectRow[SimulationLabel]):
     """The result of one selection. Comparing rows ignores their timings."""
 
     position: int | None  # in its run, from 1, if any condition carries error rates on
-    f1: Sequence[float]  # after each of the results' `score_at` counts
+    f1: Sequence[float]  # after each of the scored counts
     flips: int  # answers of the budget that the channel changed
     done: bool  # whether `Selection.done` ever held
     stopped_at: int  # the answers given when it first did, or all that were given
@@ -32,7 +28,7 @@ class SimulationRow(ObjectRow[SimulationLabel]):
     boundary_f: float | None  # of the mask at the budget, if outlines are measured
     specks: int | None
     close_calls: float | None  # the share of judged questions; None if all were `order`
-    kinds: Sequence[int]  # how many of the budget's questions were of each of KINDS
+    kinds: tuple[int, ...]  # how many of the budget's questions were of each of KINDS
     outcome: str | Sequence[float]  # the mask at the budget, as a run-length code or an ellipse
     microseconds: Sequence[float] = field(compare=False)  # the wait for each question; the first includes `select`
 
@@ -41,12 +37,6 @@ class SimulationRow(ObjectRow[SimulationLabel]):
         if isinstance(self.outcome, str):
             return from_rle({"size": list(shape), "counts": self.outcome})
         return Ellipse(*self.outcome).mask(shape)
-
-    def compact(self) -> None:
-        ObjectRow.compact(self)  # super() fails in a dataclass with slots
-        self.f1, self.microseconds, self.kinds = array("d", self.f1), array("f", self.microseconds), tuple(self.kinds)
-        if not isinstance(self.outcome, str):
-            self.outcome = array("d", self.outcome)
 
 
 class _SimulationSettings(CommonSettings):
@@ -58,23 +48,10 @@ class _SimulationSettings(CommonSettings):
 
 
 class Results(Journal[SimulationLabel, SimulationRow]):
-    """The results of a simulation. `score_at` lists the counts of answers to which each row's `f1` values belong."""
+    """The results of a simulation. Each row has an `f1` for each count of answers in the setting "score_at"."""
 
     KIND, VERSION = "simulation", 1
     settings_type, label_type, row_type = _SimulationSettings, SimulationLabel, SimulationRow
 
-    def __init__(self, header: dict[str, Any], folder: Path | None = None) -> None:
-        super().__init__(header, folder)
-        self.score_at: list[int] = self.settings["score_at"]
 
-
-def load_results(folder: str | PathLike[str]) -> Results:
-    """Read the rows that a simulation has saved so far.
-
-    Args:
-        folder: The run's `out` folder, which holds `results.jsonl`.
-
-    Returns:
-        The results, as `simulate` gives them.
-    """
-    return Results.load(folder)
+load_results = Results.load

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ellipselex_simulate.means import Censored, Mean, Means
+from ellipselex_simulate.means import Censored, Means
 from ellipselex_simulate.simulation.conditions import SimulationLabel
 from ellipselex_simulate.simulation.results import KINDS, Results, SimulationRow
 
@@ -19,29 +19,26 @@ class Summary(Means[SimulationRow]):
         score_at: The counts of answers to which each row's `f1` values belong.
     """
 
-    def __init__(self, rows: Sequence[SimulationRow], score_at: Sequence[int]) -> None:
-        self.score_at = list(score_at)
-        self.scores = np.array([row.f1 for row in rows]).reshape(len(rows), len(self.score_at))
-        super().__init__(rows, self.scores[:, -1])
+    f1 = Means.at
 
-    def f1(self, answers: int) -> Mean:
-        """The mean F1 after so many answers, which must be one of the scored counts."""
-        return self._mean(self.scores[:, self.score_at.index(answers)])
+    def __init__(self, rows: Sequence[SimulationRow], score_at: Sequence[int]) -> None:
+        scores = np.array([row.f1 for row in rows])
+        super().__init__(rows, score_at, scores, scores[:, -1])
 
     def mean_reaches(self, level: float) -> int | None:
         """The first scored count at which the mean F1 is at this level, or None if it never is."""
         reached = self.scores.mean(axis=0) >= level
-        return self.score_at[reached.argmax()] if reached.any() else None
+        return self.counts[reached.argmax()] if reached.any() else None
 
     def objects_reach(self, level: float) -> tuple[float, int | None]:
         """The share of rows that ever reach this F1, and the count by which half of all rows have, or None."""
         shares = np.logical_or.accumulate(self.scores >= level, axis=1).mean(axis=0)
-        return float(shares[-1]), self.score_at[(shares >= 0.5).argmax()] if shares[-1] >= 0.5 else None
+        return float(shares[-1]), self.counts[(shares >= 0.5).argmax()] if shares[-1] >= 0.5 else None
 
     def answers_until_done(self) -> Censored:
         """The answers given when the method first said that it was done."""
         counts = [row.stopped_at for row in self.rows]
-        return self._censored(counts, [row.done for row in self.rows], max(*counts, self.score_at[-1]))
+        return self._censored(counts, [row.done for row in self.rows], max(*counts, self.counts[-1]))
 
     def kinds(self) -> dict[str, float]:
         """Each kind's share of the questions."""
@@ -63,4 +60,4 @@ def summarise(results: Results) -> dict[SimulationLabel, Summary]:
     Returns:
         A `Summary` for each condition's label.
     """
-    return {label: Summary(rows, results.score_at) for label, rows in results.by_label().items()}
+    return {label: Summary(rows, results.settings["score_at"]) for label, rows in results.by_label().items()}

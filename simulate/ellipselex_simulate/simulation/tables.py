@@ -1,12 +1,14 @@
 """The tables of a simulation. A condition is named only by what sets it apart from the others."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
-from ellipselex_simulate.report.tables import Panels, Table, duration, panel_table, shown
+from ellipselex_simulate.report.tables import Panels, Table, duration, first_of, panel_table, shown
 from ellipselex_simulate.simulation import poster
 from ellipselex_simulate.simulation.conditions import SimulationLabel
 from ellipselex_simulate.simulation.results import SimulationRow
 from ellipselex_simulate.simulation.summary import LEVELS, Summary
+
+_NAMES = "Channel", "Method"
 
 
 def _setup_name(label: SimulationLabel, labels: Iterable[SimulationLabel]) -> str:
@@ -32,19 +34,12 @@ def panels_of(summaries: dict[SimulationLabel, Summary]) -> Panels[Summary]:
     return panels
 
 
-def _table(
-    summaries: dict[SimulationLabel, Summary], header: list[str], cells: Callable[[Summary], list[str]]
-) -> Table:
-    return panel_table(panels_of(summaries), ["Channel", "Method", *header], cells)
-
-
-def f1_table(summaries: dict[SimulationLabel, Summary]) -> Table:
-    counts = next(iter(summaries.values())).score_at
+def f1_table(panels: Panels[Summary]) -> Table:
+    counts = first_of(panels).counts
     if len(counts) > 4:
         counts = sorted({*set(poster.COUNTS).intersection(counts), counts[-1]})
-    return _table(
-        summaries, [f"F1 after {count}" for count in counts], lambda each: [f"{each.f1(count)}" for count in counts]
-    )
+    header = [*_NAMES, *(f"F1 after {count}" for count in counts)]
+    return panel_table(panels, header, lambda each: [f"{each.f1(count)}" for count in counts])
 
 
 def poster_table(summaries: dict[SimulationLabel, Summary]) -> Table:
@@ -62,21 +57,22 @@ def poster_table(summaries: dict[SimulationLabel, Summary]) -> Table:
     )
 
 
-def answers_needed(summaries: dict[SimulationLabel, Summary]) -> Table:
+def answers_needed(panels: Panels[Summary]) -> Table:
     def cells(summary: Summary) -> list[str]:
-        reached, never = [summary.objects_reach(level) for level in LEVELS], f"> {summary.score_at[-1]}"
+        reached, never = [summary.objects_reach(level) for level in LEVELS], f"> {summary.counts[-1]}"
         return [
             *(never if count is None else f"{count}" for count in map(summary.mean_reaches, LEVELS)),
             *(f"{never if median is None else median} ({share:.0%})" for share, median in reached),
         ]
 
-    return _table(summaries, [f"{kind} {level}" for kind in ("Mean at", "Half at") for level in LEVELS], cells)
+    header = [*_NAMES, *(f"{kind} {level}" for kind in ("Mean at", "Half at") for level in LEVELS)]
+    return panel_table(panels, header, cells)
 
 
-def stopping(summaries: dict[SimulationLabel, Summary]) -> Table:
-    return _table(
-        summaries,
-        ["Done", "Answers until done", "F1 at the end"],
+def stopping(panels: Panels[Summary]) -> Table:
+    return panel_table(
+        panels,
+        [*_NAMES, "Done", "Answers until done", "F1 at the end"],
         lambda each: [
             f"{each.answers_until_done().reached:.0%}",
             f"{each.answers_until_done()}",
@@ -85,10 +81,10 @@ def stopping(summaries: dict[SimulationLabel, Summary]) -> Table:
     )
 
 
-def questions_and_outlines(summaries: dict[SimulationLabel, Summary]) -> Table:
-    return _table(
-        summaries,
-        ["Boundary F", "Specks", "Close calls", "Kinds of question", "Wait, median", "Wait, p95"],
+def questions_and_outlines(panels: Panels[Summary]) -> Table:
+    return panel_table(
+        panels,
+        [*_NAMES, "Boundary F", "Specks", "Close calls", "Kinds of question", "Wait, median", "Wait, p95"],
         lambda each: [
             shown(each.mean("boundary_f")),
             shown(each.mean("specks"), ".1f"),

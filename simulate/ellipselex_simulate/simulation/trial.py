@@ -48,7 +48,7 @@ class SimulatedSelection:
                 self._answer()
             scores.append(truth.score(self._selection))
         outcome, outline_f, specks = self._outcome(scores[-1], outlines)
-        flips, kinds = self._flips, list(self._kinds.values())
+        flips, kinds = self._flips, tuple(self._kinds.values())
         while self._stop is None and len(self._seconds) < until_done:
             self._answer()
         stopped_at, stopped_score, learned = self._stop or self._state()

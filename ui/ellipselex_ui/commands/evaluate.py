@@ -3,13 +3,12 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, cast
 
-import typer
-
 from ellipselex.extras import require_research
 from ellipselex.models.settings import DEFAULT_SAM, Models
 from ellipselex_ui.commands import experiments as shared
 from ellipselex_ui.commands import options
 from ellipselex_ui.commands.experiments import CONDITIONS, SCORING
+from ellipselex_ui.commands.groups import with_groups
 from ellipselex_ui.commands.options import listed, listed_segmenters, option
 
 if TYPE_CHECKING:
@@ -18,22 +17,10 @@ if TYPE_CHECKING:
 _PERSON = "The simulated person"
 
 
+@with_groups
 def evaluate(
-    data: shared.Data = None,
-    out: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="DIR", help="For the rows and the report. Left out, evaluation-ID, a folder for these settings."
-        ),
-    ] = None,
-    download: shared.Download = None,
-    download_to: shared.DownloadTo = None,
-    mirror: shared.Mirror = None,
-    split: shared.Split = None,
-    images: shared.Images = None,
-    image_ids: shared.ImageIds = None,
-    regions_per_image: shared.RegionsPerImage = 1,
-    sample: shared.Sample = None,
+    data: shared.Data,
+    run: shared.Run,
     method: Annotated[
         list[str] | None,
         option(
@@ -60,11 +47,6 @@ def evaluate(
         list[Path] | None,
         option(SCORING, "FILE", "Real people's timed actions, or a study's answers.csv, for interaction time."),
     ] = None,
-    seed: shared.Seed = 0,
-    seeds: shared.Seeds = 1,
-    workers: options.Workers = None,
-    scheduler: shared.Scheduler = None,
-    max_side: shared.MaxSide = None,
     sam: options.Sam = DEFAULT_SAM,
     device: options.Device = None,
 ) -> None:
@@ -78,18 +60,7 @@ def evaluate(
     from ellipselex_simulate.evaluation.comparison import DEFAULT_METHODS
     from ellipselex_simulate.evaluation.protocols import PROTOCOLS
 
-    dataset = shared.chosen_dataset(
-        data,
-        download=download,
-        download_to=download_to,
-        mirror=mirror,
-        split=split,
-        images=images,
-        image_ids=image_ids,
-        regions_per_image=regions_per_image,
-        sample=sample,
-        seed=seed,
-    )
+    dataset = data.dataset(run.seed)
     with shared.resumable():
         results = lab.evaluate(
             dataset,
@@ -102,13 +73,8 @@ def evaluate(
             goal=goal,
             by_hand=by_hand,
             logs=log or (),
-            seeds=range(seed, seed + seeds),
             models=Models(sam=sam, device=device),
-            max_side=max_side,
-            out=out or "evaluation-{}",
-            workers=workers,
-            scheduler=scheduler,
-            progress=True,
+            **run.arguments("evaluation"),
         )
     standings = lab.rank(results)
     printed = [

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from ellipselex.errors import EllipselexError
 from ellipselex.extras import is_installed, research_advice
-from ellipselex_ui.commands.options import RUNNING, option
+from ellipselex_ui.commands.options import RUNNING, Workers, option
 from ellipselex_ui.console import say, tell
 
 if TYPE_CHECKING:
@@ -19,62 +20,78 @@ if TYPE_CHECKING:
 DATA, CONDITIONS, SCORING = "Data", "Conditions (each takes several, with commas)", "Scoring"
 
 
-Data = Annotated[
-    Path | None,
-    typer.Argument(
-        help="A data set: COCO, YOLO, LabelMe, VOC, BSDS, or a folder with images/ and masks/. "
-        "Left out, a small generated set.",
-        show_default=False,
-    ),
-]
-Download = Annotated[str | None, option(DATA, "NAME", "Fetch coco-val2017, coco-train2017 or bsds500.")]
-DownloadTo = Annotated[Path | None, option(DATA, "DIR", "Where downloads are kept. Left out, your data folder.")]
-Mirror = Annotated[str | None, option(DATA, "URL", "A web folder that holds the archives of --download.")]
-Split = Annotated[str | None, option(DATA, "NAME", "The split to use, if the data set has several. Left out, val.")]
-Images = Annotated[Path | None, option(DATA, "DIR", "The images, if they are not beside the labels.")]
-ImageIds = Annotated[Path | None, option(DATA, "FILE", "Use only these images, one id or name a line.")]
-RegionsPerImage = Annotated[int, option(DATA, "N", "BSDS regions drawn from each image.", min=1)]
-Sample = Annotated[int | None, option(DATA, "N", "Use only so many objects, drawn by --seed.", min=1)]
-Seed = Annotated[int, option(SCORING, "N", "The random seed, or the first of the --seeds.", min=0)]
-Seeds = Annotated[int, option(SCORING, "N", "Repeat each object with so many seeds.", min=1, max=1000)]
-MaxSide = Annotated[
-    int | None,
-    option(RUNNING, "PIXELS", "Reduce images to this for the methods. Left out, 1024, or more for panoramas.", min=1),
-]
-Scheduler = Annotated[str | None, option(RUNNING, "ADDRESS", "Run on this Dask cluster.")]
+@dataclass(frozen=True)
+class Data:
+    """The options that say which objects to use."""
+
+    data: Annotated[
+        Path | None,
+        typer.Argument(
+            help="A data set: COCO, YOLO, LabelMe, VOC, BSDS, or a folder with images/ and masks/. "
+            "Left out, a small generated set.",
+            show_default=False,
+        ),
+    ] = None
+    download: Annotated[str | None, option(DATA, "NAME", "Fetch coco-val2017, coco-train2017 or bsds500.")] = None
+    download_to: Annotated[Path | None, option(DATA, "DIR", "For downloads. Left out, your data folder.")] = None
+    mirror: Annotated[str | None, option(DATA, "URL", "A web folder that holds the archives of --download.")] = None
+    split: Annotated[str | None, option(DATA, "NAME", "The split, if the data has several. Left out, val.")] = None
+    images: Annotated[Path | None, option(DATA, "DIR", "The images, if they are not beside the labels.")] = None
+    image_ids: Annotated[Path | None, option(DATA, "FILE", "Use only these images, one id or name a line.")] = None
+    regions_per_image: Annotated[int, option(DATA, "N", "BSDS regions drawn from each image.", min=1)] = 1
+    sample: Annotated[int | None, option(DATA, "N", "Use only so many objects, drawn by --seed.", min=1)] = None
+
+    def dataset(self, seed: int) -> "Dataset":
+        """Load, download or generate the data set."""
+        import ellipselex_simulate as lab
+        from ellipselex.inputs import read_list
+
+        if self.download and self.data:
+            raise EllipselexError("name either the data or --download; --download-to says where downloads go")
+        path = self.data
+        if self.download:
+            path = lab.download(self.download, folder=self.download_to, mirror=self.mirror, progress=True)
+        if path:
+            dataset = lab.load_dataset(
+                path, split=self.split, images=self.images, regions_per_image=self.regions_per_image, seed=seed
+            )
+        elif self.split or self.images or self.image_ids:
+            raise EllipselexError("name the data that --split, --images or --image-ids is about")
+        else:
+            say("No data was named, so this runs on a small generated set. Its figures say nothing about photographs.")
+            dataset = lab.generate(seed=seed)
+        if self.image_ids:
+            dataset = dataset.of_images(line for line in read_list(self.image_ids) if not line.startswith("#"))
+        return dataset.sample(self.sample, seed=seed) if self.sample else dataset
 
 
-def chosen_dataset(
-    data: Path | None,
-    *,
-    download: str | None,
-    download_to: Path | None,
-    mirror: str | None,
-    split: str | None,
-    images: Path | None,
-    image_ids: Path | None,
-    regions_per_image: int,
-    sample: int | None,
-    seed: int,
-) -> "Dataset":
-    """Load, download or generate the data set that the options describe."""
-    import ellipselex_simulate as lab
-    from ellipselex.inputs import read_list
+@dataclass(frozen=True)
+class Run:
+    """The options that say how to run an experiment."""
 
-    if download and data:
-        raise EllipselexError("name either the data or --download; --download-to says where downloads go")
-    if not (data or download) and (split or images or image_ids):
-        raise EllipselexError("name the data that --split, --images or --image-ids is about")
-    if download:
-        data = lab.download(download, folder=download_to, mirror=mirror, progress=True)
-    if data is None:
-        say("No data was named, so this runs on a small generated set. Its figures say nothing about photographs.")
-        dataset = lab.generate(seed=seed)
-    else:
-        dataset = lab.load_dataset(data, split=split, images=images, regions_per_image=regions_per_image, seed=seed)
-    if image_ids:
-        dataset = dataset.of_images(line for line in read_list(image_ids) if not line.startswith("#"))
-    return dataset.sample(sample, seed=seed) if sample else dataset
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="For the rows and the report. Left out, a folder named for these settings."),
+    ] = None
+    seed: Annotated[int, option(SCORING, "N", "The random seed, or the first of the --seeds.", min=0)] = 0
+    seeds: Annotated[int, option(SCORING, "N", "Repeat each object with so many seeds.", min=1, max=1000)] = 1
+    workers: Workers = None
+    scheduler: Annotated[str | None, option(RUNNING, "ADDRESS", "Run on this Dask cluster.")] = None
+    max_side: Annotated[
+        int | None,
+        option(RUNNING, "PIXELS", "Reduce images to this for methods. Left out, 1024, or more for panoramas.", min=1),
+    ] = None
+
+    def arguments(self, kind: str) -> dict[str, Any]:
+        """The same, as `simulate` and `evaluate` take them. `kind` begins the default folder's name."""
+        return {
+            "out": self.out or kind + "-{}",
+            "seeds": range(self.seed, self.seed + self.seeds),
+            "workers": self.workers,
+            "scheduler": self.scheduler,
+            "max_side": self.max_side,
+            "progress": True,
+        }
 
 
 @contextmanager

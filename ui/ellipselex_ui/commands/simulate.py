@@ -1,6 +1,5 @@
 """`ellipselex simulate`: experiments with simulated people."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
@@ -10,32 +9,21 @@ from ellipselex.models.settings import DEFAULT_DETECTOR, DEFAULT_SAM, Models
 from ellipselex_ui.commands import experiments as shared
 from ellipselex_ui.commands import options
 from ellipselex_ui.commands.experiments import CONDITIONS, SCORING
+from ellipselex_ui.commands.groups import with_groups
 from ellipselex_ui.commands.options import listed, listed_segmenters, option, unless_none
 
 if TYPE_CHECKING:
     from ellipselex.decoders.base import Effort
 
 
+@with_groups
 def simulate(
-    data: shared.Data = None,
-    out: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="DIR", help="For the rows and the report. Left out, simulation-ID, a folder for these settings."
-        ),
-    ] = None,
+    data: shared.Data,
+    run: shared.Run,
     preset: Annotated[
         str | None,
         typer.Option(metavar="poster", help="As in the EllipseLex poster: no refinement, no outline measures."),
     ] = None,
-    download: shared.Download = None,
-    download_to: shared.DownloadTo = None,
-    mirror: shared.Mirror = None,
-    split: shared.Split = None,
-    images: shared.Images = None,
-    image_ids: shared.ImageIds = None,
-    regions_per_image: shared.RegionsPerImage = 1,
-    sample: shared.Sample = None,
     method: Annotated[
         list[str] | None,
         option(
@@ -70,11 +58,6 @@ def simulate(
     until_done: Annotated[int, option(SCORING, "N", "Go on past --answers until the method is done, up to N.")] = 0,
     run_length: Annotated[int, option(SCORING, "N", "Objects that --told carry learns through.")] = 10,
     outlines: Annotated[bool | None, option(SCORING, "", "Measure boundary F and specks (the default).")] = None,
-    seed: shared.Seed = 0,
-    seeds: shared.Seeds = 1,
-    workers: options.Workers = None,
-    scheduler: shared.Scheduler = None,
-    max_side: shared.MaxSide = None,
     sam: options.Sam = DEFAULT_SAM,
     detector: options.Detector = DEFAULT_DETECTOR,
     propose: options.Propose = None,
@@ -88,7 +71,7 @@ def simulate(
     import ellipselex_simulate as lab
     from ellipselex.decoders.registry import DEFAULT_METHOD
     from ellipselex_simulate.simulation import poster
-    from ellipselex_simulate.simulation.tables import f1_table
+    from ellipselex_simulate.simulation.tables import f1_table, panels_of
 
     if preset not in (None, "poster"):
         raise unknown("preset", preset, ["poster"])
@@ -104,25 +87,13 @@ def simulate(
     if not all(count.isdecimal() for count in counts):
         raise EllipselexError(f"--score-at takes whole numbers such as 10,20,30, not {score_at!r}")
 
-    dataset = shared.chosen_dataset(
-        data,
-        download=download,
-        download_to=download_to,
-        mirror=mirror,
-        split=split,
-        images=images,
-        image_ids=image_ids,
-        regions_per_image=regions_per_image,
-        sample=sample,
-        seed=seed,
-    )
+    dataset = data.dataset(run.seed)
     with shared.resumable():
         results = lab.simulate(
             dataset,
             conditions,
             answers=answers,
             score_at=map(int, counts),
-            seeds=range(seed, seed + seeds),
             until_done=until_done,
             run_length=run_length,
             outlines=not preset if outlines is None else outlines,
@@ -133,10 +104,6 @@ def simulate(
                 device=device,
                 cache_dir=cache_dir,
             ),
-            max_side=max_side,
-            out=out or "simulation-{}",
-            workers=workers,
-            scheduler=scheduler,
-            progress=True,
+            **run.arguments("simulation"),
         )
-    shared.finish(results, dataset, "selected", [f1_table(lab.summarise(results))])
+    shared.finish(results, dataset, "selected", [f1_table(panels_of(lab.summarise(results)))])
