@@ -41,7 +41,10 @@ def forest(cells, tmp_path_factory):
 def test_it_beats_otsu_and_a_constant_on_a_new_image(method, cells, new_cells, tmp_path, request):
     if BRIEFLY[method].batch_size:
         request.getfixturevalue("backbone")
-    path = train(method, cells, tmp_path / "model.pth", options=BRIEFLY[method]).path  # its name does not matter
+    if method == "random-forest":
+        path = request.getfixturevalue("forest")
+    else:
+        path = train(method, cells, tmp_path / "model.pth", options=BRIEFLY[method]).path  # its name does not matter
     image, truth = new_cells[0], new_cells[1].any(0)
     otsu = segment(image, "otsu") > 0
     assert iou(segment(image, method, weights=path) > 0, truth) > 0.1 + max(iou(otsu, truth), truth.mean())
@@ -55,7 +58,7 @@ def test_it_beats_otsu_and_a_constant_on_a_new_image(method, cells, new_cells, t
         assert segment(odd, method, weights=path).shape == odd.shape[:2]
 
 
-def test_a_trained_proposer_gets_a_cell_in_fewer_answers(cells, tmp_path):
+def test_a_trained_proposer_gets_a_cell_in_fewer_answers(cells, forest, tmp_path):
     def answers(scene, truth):
         selection, person = scene.select(refine=None, error_rate=0), ExactPerson(truth, np.random.default_rng(0))
         while iou(selection.mask(), truth.mask()) < 0.7 and len(selection.answers) < 20:
@@ -70,8 +73,8 @@ def test_a_trained_proposer_gets_a_cell_in_fewer_answers(cells, tmp_path):
         return count
 
     # One forest needs from 0.4 to 0.9 of the answers, by its seed.
-    forests = [train("random-forest", cells, tmp_path / str(n), options=Options(steps=16, seed=n)) for n in range(3)]
-    helped = [total(Models(proposers=[f"random-forest:weights={each.path}"])) for each in forests]
+    others = [train("random-forest", cells, tmp_path / str(n), options=Options(steps=16, seed=n)).path for n in (1, 2)]
+    helped = [total(Models(proposers=[f"random-forest:weights={path}"])) for path in (forest, *others)]
     assert np.mean(helped) < 0.8 * total(Models())
 
 

@@ -65,7 +65,7 @@ def expansion_against_area(panels: Panels[Standing]) -> Figure:
     def draw(axes: Axes, rows: list[EvaluationRow], offset: float, style: dict[str, Any]) -> None:
         points = np.clip(np.array([(row.area_ratio, row.expansion_factor) for row in rows]), *ends)
         axes.plot(ends, ends[::-1], color="grey", lw=0.8, ls="--")
-        axes.plot(*points.T, alpha=0.55, mew=0, **style | {"ls": "none"})
+        axes.scatter(*points.T, s=16, color=style["color"], marker=style["marker"], alpha=0.55, linewidths=0)
         axes.set(xscale="log", yscale="log", xlabel="Area ratio", ylabel="Expansion factor", box_aspect=1)
         axes.set_xticks(*ticks)
         axes.set_yticks(*ticks)
@@ -80,7 +80,7 @@ def score_against_time(panels: Panels[Standing]) -> Figure:
 
     def draw(axes: Axes, standing: Standing, offset: float, style: dict[str, Any]) -> None:
         if standing.label.method == BY_HAND.name:  # it takes no computing
-            axes.axhline(standing.score.value, **style | {"ls": "--", "lw": 1, "marker": ""})
+            axes.axhline(standing.score.value, color=style["color"], ls="--", lw=1)
         elif (seconds := standing.first_seconds()) is not None:
             draw_means(axes, [seconds], [standing.score], style | {"ms": 6})
         axes.set(ylim=(0, 1.05), xlabel="Seconds on a new image", ylabel="Score")

@@ -140,7 +140,7 @@ def panel_figure(
     from matplotlib.figure import Figure
     from matplotlib.lines import Line2D
 
-    styles = {
+    styles: dict[str, dict[str, Any]] = {
         name: {"color": _COLOURS[index % len(_COLOURS)], "marker": _MARKERS[index % len(_MARKERS)], "ms": 4}
         for index, name in enumerate(setups_of(panels))
     }

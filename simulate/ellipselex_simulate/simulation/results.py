@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import get_args
 
 from ellipselex.arrays import Mask, Shape
 from ellipselex.geometry import Ellipse
-from ellipselex.questions import Kind
+from ellipselex.questions import SelectingKind
 from ellipselex.run_lengths import from_rle
 from ellipselex_simulate.journal import CommonSettings, Journal
 from ellipselex_simulate.rows import ObjectRow
 from ellipselex_simulate.simulation.conditions import SimulationLabel
 
-KINDS: tuple[Kind, ...] = "most", "any", "point", "match", "order"  # that `Scene.select` asks
+KINDS: tuple[SelectingKind, ...] = get_args(SelectingKind)
 JUDGED_QUESTIONS = 15  # close calls are counted among the first so many
 
 

@@ -1,5 +1,6 @@
 """One simulated person selecting one object, through the same `Selection` as a real one."""
 
+from collections import Counter
 from collections.abc import Sequence
 from time import perf_counter
 
@@ -34,7 +35,7 @@ class SimulatedSelection:
         self._transmit = condition.channel.open(generator("channel", seed, *names))
         self._seconds: list[float] = []  # one for each answer given
         self._close_calls: list[bool] = []
-        self._kinds = dict.fromkeys(KINDS, 0)
+        self._kinds = Counter[str]()
         self._flips = 0
         self._stop = self._state() if self._selection.done else None
 
@@ -48,7 +49,7 @@ class SimulatedSelection:
                 self._answer()
             scores.append(truth.score(self._selection))
         outcome, outline_f, specks = self._outcome(scores[-1], outlines)
-        flips, kinds = self._flips, tuple(self._kinds.values())
+        flips, kinds = self._flips, tuple(self._kinds[kind] for kind in KINDS)
         while self._stop is None and len(self._seconds) < until_done:
             self._answer()
         stopped_at, stopped_score, learned = self._stop or self._state()

@@ -10,7 +10,7 @@ from typing import Any
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer the fields of each parameter that is a dataclass, and give the command those dataclasses filled in."""
     own = inspect.signature(command).parameters
-    groups = {name: inspect.signature(each.annotation) for name, each in own.items() if is_dataclass(each.annotation)}
+    groups = {name: inspect.signature(own[name].annotation) for name in own if is_dataclass(own[name].annotation)}
 
     @functools.wraps(command)
     def run(**values: Any) -> None:
