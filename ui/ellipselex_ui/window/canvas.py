@@ -10,12 +10,9 @@ import pygame
 from pygame import Rect, Surface
 
 from ellipselex.arrays import Array
+from ellipselex_ui.window.colours import BLACK, FAINT, GROUND, INK, PANEL, RAISED, WHITE, Colour
 from ellipselex_ui.window.lettering import rendered, width_of
-from ellipselex_ui.window.marks import BLACK, WHITE, Colour
 
-GROUND, PANEL, RAISED = (17, 20, 27), (28, 33, 43), (52, 60, 76)
-INK, FAINT = (243, 245, 249), (168, 178, 196)
-BLUE, ORANGE = (116, 196, 255), (255, 164, 112)  # yes and no, told apart in every kind of colour blindness
 _HIGH_CONTRAST = {GROUND: BLACK, PANEL: BLACK, RAISED: (96, 96, 96), INK: WHITE, FAINT: WHITE}
 
 Spot = tuple[int, int]  # (x, y)
@@ -65,6 +62,15 @@ class Canvas:
         """One line, placed like a `Rect`. To fit in `room` it first shrinks, and then loses its middle."""
         line = _line(printable(text), max(self.px(size), _LEAST_TEXT), self._shown(colour), bold, room)
         return self.surface.blit(line, line.get_rect(**anchor))
+
+    def stress(self, line: Rect, text: str, words: str, colour: Colour) -> None:
+        """Colour and underline some words of a bold line that `text` has put at `line`, if it has them."""
+        before, found, after = printable(text).partition(words)
+        if found:
+            start, stop, end = (width_of(each, 100, True) for each in (before, before + found, before + found + after))
+            span = line.move_to(left=line.left + line.width * start // end, width=line.width * (stop - start) // end)
+            self.surface.fill(colour, span, pygame.BLEND_RGB_MIN)
+            self.fill(span.move_to(height=max(span.height // 14, 1)).move_to(bottom=span.bottom), colour)
 
     def wrapped(self, text: str, size: float, room: int, *, lines: int) -> list[str]:
         """Break a text into exactly `lines` lines. The last takes all that is left."""

@@ -10,10 +10,10 @@ from ellipselex_devices.listener import Listener
 from ellipselex_devices.signals import ANY, now
 from ellipselex_ui.profiles import Profile
 from ellipselex_ui.window import keys
-from ellipselex_ui.window.canvas import BLUE, GROUND, Canvas
+from ellipselex_ui.window.canvas import Canvas
+from ellipselex_ui.window.colours import BLUE, GOLD, GROUND
 from ellipselex_ui.window.controls import Controls
 from ellipselex_ui.window.display import POLL, opened_window
-from ellipselex_ui.window.marks import GOLD
 from ellipselex_ui.window.painter import canvas_on
 from ellipselex_ui.window.speech import Speech
 from ellipselex_ui.workflow.screen import Command

@@ -10,7 +10,7 @@ import pygame
 import pygame.freetype
 from pygame import Surface
 
-from ellipselex_ui.window.marks import Colour
+from ellipselex_ui.window.colours import Colour
 
 _FONTS = Path(__file__).with_name("fonts")
 

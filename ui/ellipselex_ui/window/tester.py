@@ -10,7 +10,8 @@ import pygame
 from ellipselex_devices.listener import Listener
 from ellipselex_devices.signals import YES, now
 from ellipselex_devices.sources.desktop import DesktopDevice
-from ellipselex_ui.window.canvas import BLUE, FAINT, GROUND, ORANGE, Canvas
+from ellipselex_ui.window.canvas import Canvas
+from ellipselex_ui.window.colours import BLUE, FAINT, GROUND, ORANGE
 from ellipselex_ui.window.display import POLL, SMALLEST, opened_window
 
 

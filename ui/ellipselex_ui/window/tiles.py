@@ -7,11 +7,12 @@ from functools import lru_cache
 from pygame import Rect
 
 from ellipselex.arrays import Array
-from ellipselex_ui.window import marks
-from ellipselex_ui.window.canvas import BLUE, GROUND, INK, PANEL, Canvas
+from ellipselex_ui.window import patterns
+from ellipselex_ui.window.canvas import Canvas
+from ellipselex_ui.window.colours import BLUE, GROUND, INK, PANEL, Colour
 from ellipselex_ui.workflow.screen import Tile
 
-ROW = 58  # units of the layout, for an option in a list
+ROW = 52  # units of the layout, for an option in a list
 _GAP, _TEXT = 6, 23
 _WORD_SHAPE, _THUMBNAIL_SHAPE = 3.9, 1.2  # a tile's width over its height
 _FEW = 12  # options, whose names get the width of two columns
@@ -43,7 +44,9 @@ def paint_grid(canvas: Canvas, rect: Rect, tiles: Sequence[Tile], lit: Collectio
         ink, inner = _paint_ground(canvas, cell, on=index in lit), cell.inflate(-cell.width // 14, 0)
         if tile.thumbnail is not None:
             edge = canvas.px(8)
-            inner = inner.move_to(height=round(_CAPTION * cell.height) + edge).move_to(bottom=cell.bottom)
+            inner = inner.move_to(height=min(round(_CAPTION * cell.height) + edge, canvas.px(ROW - 8))).move_to(
+                bottom=cell.bottom
+            )
             size = max(cell.width - 2 * edge, 1), max(inner.top - cell.top - edge, 1)
             canvas.picture(_thumbnail(tile, size), midtop=(cell.centerx, cell.top + edge))
         text = min(_TEXT, 0.55 * inner.height / canvas.unit)
@@ -60,7 +63,7 @@ def _cells(canvas: Canvas, rect: Rect, rows: int, columns: int) -> list[Rect]:
     ]
 
 
-def _paint_ground(canvas: Canvas, cell: Rect, *, on: bool) -> marks.Colour:
+def _paint_ground(canvas: Canvas, cell: Rect, *, on: bool) -> Colour:
     """Lit is light with dark, bold letters, and so tells without its colour. Gives the colour for letters."""
     canvas.panel(cell, BLUE if on else PANEL, 9)
     return GROUND if on else INK
@@ -70,7 +73,7 @@ def _paint_ground(canvas: Canvas, cell: Rect, *, on: bool) -> marks.Colour:
 def _thumbnail(tile: Tile, size: tuple[int, int]) -> Array:
     assert tile.thumbnail is not None
     if tile.thumbnail[..., 3].min() < 255:
-        return marks.on_chequers(tile.thumbnail, size, 8)
+        return patterns.on_chequers(tile.thumbnail, size, 8)
     height, width = tile.thumbnail.shape[:2]
     zoom = min(size[0] / width, size[1] / height)
-    return marks.resized(tile.thumbnail[..., :3], (max(round(width * zoom), 1), max(round(height * zoom), 1)))
+    return patterns.resized(tile.thumbnail[..., :3], (max(round(width * zoom), 1), max(round(height * zoom), 1)))
