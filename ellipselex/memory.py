@@ -4,8 +4,26 @@ import ctypes
 import sys
 import threading
 
-# Held while the window runs a large network or encodes a large picture. Each takes about 200 MB, for under a second.
-large_job = threading.Lock()
+
+class _LargeJob:
+    """Held while the window runs the models or encodes a large picture: about 200 MB, for under a second.
+
+    Such jobs take turns, and each begins and ends by giving freed memory back.
+    """
+
+    def __init__(self) -> None:
+        self._turn = threading.RLock()
+
+    def __enter__(self) -> None:
+        self._turn.acquire()
+        release_freed_memory()
+
+    def __exit__(self, *_: object) -> None:
+        self._turn.release()
+        release_freed_memory()
+
+
+large_job = _LargeJob()
 
 
 def release_freed_memory() -> None:

@@ -1,8 +1,11 @@
 """Runs the models and the proposers that a method needs on a scene, before its selections ask for them."""
 
+from contextlib import nullcontext
+
 from ellipselex.base_scene import BaseScene
 from ellipselex.decoders.base import MethodSpec
 from ellipselex.decoders.guided.proposers import proposed_regions
+from ellipselex.memory import large_job
 from ellipselex.models.hub import Progress, model_folder
 from ellipselex.models.inference import detections, sam_encoding
 from ellipselex.segmenters.registry import check_proposer
@@ -21,7 +24,8 @@ def prepare_scene(scene: BaseScene, method: MethodSpec, progress: Progress | Non
             scene.fallback.try_detector(run_detector)
         sam_encoding(scene)
         if method.prepare:
-            method.prepare(scene)
+            with large_job if scene.models.low_memory else nullcontext():
+                method.prepare(scene)
 
     ready = scene.once(
         ("prepared", method.uses_detector, method.prepare), lambda: scene.fallback.try_models(run_models)

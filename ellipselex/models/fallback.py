@@ -5,7 +5,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from ellipselex.errors import EllipselexError, ModelUnavailableError, ModelUnavailableWarning
+import cv2
+
+from ellipselex.errors import ModelUnavailableError, ModelUnavailableWarning
+from ellipselex.models.failures import ModelFailedError, is_lack_of_memory
 from ellipselex.models.settings import DEFAULT_DETECTOR, DEFAULT_SAM, Models
 
 
@@ -19,7 +22,10 @@ class Fallback:
         self.notice: str | None = None
 
     def try_models(self, run: Callable[[], object]) -> bool:
-        """Calls `run`, which uses the models. Returns False if it failed and GrabCut may stand in for them."""
+        """Calls `run`, which uses the models. Returns False if GrabCut has to stand in for them.
+
+        That is only when they are missing, or this machine cannot run them. Any other error is raised.
+        """
         try:
             run()
         except ModelUnavailableError as error:
@@ -28,10 +34,14 @@ class Fallback:
                 raise
             self.missing.append(DEFAULT_SAM)
             self._warn(f"Going on with GrabCut: {error}")
-        except Exception as error:  # lack of memory, say, for which the runtime has no error of its own
-            if self.models.required or isinstance(error, EllipselexError):
+        except ModelFailedError as error:
+            if self.models.required:
                 raise
-            self._warn(f"Going on with GrabCut: the models failed on this image ({repr(error)[:200]})")
+            self._warn(f"Going on with GrabCut: {error}")
+        except (MemoryError, RuntimeError, cv2.error) as error:
+            if self.models.required or not is_lack_of_memory(error):
+                raise
+            self._warn(f"Going on with GrabCut: the models lack the memory for this image ({repr(error)[:200]})")
         else:
             return True
         return False

@@ -26,8 +26,8 @@ RESNET_WIDENING = {"resnet18": 1, "resnet34": 1, "resnet50": 4, "resnet101": 4}
 _VERSION = 1  # raise it when a network's definition changes, so that users' conversions are made again
 # The networks in each kind of checkpoint, and the values of its `model_type`.
 _KINDS = {
-    "SAM 2": (("sam-patches", "sam-early", "sam-late", "sam-decoder"), ("sam2", "sam2_video")),
-    "DETR": (("detr",), ("detr",)),
+    "SAM 2": (("sam-patches", "sam-early", "sam-third", "sam-fourth", "sam-decoder"), ("sam2", "sam2_video")),
+    "DETR": (("detr-backbone", "detr-transformer"), ("detr",)),
     "DINOv2": (("dino",), ("dinov2",)),
 }
 

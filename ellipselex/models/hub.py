@@ -89,20 +89,10 @@ def model_folder(name: str, progress: Progress | None = None, *, afresh: bool = 
         progress: told of a download. Without it, the hub's own bar shows on a terminal.
         afresh: hash the files even if they have not changed since they were last found whole.
     """
-    if (folder := _own_folder(name)) is not None:
-        for file in MODEL_FILES:
-            if not (folder / file).is_file():
-                raise ModelUnavailableError(f"the model folder {name} has no {file}")
-        if faulty := faulty_files(folder, afresh=afresh):
-            raise ModelUnavailableError(f"{shown(folder / faulty[0])} is damaged or cut short; copy it again")
+    if folder := local_folder(name, afresh=afresh):
         return folder
-    pin = PINS.get(name)
-    snapshot = _snapshot(name, pin)
-    copies: dict[Path, list[str]] = {}
-    for folder in filter(None, (snapshot, offline_folder(name))):
-        copies[folder] = faulty_files(folder, pin, afresh=afresh)
-        if not copies[folder]:
-            return folder
+    pin, snapshot = PINS.get(name), _snapshot(name)
+    copies = {folder: faulty_files(folder, pin) for folder in (snapshot, offline_folder(name)) if folder}
     damaged = [folder / file for folder, files in copies.items() for file in files if is_file(folder / file)]
     again = copies[snapshot] if snapshot else []
     try:
@@ -117,6 +107,19 @@ def model_folder(name: str, progress: Progress | None = None, *, afresh: bool = 
         raise ModelUnavailableError(f"{name} is not on this machine and could not be downloaded ({cause})") from error
     if faulty_files(folder := Path(paths[-1]).parent, pin):
         raise ModelUnavailableError(f"{name} was damaged on its way from the hub; run `ellipselex fetch` to try again")
+    return folder
+
+
+def local_folder(name: str, *, afresh: bool = False) -> Path | None:
+    """Like `model_folder`, but gives None for a model that would have to be downloaded."""
+    if (folder := _own_folder(name)) is None:
+        copies = filter(None, (_snapshot(name), offline_folder(name)))
+        return next((copy for copy in copies if not faulty_files(copy, PINS.get(name), afresh=afresh)), None)
+    for file in MODEL_FILES:
+        if not (folder / file).is_file():
+            raise ModelUnavailableError(f"the model folder {name} has no {file}")
+    if faulty := faulty_files(folder, afresh=afresh):
+        raise ModelUnavailableError(f"{shown(folder / faulty[0])} is damaged or cut short; copy it again")
     return folder
 
 
@@ -171,12 +174,17 @@ def _own_folder(name: str) -> Path | None:
     return Path(path) if os.path.isdir(path) else None  # noqa: PTH112  # unlike Path's, these never raise
 
 
-def _snapshot(name: str, pin: Pin | None) -> Path | None:
+def _snapshot(name: str) -> Path | None:
     """The model's folder in the hub's cache, if a download of it has begun."""
+    if name in PINS:  # by the cache's documented layout, as importing the hub's own search takes 0.06 s
+        from huggingface_hub.constants import HF_HUB_CACHE
+
+        folder = Path(HF_HUB_CACHE, f"models--{name.replace('/', '--')}", "snapshots", PINS[name].revision)
+        return folder if is_file(folder / MODEL_FILES[0]) else None
     from huggingface_hub import try_to_load_from_cache
 
     try:
-        config = try_to_load_from_cache(name, MODEL_FILES[0], revision=pin and pin.revision)
+        config = try_to_load_from_cache(name, MODEL_FILES[0])
     except (OSError, ValueError):  # not a valid name; the download says so
         return None
     return Path(config).parent if isinstance(config, str) else None

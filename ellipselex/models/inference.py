@@ -11,9 +11,10 @@ from ellipselex.arrays import Array
 from ellipselex.base_scene import BaseScene
 from ellipselex.models.cache import cached
 from ellipselex.models.detector import Detector
-from ellipselex.models.hub import model_folder
+from ellipselex.models.hub import local_folder, model_folder
 from ellipselex.models.loading import loaded
 from ellipselex.models.sam import SamEncoder, SamEncoding, sam_decoder
+from ellipselex.models.settings import Models
 from ellipselex.models.tiling import tiled_detections
 from ellipselex.panoramas import section_count
 
@@ -26,7 +27,7 @@ def sam_encoding(scene: BaseScene, *, small: bool = False) -> SamEncoding:
         folder, device = model_folder(scene.models.sam), scene.models.device
 
         def compute() -> dict[str, Array]:
-            return loaded(SamEncoder, folder, device).encode(scene.image, small=small)
+            return loaded_encoder(scene.models).encode(scene.image, small=small)
 
         features = stored(scene, key, [folder], compute)
         return SamEncoding(loaded(sam_decoder, folder, device), features, scene.shape)
@@ -39,9 +40,28 @@ def detections(scene: BaseScene, name: str) -> dict[str, Array]:
     folder = model_folder(name)
 
     def detect() -> dict[str, Array]:
-        return tiled_detections(scene.image, loaded(Detector, folder, scene.models.device).detect)
+        return tiled_detections(scene.image, loaded_detector(name, scene.models).detect)
 
     return scene.once(("detections", name), lambda: stored(scene, "detections 3", [folder], detect))
+
+
+def loaded_encoder(models: Models) -> SamEncoder:
+    """The SAM encoder that all scenes with these settings share."""
+    return loaded(SamEncoder, model_folder(models.sam), models.device, models.low_memory)
+
+
+def loaded_detector(name: str, models: Models) -> Detector:
+    """The named detector, which all scenes with these settings share."""
+    return loaded(Detector, model_folder(name), models.device, models.low_memory)
+
+
+def load_networks(models: Models, *, with_detector: bool) -> None:
+    """Loads the networks before an image needs them. It downloads nothing, and skips a model that is not here."""
+    if with_detector and models.detector and local_folder(models.detector):
+        loaded_detector(models.detector, models)
+    if folder := local_folder(models.sam):
+        loaded_encoder(models)
+        loaded(sam_decoder, folder, models.device)
 
 
 def stored(

@@ -1,7 +1,6 @@
 """The one way to load a model, whether it is pretrained, shipped, or trained by the user."""
 
 import os
-import re
 import threading
 from collections.abc import Callable, Hashable
 from functools import lru_cache
@@ -12,6 +11,7 @@ import msgspec
 
 from ellipselex.errors import EllipselexError
 from ellipselex.files import explained, shown
+from ellipselex.models.failures import ModelFailedError, is_lack_of_memory
 
 Model = TypeVar("Model")
 
@@ -33,9 +33,9 @@ def loaded(build: Callable[..., Model], path: Path, *settings: Hashable) -> Mode
             try:
                 built.append(build(path.absolute(), *settings))
             except _DAMAGED as error:
-                no_memory = re.search("out of memory|bad_alloc|Failed to allocate", str(error))
-                fault = "too large for the memory" if no_memory else "incomplete or damaged"
-                raise EllipselexError(f"the model in {shown(path)} is {fault}") from error
+                if is_lack_of_memory(error):
+                    raise ModelFailedError(f"the model in {shown(path)} is too large for the memory") from error
+                raise EllipselexError(f"the model in {shown(path)} is incomplete or damaged") from error
         return built[0]
 
 

@@ -7,9 +7,8 @@ import re
 import sys
 import threading
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
-from contextvars import ContextVar
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
 from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
@@ -24,6 +23,7 @@ from ellipselex.extras import require_research
 from ellipselex.files import digest, stamp
 from ellipselex.memory import large_job, release_freed_memory
 from ellipselex.models.compiled_cache import find_compiled, store_compiled
+from ellipselex.models.failures import ModelFailedError
 from ellipselex.models.graph_files import WEIGHT_PREFIX, GraphSpec, graph_file, read_graph
 
 _STORED_TYPES = {"F64": np.float64, "F32": np.float32, "F16": np.float16, "BF16": np.uint16}
@@ -31,7 +31,6 @@ _LEAST_CACHED_BYTES = 20e6  # of weights. The smaller networks compile quickly, 
 _MOST_SHAPES = 48  # OpenVINO keeps about 1 MB for each shape of input, so a network that has seen more is loaded afresh
 _DEVICE = re.compile(r"(cpu|gpu|cuda|mps|xpu)(:\d+)?")
 _importing = threading.Lock()
-_unloading = ContextVar("unloading", default=False)
 
 
 class _Runner(NamedTuple):
@@ -47,12 +46,13 @@ class Network:
         device: None or "cpu"; "gpu" for Intel graphics; or a torch device such as "cuda", on which the network's
             torch definition runs. If a GPU fails, now or later, the CPU takes over.
         large: whether it may compute in bfloat16, and frees its working memory after each call.
+        unload: whether a large network on the CPU frees its weights too, and loads them again for the next call.
     """
 
-    def __init__(self, spec: GraphSpec, device: str | None, *, large: bool = False) -> None:
+    def __init__(self, spec: GraphSpec, device: str | None, *, large: bool = False, unload: bool = False) -> None:
         if not (named := _DEVICE.fullmatch(device or "cpu")):
             raise EllipselexError(f"cannot use the device {device!r}; choose from cpu, gpu, cuda, mps, xpu")
-        self._spec, self._large, self._turn = spec, large, threading.Lock()
+        self._spec, self._large, self._unload, self._turn = spec, large, unload, threading.Lock()
         self._shapes: set[object] = set()
         self._gpu = None if named[1] == "cpu" else named[0]
         self._runner = None if self._gpu else _on_cpu(spec, large=large)
@@ -64,7 +64,7 @@ class Network:
         """The outputs for each of several sets of inputs, which share the working memory."""
         if not self._large:
             return [self._run(inputs) for inputs in batches]
-        unloading = _unloading.get() and not self._gpu
+        unloading = self._unload and not self._gpu
         with large_job if unloading else nullcontext():
             outputs = [self._run(inputs) for inputs in batches]
             with self._turn:
@@ -104,22 +104,16 @@ class Network:
         return outputs
 
 
-@contextmanager
-def unloading_after_use() -> Iterator[None]:
-    """Unloads each large network that this thread runs. It frees about 200 MB, and slows the next run by a third."""
-    token = _unloading.set(True)
-    try:
-        yield
-    finally:
-        _unloading.reset(token)
-
-
 def openvino() -> ModuleType:
     """Imports OpenVINO with its telemetry package hidden. With that package, the import itself sends a report."""
     with _importing:
         sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
         os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128")  # its usual 1,024 kernels take over 100 MB
-        return import_module("openvino")
+        try:
+            return import_module("openvino")
+        except (ImportError, OSError) as error:
+            advice = "install the latest Microsoft Visual C++ Redistributable" if os.name == "nt" else "reinstall it"
+            raise ModelFailedError(f"OpenVINO did not load; {advice} ({str(error).strip()[:200]!r})") from error
 
 
 def has_bfloat16() -> bool:

@@ -35,11 +35,13 @@ _NOT_A_POINT, _BACKGROUND, _OBJECT, _TOP_LEFT, _BOTTOM_RIGHT = range(5)
 
 
 class SamEncoder:
-    """SAM's image encoder, for the checkpoint in a folder."""
+    """SAM's image encoder, for the checkpoint in a folder. `Network` describes `device` and `unload`."""
 
-    def __init__(self, folder: Path, device: str | None) -> None:
+    def __init__(self, folder: Path, device: str | None, unload: bool = False) -> None:
         parts = checkpoint_graphs(folder, "SAM 2")[:-1]
-        self._patches, self._early, self._late = (Network(part, device, large=True) for part in parts)
+        self._patches, self._early, self._third, self._fourth = (
+            Network(part, device, large=True, unload=unload) for part in parts
+        )
 
     def encode(self, image: Image, *, small: bool = False) -> dict[str, Array]:
         """Features as (H, W, C) in float16: `coarse` with a cell for each token, `middle` with 4, `fine` with 16.
@@ -56,7 +58,7 @@ class SamEncoder:
         [cells] = self._patches(as_input(image, (16 * grid[0], 16 * grid[1])))
         bands = self._early.run_each([cells[:, top : top + _BAND_ROWS]] for top in range(0, cells.shape[1], _BAND_ROWS))
         middle, fine, tokens = map(np.concatenate, zip(*bands, strict=True))
-        levels = *self._late(tokens), middle, fine
+        levels = *self._fourth(*self._third(tokens)), middle, fine
         return {name: level.astype(np.float16) for name, level in zip(_LEVELS, levels, strict=True)}
 
 

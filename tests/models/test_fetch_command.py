@@ -87,8 +87,8 @@ def test_installed_models_and_their_converted_graphs_are_found_with_the_stick_go
     shutil.rmtree(offline)
     for name in NAMES.values():
         assert (hub.model_folder(name) / "model.safetensors").read_bytes() == weights_of(name)
-    [spec] = graph_files.checkpoint_graphs(hub.model_folder(DEFAULT_DETECTOR), "DETR")
-    assert graph_files.graph_file(spec).parent == hub.offline_folder(DEFAULT_DETECTOR)
+    for spec in graph_files.checkpoint_graphs(hub.model_folder(DEFAULT_DETECTOR), "DETR"):
+        assert graph_files.graph_file(spec).parent == hub.offline_folder(DEFAULT_DETECTOR)
 
 
 def test_zeros_are_noticed_on_a_stick_and_in_a_copy_that_0_3_0_installed(run, offline):

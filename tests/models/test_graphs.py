@@ -39,8 +39,10 @@ def inputs_for(spec, image):
             return [*windows, noise(3, 9, 4, 2), noise(3, 5, 2), rng.integers(0, 5, (3, 5))]
         case "sam-early":
             return [noise(1, 16, 40, 96)]
-        case "sam-late":
+        case "sam-third" | "sam-fourth":
             return [noise(16, 30, 384)]
+        case "detr-transformer":
+            return [noise(1, 256, 7, 6)]
         case "shaper":
             return [PLANES]
         case "refiner-features":
@@ -48,7 +50,7 @@ def inputs_for(spec, image):
         case "refiner-head":
             features, _ = refiner.refiner_graphs(spec.weights, None)
             return [*Network(features, None)(*inputs_for(features, image)), noise(2, 11, 48, 48)]
-    return [as_input(image, {"sam-patches": (288, 224), "detr": (203, 171), "dino": (154, 84)}[spec.network])]
+    return [as_input(image, {"sam-patches": (288, 224), "dino": (154, 84)}.get(spec.network, (203, 171)))]
 
 
 def test_each_shipped_graph_equals_its_torch_definition(coffee):
@@ -86,12 +88,16 @@ def test_another_detr_is_converted_once_and_then_needs_no_torch(coffee, tmp_path
     config = transformers.DetrConfig(backbone_config=backbone, num_queries=7, num_labels=3, **sizes)
     transformers.DetrForObjectDetection(config).bfloat16().save_pretrained(tmp_path / "détr")
     monkeypatch.setattr(constants, "HF_ASSETS_CACHE", str(tmp_path / "assets"))
-    [spec] = checkpoint_graphs(tmp_path / "détr", "DETR")
+    backbone, spec = checkpoint_graphs(tmp_path / "détr", "DETR")
     converted, pixels = graph_file(spec), as_input(coffee.image, (70, 93))
+    assert graph_file(backbone).parent == converted.parent
+    with torch.inference_mode():
+        stock = pretrained("DetrForObjectDetection", tmp_path / "détr")(pixel_values=torch.from_numpy(pixels))
 
     monkeypatch.setattr(extras, "is_installed", lambda *_: False)
-    for ours, defined in zip(Network(spec, None)(pixels), torch_runner(spec, "cpu")([pixels]), strict=True):
-        assert ours == pytest.approx(defined, abs=1e-4)
+    logits, boxes = Network(spec, None)(*Network(backbone, None)(pixels))
+    assert logits == pytest.approx(stock.logits[0].numpy(), abs=1e-4)
+    assert boxes == pytest.approx(stock.pred_boxes[0].numpy(), abs=1e-4)
     with zipfile.ZipFile(converted) as archive:
         assert archive.getinfo("graph.bin").file_size < 5000  # no weights
     converted.write_bytes(converted.read_bytes()[:-300])
@@ -123,10 +129,8 @@ def test_a_network_is_compiled_once_and_again_if_that_file_is_damaged(backbone, 
 
 def test_results_are_the_same_with_no_place_to_write_and_after_unloading(backbone, tmp_path, monkeypatch):
     spec, inputs = backbone
-    network = Network(spec, None, large=True)
-    expected = network(*inputs)[-1]
-    with runtime.unloading_after_use():
-        assert all(np.array_equal(network(*inputs)[-1], expected) for _ in range(2))
+    expected, unloading = Network(spec, None, large=True)(*inputs)[-1], Network(spec, None, large=True, unload=True)
+    assert all(np.array_equal(unloading(*inputs)[-1], expected) for _ in range(2))
     (tmp_path / "a file").touch()
     monkeypatch.setattr(constants, "HF_ASSETS_CACHE", str(tmp_path / "a file"))
     assert np.array_equal(Network(spec, None, large=True)(*inputs)[-1], expected)

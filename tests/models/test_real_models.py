@@ -99,7 +99,7 @@ def test_guided_gets_the_cup_when_the_models_join_late(coffee, cup):
 def test_the_disk_cache_gives_the_same_without_the_encoder(coffee, tmp_path, monkeypatch):
     models = Models(cache_dir=tmp_path, detector=None, required=True)
     first = Scene(coffee.image[:7, :300], models=models).select()
-    monkeypatch.setattr(loaded(SamEncoder, model_folder(models.sam), None), "encode", None)
+    monkeypatch.setattr(SamEncoder, "encode", None)
     second = Scene(coffee.image[:7, :300], models=models).select()
     for yes in [True, False, False] * 4:
         assert first.question == second.question

@@ -5,7 +5,6 @@ import os
 import sys
 import threading
 import warnings
-from importlib import metadata
 from typing import Annotated, Any, NoReturn
 
 import typer
@@ -47,6 +46,8 @@ def _start(
     With no command, it goes back to your last pictures and output folder, or at first opens sample photographs.
     """
     if version:
+        from importlib import metadata
+
         typer.echo(f"ellipselex {metadata.version('ellipselex')}")
         raise typer.Exit
     if context.invoked_subcommand:

@@ -15,6 +15,7 @@ from ellipselex_ui.window.app import run
 from ellipselex_ui.workflow.engine import Workflow
 from ellipselex_ui.workflow.last_run import Memory, Overrides, recall
 from ellipselex_ui.workflow.options import RunOptions
+from ellipselex_ui.workflow.preparation import load_in_background
 from ellipselex_ui.workflow.state import State
 from ellipselex_ui.workflow.task import SelectTask
 from ellipselex_ui.workflow.workspace import Workspace
@@ -32,8 +33,9 @@ def select_in_window(
     markers: str | None,
 ) -> None:
     """`notice` is shown on the first screen, and `markers` names an LSL stream."""
-    with Workspace(images, out, options, profile, report=say, exclusive=True) as workspace:
+    with Workspace(images, out, _with_models_loading(options), profile, report=say, exclusive=True) as workspace:
         workflow = Workflow(SelectTask(workspace, first_start=first_start, memory=Memory(), notice=notice))
+        workspace.image.models.start()  # they run while the window opens
         with listener:  # only now, as no second try may overwrite a recording
             run(workflow, listener, markers=markers)
 
@@ -48,6 +50,7 @@ def resumed_workflow(profile: Profile, stack: ExitStack, options: RunOptions | N
     """The workflow on the last run's pictures, or on the samples if those cannot be used. `stack` closes it."""
     sources, out, overrides, missing, picture = recall(profile)
     options, notice = with_settings(options or RunOptions(), profile, overrides)
+    options = _with_models_loading(options)
 
     def opened(sources: list[Path], missing: str) -> Workflow[State]:
         with ExitStack() as attempt:
@@ -59,6 +62,7 @@ def resumed_workflow(profile: Profile, stack: ExitStack, options: RunOptions | N
                 notice=f"{missing} {notice}".strip(),
             )
             workflow = Workflow(task)
+            workspace.image.models.start()
             stack.enter_context(attempt.pop_all())
         return workflow
 
@@ -66,6 +70,13 @@ def resumed_workflow(profile: Profile, stack: ExitStack, options: RunOptions | N
         return opened(sources, missing)
     except EllipselexError as error:  # if the pictures were not its cause, it comes again
         return opened([SAMPLES], f"These are samples, as your pictures did not open: {error}")
+
+
+def _with_models_loading(options: RunOptions) -> RunOptions:
+    """Begins to load the models, set to give their memory back: saving a large picture needs it more."""
+    options = dataclasses.replace(options, models=dataclasses.replace(options.models, low_memory=True))
+    load_in_background(options)
+    return options
 
 
 def with_settings(options: RunOptions, profile: Profile, overrides: Overrides) -> tuple[RunOptions, str]:

@@ -20,8 +20,8 @@ def pretrained(class_name: str, folder: Path) -> Any:
     return model
 
 
-class Detr(nn.Module):
-    """From pixels (1, 3, H, W) to each query's class logits, and its box as shares (x, y, width, height)."""
+class DetrBackbone(nn.Module):
+    """From pixels (1, 3, H, W) to DETR's features (1, C, h, w). As two networks, DETR needs 0.6 of the memory."""
 
     example, free_axes = (torch.zeros(1, 3, 160, 224),), ((2, 3),)
 
@@ -29,9 +29,30 @@ class Detr(nn.Module):
         super().__init__()
         self.model = pretrained("DetrForObjectDetection", file.parent)
 
-    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
-        found = self.model(pixel_values=pixels)
+    def forward(self, pixels: Tensor) -> tuple[Tensor]:
+        features, _ = self.model.model.backbone(pixels, torch.ones_like(pixels[:, 0]))[-1]
+        return (self.model.model.input_projection(features),)
+
+
+class DetrTransformer(nn.Module):
+    """From those features to each query's class logits, and its box as shares (x, y, width, height)."""
+
+    free_axes = ((2, 3),)
+
+    def __init__(self, file: Path) -> None:
+        super().__init__()
+        self.model = pretrained("DetrForObjectDetection", file.parent)
+        self.model.model.backbone, self.model.model.input_projection = _NoBackbone(), nn.Identity()
+        self.example = (torch.zeros(1, self.model.config.d_model, 5, 7),)
+
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        found = self.model(pixel_values=features)
         return found.logits[0], found.pred_boxes[0]
+
+
+class _NoBackbone(nn.Module):
+    def forward(self, features: Tensor, mask: Tensor) -> list[tuple[Tensor, Tensor]]:
+        return [(features, mask.bool())]
 
 
 class Dino(nn.Module):

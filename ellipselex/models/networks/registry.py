@@ -9,18 +9,20 @@ import torch
 
 from ellipselex.arrays import Array
 from ellipselex.models.graph_files import GraphSpec
-from ellipselex.models.networks.checkpoints import Detr, Dino
+from ellipselex.models.networks.checkpoints import DetrBackbone, DetrTransformer, Dino
 from ellipselex.models.networks.refiner import RefinerFeatures, RefinerHead
-from ellipselex.models.networks.sam import SamDecoder, SamEarly, SamLate, SamPatches
+from ellipselex.models.networks.sam import SamDecoder, SamEarly, SamFourthStage, SamPatches, SamThirdStage
 from ellipselex.models.networks.shaper import Shaper
 
 # Each takes its weights' file, and has the `example` inputs to trace it with and the `free_axes` of each.
 _NETWORKS: dict[str, Callable[[Path], torch.nn.Module]] = {
     "sam-patches": SamPatches,
     "sam-early": SamEarly,
-    "sam-late": SamLate,
+    "sam-third": SamThirdStage,
+    "sam-fourth": SamFourthStage,
     "sam-decoder": SamDecoder,
-    "detr": Detr,
+    "detr-backbone": DetrBackbone,
+    "detr-transformer": DetrTransformer,
     "dino": Dino,
     "shaper": Shaper,
     "refiner-features": RefinerFeatures,

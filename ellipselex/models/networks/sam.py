@@ -11,7 +11,7 @@ from ellipselex.models.networks.checkpoints import pretrained
 
 
 class _EncoderPart(nn.Module):
-    """One of the image encoder's three parts. It is split so that the early blocks can run on a band at a time."""
+    """One of the image encoder's four parts. So the early blocks can run on bands, and few weights are held at once."""
 
     def __init__(self, file: Path) -> None:
         super().__init__()
@@ -64,8 +64,8 @@ class SamEarly(_EncoderPart):
         )
 
 
-class SamLate(_EncoderPart):
-    """From all the tokens (h, w, C) to the coarse features."""
+class SamThirdStage(_EncoderPart):
+    """From all the tokens (h, w, C) to those at the end of the third stage, which attends across the image."""
 
     free_axes = ((0, 1),)
 
@@ -74,10 +74,16 @@ class SamLate(_EncoderPart):
         self.example = (torch.zeros(10, 18, self.backbone.blocks[self.ends[1]].dim_out),)
 
     def forward(self, tokens: Tensor) -> tuple[Tensor]:
-        tokens = self.through(self.ends[1] + 1, self.ends[2], tokens[None])
-        top = _pointwise(self.through(self.ends[2], self.ends[3], tokens)[0], self.lateral(3))
+        return (self.through(self.ends[1] + 1, self.ends[2], tokens[None])[0],)
+
+
+class SamFourthStage(SamThirdStage):
+    """From the third stage's tokens to the coarse features."""
+
+    def forward(self, tokens: Tensor) -> tuple[Tensor]:
+        top = _pointwise(self.through(self.ends[2], self.ends[3], tokens[None])[0], self.lateral(3))
         top = top.repeat_interleave(2, dim=0).repeat_interleave(2, dim=1)
-        return (_pointwise(tokens[0], self.lateral(2)) + top + self.model.no_memory_embedding,)
+        return (_pointwise(tokens, self.lateral(2)) + top + self.model.no_memory_embedding,)
 
 
 class SamDecoder(nn.Module):

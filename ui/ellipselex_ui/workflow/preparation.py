@@ -2,9 +2,11 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 
+from ellipselex.decoders.registry import describe_method
 from ellipselex.memory import release_freed_memory
-from ellipselex.models.runtime import unloading_after_use
+from ellipselex.models.inference import load_networks
 from ellipselex.scene import Scene
 from ellipselex_ui.workflow import BACKGROUND_THREAD
 from ellipselex_ui.workflow.options import RunOptions
@@ -12,13 +14,24 @@ from ellipselex_ui.workflow.options import RunOptions
 _one_at_a_time = threading.Lock()  # someone who skips through a folder must not set a dozen model runs going
 
 
+def load_in_background(options: RunOptions) -> None:
+    """Loads the networks while the first picture is read."""
+
+    def load() -> None:
+        with _one_at_a_time, suppress(Exception):  # the first `Preparation` meets the same failure, and reports it
+            load_networks(options.models, with_detector=with_detector)
+
+    if options.uses_models:
+        with_detector = describe_method(options.method).uses_detector
+        threading.Thread(target=load, name=BACKGROUND_THREAD, daemon=True).start()
+
+
 class Preparation:
     """`Scene.prepare` on a thread that nobody has to wait for. `changed` is called from that thread."""
 
     def __init__(self, scene: Scene, options: RunOptions, changed: Callable[[], None]) -> None:
-        self.pending = options.uses_models or bool(
-            options.models.proposers
-        )  # until the workflow has taken in its results
+        # It stays pending until the workflow has taken in its results.
+        self.pending = options.uses_models or bool(options.models.proposers)
         self.started = self.finished = False
         self.ready = False  # whether it has ended with the models in use
         self.abandoned = False  # set it, and a run that has not begun never does
@@ -27,12 +40,14 @@ class Preparation:
         self._scene, self._options, self._changed = scene, options, changed
 
     def start(self) -> None:
-        self.started = True
-        threading.Thread(target=self._run, name=BACKGROUND_THREAD, daemon=True).start()
+        """Begins the run, if there is one to make and it has not begun."""
+        if self.pending and not self.started:
+            self.started = True
+            threading.Thread(target=self._run, name=BACKGROUND_THREAD, daemon=True).start()
 
     def _run(self) -> None:
         try:
-            with _one_at_a_time, unloading_after_use():  # saving a large picture needs the memory more
+            with _one_at_a_time:
                 if self._options.uses_models and not self.abandoned:
                     self.ready = self._scene.prepare(method=self._options.method, progress=self._note_progress)
                 elif not self.abandoned:
