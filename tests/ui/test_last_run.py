@@ -17,7 +17,7 @@ from ellipselex_ui.simulated.user import Hand, names_on
 from ellipselex_ui.workflow.engine import Workflow
 from ellipselex_ui.workflow.last_run import Memory, Overrides
 from ellipselex_ui.workflow.options import RunOptions
-from ellipselex_ui.workflow.screen import Stage
+from ellipselex_ui.workflow.screen import Command, Stage
 from ellipselex_ui.workflow.task import SelectTask
 from ellipselex_ui.workflow.workspace import Workspace
 
@@ -176,7 +176,9 @@ def test_the_task_and_the_effort_are_changed_by_switch_and_kept(job, run):
         choose(workflow := each(), "Another object" if workflow.task.workspace.image.objects else "Select an object")
         assert workflow.task.workspace.selection.settings.effort == "careful"
         assert answer_for(workflow, 1).words.heading == "Save this cut-out?"
-        assert "“object”" in choose(workflow, "Save it").words.hint
+        choose(workflow, "Save it")
+        assert workflow.task.workspace.image.objects[-1].label == "object"
+        give(workflow, Command.MENU)
 
 
 def test_a_commands_options_are_remembered_until_settings_change_them(job, run):

@@ -32,17 +32,23 @@ _LATE_FOR_THE_QUESTION = 0.7  # seconds
 _ENDINGS = "SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"  # no system has all of them
 
 
-def run(workflow: Workflow[Any], listener: Listener, *, markers: str | None = None) -> None:
-    """Show a workflow in a window until it ends. `markers` names an LSL stream for its screens and answers."""
-    full_screen = workflow.screen.profile.display.full_screen
-    with opened_window(full_screen=full_screen) as window, _interruption() as interrupted:
-        worker, speech = Worker(workflow, listener.wake), Speech()
-        loop = EventLoop(window, worker, Controls(listener, MarkerOutlet(markers) if markers else None), speech)
-        loop.draw()  # first, as loading the models holds up every other thread at times
+def run(workflow: Workflow[Any], listener: Listener, *, markers: str | MarkerOutlet | None = None) -> None:
+    """Show a workflow in a window until it ends. `markers` is or names an LSL stream for its screens and answers."""
+    with opened_window(full_screen=workflow.screen.profile.display.full_screen) as window:
+        outlet = MarkerOutlet(markers) if markers and isinstance(markers, str) else markers or None
+        run_in(window, workflow, Controls(listener, outlet))
+
+
+def run_in(window: pygame.Window, workflow: Workflow[Any], controls: Controls) -> None:
+    """Show a workflow until it ends, in a window that stays open."""
+    with _interruption() as interrupted:
+        worker, speech = Worker(workflow, controls.listener.wake), Speech()
+        loop = EventLoop(window, worker, controls, speech)
+        loop.draw()  # first, as the worker's first question would hold it up
         worker.start()
         try:
             while worker.running and not interrupted.is_set():
-                listener.wait(POLL)
+                controls.listener.wait(POLL)
                 loop.listen()
                 loop.draw()
         finally:
@@ -219,7 +225,8 @@ def _title(screen: Screen, pause: str) -> str:
 def _interruption() -> Iterator[threading.Event]:
     """Set by Ctrl-C, a closed terminal or a request to terminate, which must end the run and ask nothing."""
     interrupted = threading.Event()
-    kinds = [getattr(signal, name) for name in _ENDINGS if hasattr(signal, name)]
+    gets_signals = threading.current_thread() is threading.main_thread()
+    kinds = [getattr(signal, name) for name in _ENDINGS if gets_signals and hasattr(signal, name)]
     earlier = {kind: signal.signal(kind, lambda *_: interrupted.set()) for kind in kinds}
     try:
         yield interrupted
