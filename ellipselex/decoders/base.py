@@ -28,6 +28,7 @@ class Setup:
         start: a mask to mend, or None.
         proposing: whether the scene's proposers may be used yet.
         task: "label" for any object, or "cutout" for a prominent subject that is wanted as a picture.
+        within: where the object most likely lies, or None.
     """
 
     scene: BaseScene
@@ -38,6 +39,7 @@ class Setup:
     start: Mask | None = None
     proposing: bool = True
     task: Task = "label"
+    within: Mask | None = None
 
 
 class Decoder(ABC):

@@ -27,11 +27,11 @@ def selections(scene, count=5, **options):
     return [scene.select(refine="grabcut", seed=seed, **options) for seed in range(count)]
 
 
-def answer_for(truth, selection, count, *, flips=(), person=ExactPerson, until_done=False):
+def answer_for(truth, selection, count, *, flips=(), person=ExactPerson, until=None):
     person = person(Patch.of(truth), np.random.default_rng(selection.settings.seed))
     for number in range(count):
         selection.answer(person.answer(selection.question) != (number in flips))
-        if until_done and selection.done:
+        if until and getattr(selection, until):
             break
     return f1(selection.mask(), truth)
 
@@ -39,7 +39,7 @@ def answer_for(truth, selection, count, *, flips=(), person=ExactPerson, until_d
 @pytest.mark.parametrize("name", ["disc", "bar", "tee", "dot"])
 def test_an_imprecise_person_who_errs_gets_each_thing(scene, toys, name):
     runs = selections(scene)
-    scores = [answer_for(toys[1][name], run, 60, flips={2, 9}, person=ImprecisePerson, until_done=True) for run in runs]
+    scores = [answer_for(toys[1][name], run, 60, flips={2, 9}, person=ImprecisePerson, until="done") for run in runs]
     assert np.median(scores) > 0.87
     assert sum(run.done and run.steady and run.progress == 1 for run in runs) >= 4
 
@@ -62,7 +62,7 @@ def test_a_long_run_of_answers_for_the_wrong_thing_is_recovered_from(scene, toys
 def test_done_survives_a_wrong_answer(scene, toys):
     runs = selections(scene)
     for run in runs:
-        answer_for(toys[1]["tee"], run, 60, until_done=True)
+        answer_for(toys[1]["tee"], run, 60, until="accepted")
     assert np.median([answer_for(toys[1]["tee"], run, 1, flips={0}) for run in runs]) > 0.85
     assert all(run.done for run in runs)
 
@@ -70,11 +70,11 @@ def test_done_survives_a_wrong_answer(scene, toys):
 def test_a_shrug_does_not_confirm_and_a_change_of_mind_undoes_done(scene, toys):
     undone = 0
     for run in selections(scene):
-        answer_for(toys[1]["disc"], run, 60, until_done=True)
+        answer_for(toys[1]["disc"], run, 60, until="accepted")
         run.undo()
         run.answer(True, confidence=0.5)
-        assert not run.done
-        answer_for(toys[1]["disc"], run, 60, until_done=True)
+        assert not run.accepted
+        answer_for(toys[1]["disc"], run, 60, until="accepted")
         answer_for(toys[1]["tee"], run, 1)
         assert run.done
         while run.done and len(run.answers) < 40:
@@ -102,7 +102,7 @@ def test_drawn_places_follow_their_density():
 def test_careful_asks_more_than_quick(scene, toys):
     quick, careful = (selections(scene, effort=effort) for effort in ("quick", "careful"))
     for run in quick + careful:
-        answer_for(toys[1]["bar"], run, 80, until_done=True)
+        answer_for(toys[1]["bar"], run, 80, until="done")
     more = [len(slow.answers) - len(fast.answers) for fast, slow in zip(quick, careful, strict=True)]
     assert all(run.done for run in careful) and min(more) >= 0 and sum(more) > 0
 

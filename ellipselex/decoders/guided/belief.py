@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,12 +12,22 @@ from ellipselex.boxes import box_f1
 from ellipselex.decoders.guided import box_particles
 from ellipselex.decoders.guided.box_particles import BoxParticles, resampled
 from ellipselex.decoders.guided.hypotheses import Hypotheses
-from ellipselex.decoders.guided.outlines import Outline, Stack
-from ellipselex.decoders.guided.probes import Reply
+from ellipselex.decoders.guided.matches import Match
+from ellipselex.decoders.guided.outlines import BOX, Outline, Stack
+from ellipselex.decoders.guided.probes import Reply, match_chances
 from ellipselex.error_model import Explanations
 
 _DRAWS = 160
 _BOX_ONLY_F1 = 0.8  # between a mask and an object that is known only to have the same box
+_LEFT_OUT = 0.06  # of the belief, on each side of its extent
+_UNWANTED = 0.1  # a mask that falls short by this much F1 is plainly unwanted; one that nearly does counts in part
+
+
+class Prospect(NamedTuple):
+    """How a mask would fare as an offer."""
+
+    chance: float  # of a true yes
+    doubt: float  # the chance that the person does not want it
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +51,17 @@ class Belief:
         weights = np.exp(log_weights - log_weights.max())
         return weights / weights.sum()
 
+    def prospect(self, match: Match) -> Prospect:
+        """It is computed over the whole belief, as a sample is too small to show a doubt of 1 in 300."""
+        boxes = self.boxes.measurements()
+        margins = np.vstack(
+            [match.margins(self.masks.outlines, self.masks.measurements), match.margins_in_boxes(boxes)]
+        )
+        tolerances = np.vstack([self.masks.tolerances, box_particles.judged(boxes, self.replies)[1]])
+        weights = self.weights[:, None] * tolerances
+        unwanted = np.clip(-margins / _UNWANTED, 0, 1) ** 2
+        return Prospect(float((weights * match_chances(margins)).sum()), float((weights * unwanted).sum()))
+
 
 class Sample:
     """Equally likely objects drawn from a belief: first those that have a mask, then those that have only a box."""
@@ -58,6 +80,12 @@ class Sample:
     def for_draws(self, of_outlines: Array, of_boxes: Array) -> Array:
         """One table for all draws, from one for the distinct outlines and one for the draws with only a box."""
         return np.concatenate([of_outlines[self.which], of_boxes])
+
+    @cached_property
+    def extent(self) -> tuple[Array, Array]:
+        """The corners (y, x) of a box around all but a few outlying draws."""
+        ranked, outliers = np.sort(self.measurements[:, BOX], axis=0), int(_LEFT_OUT * len(self.measurements))
+        return ranked[outliers, :2], ranked[-1 - outliers, 2:]
 
     @cached_property
     def outline_f1(self) -> Array:

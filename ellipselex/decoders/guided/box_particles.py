@@ -7,16 +7,21 @@ from typing import Self
 import numpy as np
 
 from ellipselex.arrays import Array
-from ellipselex.decoders.guided.outlines import Outline
+from ellipselex.decoders.guided.matches import TOLERANCE_PRIOR, Match
 from ellipselex.decoders.guided.places import Places
 from ellipselex.decoders.guided.probes import (
+    Area,
     Dot,
     Line,
     Reply,
+    area_chances,
     dot_chances_in_boxes,
     line_chances,
-    match_chances_in_boxes,
+    match_chances,
+    points_in_boxes,
+    shares_inside,
     stacked,
+    updated,
 )
 
 _PARTICLES = 900
@@ -40,7 +45,9 @@ class BoxParticles:
 
     def weighed(self, replies: Sequence[Reply], rng: np.random.Generator) -> "BoxParticles":
         """The belief after the last of these replies. The earlier ones have been weighed already."""
-        log_weights = self.log_weights + _log_likelihood(self.measurements(), replies[-1:])
+        *earlier, last = replies
+        offers = [reply for reply in earlier if isinstance(reply.probe, Match)]  # only they bear on a later answer
+        log_weights = self.log_weights + np.log(last.likelihood(chances(self.measurements(), [*offers, last])[:, -1]))
         total = np.logaddexp.reduce(log_weights)
         weights = np.exp(log_weights - total)
         if 1 / (weights @ weights) > 0.6 * _PARTICLES:
@@ -84,9 +91,21 @@ def chances(measurements: Array, replies: Sequence[Reply]) -> Array:
     if dots:
         table[:, list(dots)] = dot_chances_in_boxes(measurements, np.array(list(dots.values())))
     for k, reply in enumerate(replies):
-        if isinstance(reply.probe, Outline):
-            table[:, k] = match_chances_in_boxes(measurements, reply.probe)
+        if isinstance(reply.probe, Area):
+            table[:, k] = area_chances(shares_inside(reply.probe.patch, points_in_boxes(measurements)))
+    if offers := [k for k, reply in enumerate(replies) if isinstance(reply.probe, Match)]:
+        table[:, offers] = np.transpose(judged(measurements, replies)[0])
     return table
+
+
+def judged(measurements: Array, replies: Sequence[Reply]) -> tuple[list[Array], Array]:
+    """Each box's chance of a true yes to each offer among the replies, and its belief about the tolerance after all."""
+    table, tolerances = [], np.tile(TOLERANCE_PRIOR, (len(measurements), 1))
+    for reply in replies:
+        if isinstance(match := reply.probe, Match):
+            chance, tolerances = updated(tolerances, match_chances(match.margins_in_boxes(measurements)), reply)
+            table.append(chance)
+    return table, tolerances
 
 
 def _log_likelihood(measurements: Array, replies: Sequence[Reply]) -> Array:

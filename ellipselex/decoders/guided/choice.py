@@ -1,29 +1,32 @@
-"""Which question to ask: the one that is expected to teach most, and is easy to answer."""
+"""Which question to ask short of an offer: the one that is expected to teach most, and is easy to answer."""
 
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from ellipselex.arrays import Array, Shape
 from ellipselex.decoders.guided.belief import Sample
-from ellipselex.decoders.guided.outlines import MIDDLE, Outline, f1_with
+from ellipselex.decoders.guided.outlines import AREA, MIDDLE, Outline
 from ellipselex.decoders.guided.probes import (
+    Area,
     Dot,
     Line,
     Probe,
     Reply,
+    area_chances,
     blur,
     dot_chances,
     dot_chances_in_boxes,
     line_chances,
-    match_chances,
-    match_chances_in_boxes,
     past_line,
+    points_in_boxes,
+    shares_inside,
     stacked,
 )
+from ellipselex.decoders.guided.rivals import rivals, together
 from ellipselex.error_model import ErrorModel
-from ellipselex.masks import outline_length
 from ellipselex.panoramas import long_axis, section_shape
 from ellipselex.questions import Kind
 
@@ -32,62 +35,76 @@ _WHICH = 0.8  # the part of it that has to be about which object is meant
 _RELEVANCE = 0.5  # for parting objects that differ much, over those that differ little
 _CLOSE_CALL = 0.35  # against the chance that the person has to squint
 _SAME_KIND = 1.07  # for the kind of question that the person has just read
+_WHOLE_OBJECTS = 1.12  # for "Is your object one of these?", which is the easiest to read
 _ASKED, _UNANSWERED = 0.86, 0.35  # for each time that much the same was asked before, or got a "can't tell"
 
 _LEVELS = np.array(
     [0.01, 0.04, 0.1, 0.18, 0.26, 0.33, 0.39, 0.44, 0.48, 0.52, 0.56, 0.61, 0.67, 0.74, 0.82, 0.9, 0.96, 0.99]
 )
 _DOTS_TRIED, _DOTS_SCORED = 500, 48
-_READABLE = 3.5  # the longest outline to show, in heights plus widths of its box
+_MOST_OBJECTS = 3  # in one question
 # While the middle nine tenths of the draws lie along more sections than this, the view is a thin strip.
 _READABLE_SECTIONS = 2.5
 
 
-class _Offer(NamedTuple):
+class Choice(NamedTuple):
+    probe: Probe
+    sorting: float  # what it tells about which object is meant, as a share of the most that one answer can
+
+
+class _Options(NamedTuple):
     kind: Kind
-    probes: Sequence[Probe]
+    probes: Sequence[Line | Dot | list[Outline]]
     chances: Array  # (draws, probes), of a true yes
     closeness: Array  # (probes,), the chance of a close call
-    freshness: Array  # (probes,), 1 if nothing like it was asked before
+    appeal: Array  # (probes,), 1 for a line or a dot if nothing like it was asked before
 
 
-def best_probe(sample: Sample, errors: ErrorModel, last_kind: Kind | None, rng: np.random.Generator) -> Probe:
-    best: tuple[float, Probe] = -np.inf, Line(MIDDLE.start, 0, 1)
-    for offer in _offers(sample, rng):
-        worth = _worth(offer, sample, errors) * (_SAME_KIND if offer.kind == last_kind else 1)
-        if worth.size and worth.max() > best[0]:
-            best = worth.max(), offer.probes[int(worth.argmax())]
-    return best[1]
+def best_probe(sample: Sample, errors: ErrorModel, last_kind: Kind | None, rng: np.random.Generator) -> Choice:
+    best, sorting = -np.inf, 0.0
+    chosen: Line | Dot | list[Outline] = Line(MIDDLE.start, 0, 1)
+    for options in _options(sample, rng):
+        worth, bits_on_which = _worth(options, sample, errors)
+        worth *= _SAME_KIND if options.kind == last_kind else 1
+        if worth.size and worth.max() > best:
+            best, chosen, sorting = worth.max(), options.probes[int(worth.argmax())], bits_on_which[worth.argmax()]
+    probe = Area(together(chosen)) if isinstance(chosen, list) else chosen
+    return Choice(probe, float(sorting) / capacity(errors.mean_rate))
 
 
-def _offers(sample: Sample, rng: np.random.Generator) -> list[_Offer]:
+def capacity(error_rate: float) -> float:
+    """The most bits that one answer can carry."""
+    return float(1 - _entropy(np.array(max(error_rate, 1e-9))))
+
+
+def _options(sample: Sample, rng: np.random.Generator) -> list[_Options]:
     """The questions to choose from. In a thin strip of a panorama, a person can judge only a line across it."""
     shape = sample.belief.shape
     axis = long_axis(shape)
     first, last = np.quantile(sample.measurements[:, MIDDLE.start + axis], (0.05, 0.95))
     if last - first > _READABLE_SECTIONS * section_shape(shape)[axis]:
         return list(_lines(sample, shape, axes=(axis,)))
-    return [*_lines(sample, shape, axes=(0, 1)), *_dots(sample, shape, rng), *_matches(sample)]
+    return [*_lines(sample, shape, axes=(0, 1)), *_dots(sample, shape, rng), *_groups(sample)]
 
 
-def _worth(offer: _Offer, sample: Sample, errors: ErrorModel) -> Array:
-    heard_yes = errors.no_rate + (1 - errors.yes_rate - errors.no_rate) * offer.chances
+def _worth(options: _Options, sample: Sample, errors: ErrorModel) -> tuple[Array, Array]:
+    """Each question's worth, and the bits that it gives about which object is meant."""
+    heard_yes = errors.no_rate + (1 - errors.yes_rate - errors.no_rate) * options.chances
     mean = heard_yes.mean(axis=0)
-    by_object = sample.same_object @ heard_yes
-    doubt = _WHICH * _entropy(by_object).mean(axis=0) + (1 - _WHICH) * _entropy(heard_yes).mean(axis=0)
-    bits = _entropy(mean) - doubt
+    on_which = _entropy(mean) - _entropy(sample.same_object @ heard_yes).mean(axis=0)
+    bits = _WHICH * on_which + (1 - _WHICH) * (_entropy(mean) - _entropy(heard_yes).mean(axis=0))
     # The expected rise in how alike two draws are, as a share of what there is to gain.
     shifts = (heard_yes - mean).astype(np.float32) / len(heard_yes)
     gain = (shifts * (sample.likeness @ shifts)).sum(axis=0) / (mean * (1 - mean))
     relevance = np.sqrt(np.maximum(gain, 0) / (1.01 - sample.likeness.mean()))
-    return (bits + _RELEVANCE * relevance) * (1 - _CLOSE_CALL * offer.closeness) * offer.freshness
+    return (bits + _RELEVANCE * relevance) * (1 - _CLOSE_CALL * options.closeness) * options.appeal, on_which
 
 
 def _entropy(chance: Array) -> Array:
     return -chance * np.log2(chance) - (1 - chance) * np.log2(1 - chance)
 
 
-def _lines(sample: Sample, shape: Shape, *, axes: tuple[int, ...]) -> Iterator[_Offer]:
+def _lines(sample: Sample, shape: Shape, *, axes: tuple[int, ...]) -> Iterator[_Options]:
     """Lines in the gaps between the draws' edges or medians, at places on these axes."""
     rows = sample.measurements
     blurs = blur(rows)
@@ -113,10 +130,10 @@ def _lines(sample: Sample, shape: Shape, *, axes: tuple[int, ...]) -> Iterator[_
                 freshness *= weight ** (
                     (lines.column == reply.probe.column) & (np.abs(lines.at - reply.probe.at) <= typical)
                 )
-        yield _Offer(kind, probes, line_chances(rows, lines), close.mean(axis=0), freshness)
+        yield _Options(kind, probes, line_chances(rows, lines), close.mean(axis=0), freshness)
 
 
-def _dots(sample: Sample, shape: Shape, rng: np.random.Generator) -> Iterator[_Offer]:
+def _dots(sample: Sample, shape: Shape, rng: np.random.Generator) -> Iterator[_Options]:
     """Dots on the outlines, where they disagree most."""
     stack, masked = sample.stack, len(sample.which)
     if not masked:
@@ -136,22 +153,29 @@ def _dots(sample: Sample, shape: Shape, rng: np.random.Generator) -> Iterator[_O
         if isinstance(reply.probe, Dot):
             freshness *= weight ** (np.hypot(*(dots - reply.probe).T) <= reach)
     chances = sample.for_draws(on_outlines, dot_chances_in_boxes(sample.box_only, dots))
-    yield _Offer("point", [Dot(y, x) for y, x in dots.tolist()], chances, closeness, freshness)
+    yield _Options("point", [Dot(y, x) for y, x in dots.tolist()], chances, closeness, freshness)
 
 
-def _matches(sample: Sample) -> Iterator[_Offer]:
-    """A `match` question about the leading mask, if its outline is simple enough to take in."""
-    if sample.lead is None:
+def _groups(sample: Sample) -> Iterator[_Options]:
+    """Each two or three of the rival objects."""
+    found = rivals(sample)
+    groups = [group for size in range(2, _MOST_OBJECTS + 1) for group in combinations(range(len(found)), size)]
+    if not groups:
         return
-    shown = sample.outlines[sample.lead]
-    if outline_length(np.pad(shown.patch.pixels, 1)) > _READABLE * sum(shown.patch.pixels.shape):
-        return
-    f1 = sample.outline_f1[sample.lead]
-    chances = sample.for_draws(match_chances(f1, shown), match_chances_in_boxes(sample.box_only, shown))
-    # A person who has turned a shape down will do so again.
-    earlier = [reply.probe for reply, _ in _earlier(sample) if isinstance(reply.probe, Outline)]
-    freshness = _UNANSWERED ** (f1_with(shown, earlier) > 0.7).sum()
-    yield _Offer("match", [shown], chances[:, None], np.array([0.3 * sample.agreement]), np.array([freshness]))
+    members = np.array([[rival in group for group in groups] for rival in range(len(found))], dtype=np.float32)
+    points = sample.stack.samples, points_in_boxes(sample.box_only)
+    inside = np.transpose([sample.for_draws(*(shares_inside(rival.patch, each) for each in points)) for rival in found])
+    chances = area_chances(inside @ members)
+    # Someone who means only a part of an object cannot tell whether it is "one of these".
+    is_part = sample.measurements[:, AREA, None] < 0.4 * np.array([rival.measurements[AREA] for rival in found])
+    close = (np.abs(chances - 0.5) < 0.4) | ((inside * is_part) @ members > 0.5)
+    appeal = _WHOLE_OBJECTS * np.prod([weight for reply, weight in _earlier(sample) if _is_unanswered_area(reply)])
+    probes = [[found[rival] for rival in group] for group in groups]
+    yield _Options("most", probes, chances, close.mean(axis=0), np.full(len(groups), appeal))
+
+
+def _is_unanswered_area(reply: Reply) -> bool:
+    return isinstance(reply.probe, Area) and reply.is_shrug
 
 
 def _earlier(sample: Sample) -> Iterator[tuple[Reply, float]]:

@@ -1,27 +1,29 @@
 """The guided method: it finds candidate objects first, and asks only about those."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import ClassVar, Self
 
 import numpy as np
 
 from ellipselex.arrays import Array, Mask
 from ellipselex.decoders.base import Decoder, MethodSpec, Setup
-from ellipselex.decoders.guided.belief import Belief, Sample
+from ellipselex.decoders.guided.belief import Belief, Prospect, Sample
 from ellipselex.decoders.guided.box_particles import BoxParticles
 from ellipselex.decoders.guided.candidates import candidates
 from ellipselex.decoders.guided.choice import best_probe
 from ellipselex.decoders.guided.estimate import best_mask
 from ellipselex.decoders.guided.growth import Growth
 from ellipselex.decoders.guided.hypotheses import Hypotheses
+from ellipselex.decoders.guided.matches import Match, Standard
+from ellipselex.decoders.guided.offers import Verdicts, allowed_doubt, break_even, error_rate
 from ellipselex.decoders.guided.outlines import Outline, Stack
 from ellipselex.decoders.guided.places import Places
 from ellipselex.decoders.guided.prior import candidate_prior
-from ellipselex.decoders.guided.probes import Reply, as_question
+from ellipselex.decoders.guided.probes import Probe, Reply, as_question
 from ellipselex.decoders.guided.proposers import proposed_regions
 from ellipselex.decoders.guided.stopping import Stopping
-from ellipselex.decoders.guided.sweeps import line_sweep
+from ellipselex.decoders.guided.sweeps import sweep
 from ellipselex.decoders.guided.view import view_for
 from ellipselex.error_model import ErrorModel, Explanations, Likelihoods
 from ellipselex.geometry import Patch
@@ -32,6 +34,8 @@ from ellipselex.questions import Question
 _CATCH_ALL = {"sam and detector": 0.1, "sam": 0.35, "regions": 0.75}  # its share of the prior
 _TAKEN = 0.02  # what is left of the prior of an object that is already selected
 _STEADY = 0.8  # the agreement from which the mask is worth showing
+_WORTH_FINISHING = 0.8  # of the chance of a yes that an offer needs, for the rough mask
+_NEARLY_SURE = 0.15  # the doubt under which a mask that has had a yes lacks only its confirmation
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +49,7 @@ class GuidedDecoder(Decoder):
     stopping: Stopping
     last: Question | None = None
     explained: Explanations | None = None
+    accepted_earlier: bool = False  # and not refused since
 
     @classmethod
     def begin(cls, setup: Setup) -> Self:
@@ -62,44 +67,108 @@ class GuidedDecoder(Decoder):
         return cls(setup, growth, sample, Stopping.begin(setup, sample.expected_f1))
 
     def ask(self, errors: ErrorModel) -> Question:
-        rng = _rng(self.setup, len(self.sample.belief.replies), 1)
-        probe = best_probe(self.sample, errors, self.last.kind if self.last else None, rng)
-        shape = self.setup.scene.shape
-        return as_question(probe, view_for(probe, self.sample, self.last.view if self.last else None), shape)
+        probe = self._next_probe(errors)
+        view = view_for(probe, self.sample, self.last.view if self.last else None)
+        return as_question(probe, view, self.setup.scene.shape)
 
     def weigh(self, question: Question, likelihoods: Likelihoods) -> "GuidedDecoder":
-        rng = _rng(self.setup, len(self.sample.belief.replies) + 1)
-        reply = Reply.to(question, likelihoods)
+        rng = _rng(self.setup, len(self._replies) + 1)
+        reply = Reply.to(question, likelihoods, self._standard)
         answered = self.sample.belief.weighed(reply, rng)
-        sample = Sample(answered, rng)
-        growth, belief = self.growth.step(sample, rng)
-        if belief is not answered:
-            sample = Sample(belief, rng)
+        sample, growth, is_verdict = Sample(answered, rng), self.growth, isinstance(reply.probe, Match)
+        if not (is_verdict and reply.is_yes):  # after a yes the mask stays, so nothing new is needed
+            growth, belief = growth.step(sample, rng)
+            sample = sample if belief is answered else Sample(belief, rng)
         stopping = self.stopping if reply.is_shrug else self.stopping.after(sample.expected_f1)
-        return GuidedDecoder(self.setup, growth, sample, stopping, question, self.sample.explaining(answered))
+        accepted = (self.accepted or self.accepted_earlier) and not (is_verdict and reply.is_no)
+        explained = self.sample.explaining(answered)
+        return GuidedDecoder(self.setup, growth, sample, stopping, question, explained, accepted)
 
     def estimate(self) -> Prompt:
-        if self.setup.start is not None and self.last is None:
-            return Prompt(mask=self.setup.start.copy())
-        return Prompt(mask=best_mask(self.sample, self.setup))
+        return Prompt(mask=self._result.mask())
 
     @property
+    def accepted(self) -> bool:
+        return self._approved is not None and self._prospect.doubt <= allowed_doubt(error_rate(self._replies))
+
+    @cached_property
     def done(self) -> bool:
-        return self.stopping.done
+        if self._approved is not None and (self.accepted or self._prospect.doubt < _NEARLY_SURE):
+            return True
+        return self.stopping.done and (self.accepted_earlier or self._may_offer)
 
     @property
     def progress(self) -> float:
-        return self.stopping.progress
+        return 1.0 if self.done else min(self.sample.expected_f1, 0.95)
 
     @property
     def steady(self) -> bool:
         return self.done or self.sample.agreement >= _STEADY
 
     def sweep(self, question: Question) -> tuple[Question, ...]:
-        return line_sweep(self.sample, question)
+        return sweep(self.sample, question)
 
     def explanations(self) -> Explanations | None:
         return self.explained
+
+    @property
+    def _replies(self) -> tuple[Reply, ...]:
+        return self.sample.belief.replies
+
+    @property
+    def _standard(self) -> Standard:
+        return Standard.of(self.setup, len(self._replies))
+
+    def _next_probe(self, errors: ErrorModel) -> Probe:
+        """An offer if that is expected to save most presses, and otherwise the question that teaches most."""
+        is_due = self._approved is not None or (self.done and self._may_offer)
+        if is_due and not self.accepted and self._offer:
+            return self._offer
+        rng = _rng(self.setup, len(self._replies), 1)
+        probe, sorting = best_probe(self.sample, errors, self.last.kind if self.last else None, rng)
+        return self._offer if self._is_worth_offering(break_even(sorting)) and self._offer else probe
+
+    def _is_worth_offering(self, needed: float) -> bool:
+        """Whether the chance of a yes is as `needed`. Someone who wants more than a mask that will do is not asked."""
+        sample, setup = self.sample, self.setup
+        if sample.lead is None or setup.effort == "careful" or setup.start is not None or self.accepted_earlier:
+            return False
+        rough = Match(sample.outlines[sample.lead], self._standard)
+        if sample.agreement < needed or sample.belief.prospect(rough).chance < _WORTH_FINISHING * needed:
+            return False
+        return self._may_offer and self._prospect.chance >= needed
+
+    @cached_property
+    def _approved(self) -> Match | None:
+        """The offer that has just had a yes, unless that was most likely a slip."""
+        last = self._replies[-1] if self._replies else None
+        if last and last.is_yes and isinstance(last.probe, Match):
+            return last.probe if self.sample.belief.prospect(last.probe).chance >= break_even(0) else None
+        return None
+
+    @cached_property
+    def _result(self) -> Patch:
+        if self._approved is not None:
+            return self._approved.shown.patch
+        if self.setup.start is not None and self.last is None:
+            return Patch.of(self.setup.start)
+        return best_mask(self.sample, self.setup)
+
+    @cached_property
+    def _offer(self) -> Match | None:
+        """The question about the finished mask, or None if that is empty."""
+        return Match(Outline(self._result), self._standard) if self._result.pixels.size else None
+
+    @cached_property
+    def _prospect(self) -> Prospect:
+        return self.sample.belief.prospect(self._offer) if self._offer else Prospect(0, 1)
+
+    @cached_property
+    def _may_offer(self) -> bool:
+        if self._offer is None or self.accepted:
+            return False
+        verdicts = Verdicts.on(self._offer.shown, self._replies)
+        return verdicts.allow_offer(self._prospect.chance, was_accepted=self.accepted_earlier)
 
 
 METHOD = MethodSpec(

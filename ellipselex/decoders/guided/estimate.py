@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from ellipselex.arrays import Mask
+from ellipselex.base_scene import BaseScene
 from ellipselex.decoders.base import Setup
 from ellipselex.decoders.guided.belief import Sample
 from ellipselex.decoders.guided.outlines import BOX
@@ -21,19 +22,25 @@ _LEAST_TRACED = 0.13  # of a section's side; even a quick prompt gives smaller o
 _SMOOTHING, _MOST_SMOOTHING = 0.025, 1.5  # a share of the object's thickness, and pixels
 
 
-def best_mask(sample: Sample, setup: Setup) -> Mask:
+def best_mask(sample: Sample, setup: Setup) -> Patch:
+    """The finished mask that the answers so far point to."""
     shape, central = setup.scene.shape, (sample.box_f1**2).mean(axis=1)
     if sample.lead is None or sample.expected_f1 < 0.6 * central.max():
-        return Ellipse.in_box(tuple(sample.measurements[central.argmax(), BOX].tolist())).mask(shape)
+        return Patch.of(Ellipse.in_box(tuple(sample.measurements[central.argmax(), BOX].tolist())).mask(shape))
     voted = _voted(sample, sample.lead)
     if setup.start is not None:  # the edges that the person kept are not traced or smoothed again
         mask = voted.mask()
-        return mask if np.array_equal(mask, setup.start) else without_specks(mask)
-    frame = padded(voted.box, 4 + 2 * _GRAIN * max(voted.pixels.shape), shape)
-    crop = voted.within(frame)
-    if setup.refine == "sam" and np.divide(voted.pixels.shape, section_shape(shape)).max() > _LEAST_TRACED:
-        crop = _retraced(crop, [patch.within(frame) for patch in tracings(setup, voted)])
-    return Patch.at(without_specks(_smoothed(crop)), *frame[:2], shape).mask()
+        return voted if np.array_equal(mask, setup.start) else Patch.of(without_specks(mask))
+    return finished_patch(setup.scene, voted, with_sam=setup.refine == "sam")
+
+
+def finished_patch(scene: BaseScene, patch: Patch, *, with_sam: bool) -> Patch:
+    """A rough mask made fit to save: its edges traced in full detail if it is large, smoothed, and without specks."""
+    frame = padded(patch.box, 4 + 2 * _GRAIN * max(patch.pixels.shape), scene.shape)
+    crop = patch.within(frame)
+    if with_sam and np.divide(patch.pixels.shape, section_shape(scene.shape)).max() > _LEAST_TRACED:
+        crop = _retraced(crop, [traced.within(frame) for traced in tracings(scene, patch)])
+    return Patch.at(without_specks(_smoothed(crop)), *frame[:2], scene.shape)
 
 
 def _voted(sample: Sample, lead: int) -> Patch:

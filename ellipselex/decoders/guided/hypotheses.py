@@ -11,19 +11,23 @@ from typing import Self
 import numpy as np
 
 from ellipselex.arrays import Array
-from ellipselex.boxes import box_f1
-from ellipselex.decoders.guided.outlines import BOX, MIDDLE, Outline, Stack, f1_with, measured
+from ellipselex.decoders.guided.matches import TOLERANCE_PRIOR, Match
+from ellipselex.decoders.guided.outlines import BOX, MIDDLE, Outline, Stack, measured
 from ellipselex.decoders.guided.probes import (
+    Area,
     Dot,
     Line,
     Reply,
+    area_chances,
     blur,
     dot_chances,
     line_chances,
     match_chances,
     passes,
     past_line,
+    shares_inside,
     stacked,
+    updated,
 )
 
 # How far out from a candidate's edge the real one lies, in `_edge_units`, and how often it did on training images.
@@ -39,13 +43,15 @@ class Hypotheses:
     log_prior: Array  # (N,)
     log_likelihood: Array  # (N,), of all the answers
     offsets: Array  # (N, 4, offsets), the belief about each edge
+    tolerances: Array  # (N, tolerances), the belief about how far off an offered mask may be
     chances: tuple[Array, ...] = ()  # for each question (N,): that its true answer was yes
 
     @classmethod
     def begin(cls, outlines: Sequence[Outline], log_prior: Array, replies: Sequence[Reply] = ()) -> Self:
         """Makes hypotheses and weighs the replies so far, exactly as if they had been there from the start."""
         offsets = np.broadcast_to(_OFFSET_CHANCES, (len(outlines), 4, len(_OFFSETS)))
-        hypotheses = cls(tuple(outlines), measured(outlines), log_prior, np.zeros(len(outlines)), offsets)
+        tolerances = np.tile(TOLERANCE_PRIOR, (len(outlines), 1))
+        hypotheses = cls(tuple(outlines), measured(outlines), log_prior, np.zeros(len(outlines)), offsets, tolerances)
         return hypotheses.weighed(replies)
 
     @property
@@ -54,24 +60,24 @@ class Hypotheses:
 
     def weighed(self, replies: Sequence[Reply]) -> Self:
         rows, offsets, log_likelihood = self.measurements, self.offsets.copy(), self.log_likelihood.copy()
-        chances = self._shape_chances(replies)
+        chances, tolerances = self._shape_chances(replies), self.tolerances
         units, blurs = _edge_units(rows), blur(rows)[:, None]
         for k, reply in enumerate(replies):
             line = reply.probe
             if isinstance(line, Line) and line.column < MIDDLE.start:
-                unit, belief = units[:, line.column, None], offsets[:, line.column]
+                unit = units[:, line.column, None]
                 edges = rows[:, line.column, None] + unit * _OFFSETS
                 by_offset = passes(past_line(line, edges), np.hypot(blurs, unit * (0.2 + 0.2 * np.abs(_OFFSETS))))
-                chances[k] = (belief * by_offset).sum(axis=1)
-                belief *= reply.likelihood(by_offset)
-                belief /= belief.sum(axis=1, keepdims=True)
-                belief += 1e-12  # no offset is ruled out for good
+                chances[k], offsets[:, line.column] = updated(offsets[:, line.column], by_offset, reply)
+            elif isinstance(reply.probe, Match):
+                margins = reply.probe.margins(self.outlines, rows)
+                chances[k], tolerances = updated(tolerances, match_chances(margins), reply)
             log_likelihood += np.log(reply.likelihood(chances[k]))
-        added = tuple(chances[k] for k in range(len(replies)))
-        return replace(self, log_likelihood=log_likelihood, offsets=offsets, chances=self.chances + added)
+        table = self.chances + tuple(chances[k] for k in range(len(replies)))
+        return replace(self, log_likelihood=log_likelihood, offsets=offsets, tolerances=tolerances, chances=table)
 
     def _shape_chances(self, replies: Sequence[Reply]) -> dict[int, Array]:
-        """Each hypothesis's chance of a true yes, by the reply's number. Questions about edges are left out."""
+        """Each hypothesis's chance of a true yes, by the reply's number. Edges and offers are left out."""
         probes = dict(enumerate(reply.probe for reply in replies))
         lines = {k: probe for k, probe in probes.items() if isinstance(probe, Line) and probe.column >= MIDDLE.start}
         dots = {k: probe for k, probe in probes.items() if isinstance(probe, Dot)}
@@ -80,12 +86,9 @@ class Hypotheses:
             chances.update(zip(lines, line_chances(self.measurements, stacked(list(lines.values()))).T, strict=True))
         if dots:
             chances.update(zip(dots, dot_chances(Stack(self.outlines), np.array(list(dots.values()))).T, strict=True))
-        for k, shown in probes.items():
-            if isinstance(shown, Outline):
-                near = np.flatnonzero(box_f1(self.measurements, shown.measurements[None])[:, 0] > 0.3)
-                f1 = np.zeros(len(self.outlines))
-                f1[near] = f1_with(shown, [self.outlines[index] for index in near])
-                chances[k] = match_chances(f1, shown)
+        if areas := {k: probe for k, probe in probes.items() if isinstance(probe, Area)}:
+            points = Stack(self.outlines).samples
+            chances.update({k: area_chances(shares_inside(area.patch, points)) for k, area in areas.items()})
         return chances
 
     def joined(self, other: "Hypotheses") -> "Hypotheses":
@@ -95,13 +98,16 @@ class Hypotheses:
             np.concatenate([self.log_prior, other.log_prior]),
             np.concatenate([self.log_likelihood, other.log_likelihood]),
             np.concatenate([self.offsets, other.offsets]),
+            np.concatenate([self.tolerances, other.tolerances]),
             tuple(map(np.concatenate, zip(self.chances, other.chances, strict=True))),
         )
 
     def only(self, kept: Array) -> "Hypotheses":
-        arrays = self.measurements[kept], self.log_prior[kept], self.log_likelihood[kept], self.offsets[kept]
+        arrays = self.measurements, self.log_prior, self.log_likelihood, self.offsets, self.tolerances
         outlines = tuple(self.outlines[index] for index in kept)
-        return Hypotheses(outlines, *arrays, tuple(chance[kept] for chance in self.chances))
+        measurements, log_prior, log_likelihood, offsets, tolerances = (array[kept] for array in arrays)
+        chances = tuple(chance[kept] for chance in self.chances)
+        return Hypotheses(outlines, measurements, log_prior, log_likelihood, offsets, tolerances, chances)
 
     def drawn(self, which: Array, rng: np.random.Generator) -> Array:
         """Measurements of real objects that these hypotheses may stand for."""

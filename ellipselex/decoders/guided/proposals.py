@@ -1,7 +1,7 @@
 """The masks that SAM proposes before any answer: for the detector's boxes, and for grids of points."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import IntEnum
 from itertools import chain
 from typing import NamedTuple
@@ -39,8 +39,15 @@ class ProposalFacts(NamedTuple):
 
 def sam_proposals(scene: BaseScene) -> tuple[list[Patch], Array]:
     """The masks, and a row of `ProposalFacts` for each."""
+    return stored_proposals(scene, "proposals 5", lambda: chain(_from_detections(scene), _from_points(scene)))
+
+
+def stored_proposals(
+    scene: BaseScene, key: str, propose: Callable[[], Iterable[tuple[Patch, ProposalFacts]]]
+) -> tuple[list[Patch], Array]:
+    """What `propose` gives, as masks and rows of facts. It is kept in the disk cache under `key`."""
     folders = list(fetch_models(scene.models).values())
-    arrays = stored(scene, "proposals 5", folders, lambda: _proposed(scene))
+    arrays = stored(scene, key, folders, lambda: _packed(propose()))
     patches, used = [], 0
     for y0, x0, y1, x1 in arrays["boxes"].tolist():
         pixels = np.unpackbits(arrays["bits"][used:], count=(y1 - y0) * (x1 - x0)).view(bool)
@@ -49,9 +56,8 @@ def sam_proposals(scene: BaseScene) -> tuple[list[Patch], Array]:
     return patches, arrays["facts"]
 
 
-def _proposed(scene: BaseScene) -> dict[str, Array]:
+def _packed(proposals: Iterable[tuple[Patch, ProposalFacts]]) -> dict[str, Array]:
     """The proposals as the cache stores them. Each mask is packed as it comes, since a panorama has thousands."""
-    proposals = chain(_from_detections(scene), _from_points(scene))
     found = [(np.packbits(patch.pixels), patch.box, facts) for patch, facts in proposals]
     return {
         "bits": np.concatenate([np.zeros(0, dtype=np.uint8), *(bits for bits, _, _ in found)]),
@@ -61,11 +67,13 @@ def _proposed(scene: BaseScene) -> dict[str, Array]:
 
 
 def _from_detections(scene: BaseScene) -> Iterator[tuple[Patch, ProposalFacts]]:
-    if not scene.models.detector:
-        return
+    if scene.models.detector:
+        best = detections(scene, scene.models.detector)["boxes"][: _DETECTIONS * section_count(scene.shape)]
+        yield from masks_in_boxes(scene, [tuple(box) for box in best.tolist()])
 
-    best = detections(scene, scene.models.detector)["boxes"][: _DETECTIONS * section_count(scene.shape)]
-    boxes = [tuple(box) for box in best.tolist()]
+
+def masks_in_boxes(scene: BaseScene, boxes: Sequence[FloatBox]) -> Iterator[tuple[Patch, ProposalFacts]]:
+    """The shaper's mask and SAM's for each box, whose number is the facts' `detection`."""
     found = seen_in_boxes(scene, boxes)
     for number, (masks, logits) in enumerate(zip(found, reshaped(found, boxes), strict=True)):
         if (patch := masks.patch(logits)).pixels.size:

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from ellipselex.arrays import Array, Box, Point, Shape
+from ellipselex.base_scene import BaseScene
 from ellipselex.decoders.base import Setup
 from ellipselex.geometry import Ellipse, Patch, padded
 from ellipselex.models.inference import sam_encoding
@@ -73,10 +74,10 @@ def _plain_shapes(box: Box, shape: Shape) -> Iterator[tuple[Patch, float]]:
         yield Patch.at(squares + 2 * slant * products <= 1 - slant**2, *box[:2], shape), 0.2
 
 
-def tracings(setup: Setup, patch: Patch) -> list[Patch]:
+def tracings(scene: BaseScene, patch: Patch) -> list[Patch]:
     """SAM's candidate masks for a mask's box, in full detail."""
     prompt = SamPrompt(window=patch.box, box=patch.box, points=anchor(patch))
-    [masks] = sam_encoding(setup.scene).decode([prompt])
+    [masks] = sam_encoding(scene).decode([prompt])
     return [masks.patch(logits) for logits in masks.logits]
 
 

@@ -17,22 +17,17 @@ class Stopping:
     """Decides when a selection is done. It changes only after two answers in a row, so one wrong answer cannot."""
 
     goal: float
-    first: float  # the expected F1 before any answer
-    latest: float
+    latest: float  # expected F1
     answers: int = 0
     done: bool = False
 
     @classmethod
     def begin(cls, setup: Setup, expected_f1: float) -> Self:
         goal = max(_GOALS[setup.effort], 0 if setup.start is None else _MENDING_GOAL)
-        return cls(goal, expected_f1, expected_f1)
+        return cls(goal, expected_f1)
 
     def after(self, expected_f1: float) -> Self:
         goal = self.goal - _GIVING_WAY * min(max(self.answers - _PATIENCE, 0), 50)
         worse, better = sorted((self.latest, expected_f1))
         done = better >= _STILL_DONE * goal if self.done else self.answers > 0 and worse >= goal
         return replace(self, latest=expected_f1, answers=self.answers + 1, done=done)
-
-    @property
-    def progress(self) -> float:
-        return 1.0 if self.done else min(max((self.latest - self.first) / max(self.goal - self.first, 0.05), 0), 0.95)

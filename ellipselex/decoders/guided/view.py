@@ -4,22 +4,22 @@ import numpy as np
 
 from ellipselex.arrays import Box
 from ellipselex.decoders.guided.belief import Sample
-from ellipselex.decoders.guided.outlines import BOX, Outline
-from ellipselex.decoders.guided.probes import Dot, Probe
+from ellipselex.decoders.guided.matches import Match
+from ellipselex.decoders.guided.probes import Area, Dot, Probe
 from ellipselex.panoramas import section_shape
 
-_LEFT_OUT = 0.06  # of the belief, on each side
 _CONTEXT = 1.5  # the view's size over what it has to show
 _LEAST_SIDE = 96  # pixels; closer in, an object is no longer recognised
 _KEEP = 1.7  # the last view stays while it is at most this much too large, as each move must be followed by eye
 
 
 def view_for(probe: Probe, sample: Sample, last: Box | None) -> Box:
-    """A box around the likely objects and the line, dot or shape asked about. Close up, it has a section's shape."""
+    """A box around an offered mask, or around the likely objects and the mark. Close up, it has a section's shape."""
     shape, section = np.array([sample.belief.shape, section_shape(sample.belief.shape)])
-    ranked, outliers = np.sort(sample.measurements[:, BOX], axis=0), int(_LEFT_OUT * len(sample.measurements))
-    low, high = ranked[outliers, :2], ranked[-1 - outliers, 2:]
-    if isinstance(probe, Outline):
+    low, high = sample.extent
+    if isinstance(probe, Match):
+        low, high = np.reshape(probe.shown.patch.box, (2, 2))
+    elif isinstance(probe, Area):
         low, high = np.minimum(low, probe.patch.box[:2]), np.maximum(high, probe.patch.box[2:])
     else:
         mark = np.array(probe) if isinstance(probe, Dot) else np.where(np.arange(2) == probe.column % 2, probe.at, low)

@@ -65,13 +65,17 @@ class ExactPerson:
 
     def answer(self, question: Question) -> bool:
         """The person's answer to the question: True for yes."""
-        if question.letters is not None and question.kind == "order":
-            return self.target >= tuple(question.letters)
         if is_intricate(question):
             return self._rng.random() < 0.5
+        return self._judge(question) if _is_by_eye(question) else self.true_answer(question)
+
+    def true_answer(self, question: Question) -> bool:
+        """The answer by the pixels and this person's own threshold, with no guessing and no imprecision."""
+        if question.letters is not None and question.kind == "order":
+            return self.target >= tuple(question.letters)
         if question.mask_patch is not None:
             return self._judge_result(question, question.mask_patch)
-        return self._judge(question)
+        return self._iou(question) >= self._threshold if question.kind == "match" else self._sees(question, 0, 0)
 
     def is_close_call(self, question: Question) -> bool | None:
         """Whether the answer is a guess, a match near the threshold, or changed by moving the object by `blur`.
@@ -79,7 +83,7 @@ class ExactPerson:
         It is None for `order` and for questions about a result, for which no imprecision is modelled. Calling it
         changes no later answer.
         """
-        if question.kind == "order" or question.mask_patch is not None:
+        if not _is_by_eye(question):
             return None
         if is_intricate(question):
             return True
@@ -96,7 +100,7 @@ class ExactPerson:
         return max(1.0, 0.03 * math.sqrt(self.truth.pixels.size), screen)
 
     def _judge(self, question: Question) -> bool:
-        return self._iou(question) >= self._threshold if question.kind == "match" else self._sees(question, 0, 0)
+        return self.true_answer(question)
 
     def _judge_result(self, question: Question, mask: Patch) -> bool:
         """The answer to `missing`, `extra` or `better`."""
@@ -176,6 +180,11 @@ def is_intricate(question: Question) -> bool:
     y0, x0, y1, x1 = area.box
     shown = area.within(_overlap(_overlap(view, (0, 0, *area.shape)), (y0 - 1, x0 - 1, y1 + 1, x1 + 1)))
     return bool(outline_length(shown) > _READABLE_OUTLINE * (view[2] - view[0] + view[3] - view[1]))
+
+
+def _is_by_eye(question: Question) -> bool:
+    """Whether imprecision is modelled for this kind of question."""
+    return question.kind in ("most", "any", "point", "match")
 
 
 def flaws(mask: Patch, truth: Patch) -> tuple[list[Patch], list[Patch]]:

@@ -1,0 +1,63 @@
+"""When to offer the mask as the result, and when a yes to it is sure enough to save it by."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ellipselex.decoders.guided.matches import Match
+from ellipselex.decoders.guided.outlines import Outline, f1_with
+from ellipselex.decoders.guided.probes import Reply
+
+# The doubt with which a mask may be saved, by the person's error rate. Mending a mistake costs more the more they err.
+_RATES, _DOUBTS = (0.06, 0.1, 0.16, 0.2), (0.06, 0.025, 0.006, 0.003)
+_RECENT = 8  # answers that the error rate is read from
+# The chance of a yes from which an offer saves more presses than another question does: one that can only polish the
+# outline, and one that halves the rival objects.
+_BREAK_EVEN = 0.3, 0.4
+_SAME_OBJECT, _SAME_MASK = 0.7, 0.96  # F1
+_AFTER_A_NO, _AFTER_SAVING = 2, 6  # other answers, before the same object is offered again
+_PATIENCE = 7  # other answers that leave a refused mask as it was, after which the no is taken for a slip
+
+
+class Verdicts(NamedTuple):
+    """What the person has said so far about the object that a mask shows."""
+
+    since_object: float  # other answers since it was last offered in any form, or infinity
+    since_refusal: float  # other answers since this very mask was refused, or infinity
+
+    @classmethod
+    def on(cls, mask: Outline, replies: Sequence[Reply]) -> "Verdicts":
+        since, since_object, since_refusal, balance = 0, np.inf, np.inf, 0
+        for reply in reversed(replies):
+            f1 = f1_with(mask, [reply.probe.shown])[0] if isinstance(reply.probe, Match) else 0
+            if f1 <= _SAME_OBJECT:
+                since += not reply.is_shrug
+                continue
+            since_object = min(since_object, since)
+            if f1 > _SAME_MASK:
+                balance += 1 if reply.is_yes else -1
+                since_refusal = since_refusal if reply.is_yes else min(since_refusal, since)
+        return cls(since_object, since_refusal if balance <= 0 else np.inf)
+
+    def allow_offer(self, chance: float, *, was_accepted: bool) -> bool:
+        """Whether the mask may be offered now. `chance` is that of a yes, which after a refusal is that of a slip."""
+        if self.since_object < (_AFTER_SAVING if was_accepted else _AFTER_A_NO):
+            return False
+        return self.since_refusal >= _PATIENCE or chance >= _BREAK_EVEN[1]
+
+
+def break_even(sorting: float) -> float:
+    """The chance of a yes from which to offer the mask, if the best other question does this share of a halving."""
+    return float(np.interp(sorting, (0, 1), _BREAK_EVEN))
+
+
+def error_rate(replies: Sequence[Reply]) -> float:
+    """The share of wrong answers that the latest replies were weighed with."""
+    rates = [reply.error_rate for reply in replies if not reply.is_shrug][-_RECENT:]
+    return float(np.mean(rates)) if rates else _RATES[1]
+
+
+def allowed_doubt(rate: float) -> float:
+    """How likely a mask may be unwanted when it is saved, for a person with this error rate."""
+    return float(np.exp(np.interp(rate, _RATES, np.log(_DOUBTS))))

@@ -1,0 +1,53 @@
+"""The few whole objects between which the belief is divided, for the question "Is your object one of these?"."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ellipselex.arrays import Array
+from ellipselex.decoders.guided.belief import Sample
+from ellipselex.decoders.guided.outlines import AREA, BOX, Outline
+from ellipselex.geometry import Patch, window
+from ellipselex.masks import outline_length, without_specks
+
+_MOST_RIVALS = 6
+_LEAST_SHARE, _LEAST_TOTAL = 0.05, 0.6  # of the belief, for one rival and for all together
+_LEAST_SIZE = 0.03  # a rival's side, as a share of the longer side of all that the view must hold
+_MOST_OVERLAP = 0.15  # of the smaller of two rivals
+_READABLE = 3.0  # the longest outline of all rivals, in heights plus widths of the box around them
+
+
+def rivals(sample: Sample) -> list[Outline]:
+    """Separate objects that hold most of the belief and are easy to see together, likeliest first. May be empty."""
+    if not sample.outlines:
+        return []
+    stack, rows = sample.stack, sample.stack.measurements
+    areas = rows[:, AREA]
+    overlaps = stack.intersections() > _MOST_OVERLAP * np.minimum(areas[:, None], areas)
+    low, high = sample.extent
+    free = np.sqrt(areas) >= _LEAST_SIZE * (high - low).max()
+    shares, typicality = (sample.f1 > 0.5).mean(axis=0), (sample.f1**2).mean(axis=0)
+    chosen: list[int] = []
+    for index in np.argsort(-typicality, kind="stable").tolist():
+        if free[index] and shares[index] >= _LEAST_SHARE and len(chosen) < _MOST_RIVALS:
+            chosen.append(index)
+            free &= ~overlaps[index]
+    if len(chosen) < 3 or shares[chosen].sum() < _LEAST_TOTAL:
+        return []
+    found = [sample.outlines[index] for index in chosen]
+    length = sum(outline_length(np.pad(rival.patch.pixels, 1)) for rival in found)
+    return found if length <= _READABLE * sum(np.diff(_corners(rows[chosen, BOX]), axis=0)[0]) * len(found) / 2 else []
+
+
+def together(objects: Sequence[Outline]) -> Patch:
+    """The objects as one area."""
+    boxes = np.array([each.patch.box for each in objects])
+    low, high = _corners(boxes)
+    area = np.zeros(high - low, dtype=bool)
+    for each, box in zip(objects, boxes - np.tile(low, 2), strict=True):
+        area[window(box)] |= without_specks(each.patch.pixels)
+    return Patch.at(area, int(low[0]), int(low[1]), objects[0].patch.shape)
+
+
+def _corners(boxes: Array) -> Array:
+    return np.array([boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)])
