@@ -6,13 +6,12 @@ from collections.abc import Iterable
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from ellipselex.arrays import Array, Image, Mask
 from ellipselex.errors import EllipselexError
 from ellipselex.files import move
-from ellipselex.geometry import bounding_box, window
+from ellipselex.finishing import matte
 from ellipselex.images import Picture
 from ellipselex.images.writing import png
 from ellipselex.memory import large_job
@@ -24,7 +23,7 @@ _PNG_END = b"IEND\xaeB`\x82"
 
 
 def cut_out(pixels: Image, mask: Mask, alpha: Array | None = None) -> Array:
-    """An object on a transparent ground. Transparent pixels are all zero, so the background cannot be brought back.
+    """An object on a transparent ground, with soft edges, as `finishing.matte` gives it for a picture of these pixels.
 
     Args:
         pixels: The image, RGB uint8 (H, W, 3).
@@ -38,13 +37,7 @@ def cut_out(pixels: Image, mask: Mask, alpha: Array | None = None) -> Array:
     for name, layer in ("mask", mask), ("alpha", alpha):
         if layer is not None and layer.shape != pixels.shape[:2]:
             raise EllipselexError(f"the {name} has shape {layer.shape}, but the image has {pixels.shape[:2]}")
-    rgba, crop = np.zeros((*mask.shape, 4), dtype=np.uint8), window(bounding_box(mask))
-    if (visible := mask[crop]).size:
-        cv2.cvtColor(pixels[crop], cv2.COLOR_RGB2RGBA, dst=rgba[crop])
-        if alpha is not None:
-            rgba[crop][..., 3], visible = alpha[crop], visible & (alpha[crop] > 0)
-        rgba.view(np.uint32)[..., 0][crop] *= visible
-    return rgba
+    return matte(Picture(pixels, alpha), mask).full_size()
 
 
 class Pngs:
@@ -58,8 +51,9 @@ class Pngs:
         key = weakref.ref(picture), to_rle(mask)
         with self._lock:
             if self._last[0] != key:
+                matted = matte(picture, mask)
                 with large_job if mask.size > _LARGE_PIXELS else nullcontext():
-                    cutout = png(cut_out(picture.own_colours, mask, picture.alpha), profile=picture.profile)
+                    cutout = png(matted.full_size(), profile=matted.profile)
                 self._last = key, {"mask": png(mask * np.uint8(255)), "cutout": cutout}
             return self._last[1]
 
