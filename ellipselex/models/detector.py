@@ -23,7 +23,10 @@ class Detector:
         self._backbone, self._transformer = (Network(part, device, large=True, unload=unload) for part in parts)
 
     def detect(self, image: Image) -> dict[str, Array]:
-        """`boxes` (N, 4) as (y0, x0, y1, x1), the `scores` that each is an object, and `classes`, best first."""
+        """`boxes` (N, 4) as (y0, x0, y1, x1), the `scores` that each is an object, and `classes`, best first.
+
+        `chances` (N, classes) divides each score among all the classes.
+        """
         height, width = image.shape[:2]
         zoom = min(math.sqrt(_PIXELS / (height * width)), _LONGEST_SIDE / max(height, width))
         shape = max(32, round(height * zoom)), max(32, round(width * zoom))
@@ -35,4 +38,5 @@ class Detector:
             [height, width] * 2, np.float32
         )
         order = np.argsort(-scores, kind="stable")
-        return {"boxes": boxes[order], "scores": scores[order], "classes": logits[order, :-1].argmax(axis=1)}
+        classes, chances = logits[order, :-1].argmax(axis=1), (odds[:, :-1] / odds.sum(axis=1, keepdims=True))[order]
+        return {"boxes": boxes[order], "scores": scores[order], "classes": classes, "chances": chances.astype("f2")}
