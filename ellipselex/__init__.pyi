@@ -17,6 +17,8 @@ from .models.settings import Models as Models
 from .prompt import Prompt as Prompt
 from .questions import Question as Question
 from .region_metrics import region_scores as region_scores
+from .review.examples import Examples as Examples
+from .review.review import Review as Review
 from .scene import Scene as Scene
 from .segmenters.registry import segmenter_names as segmenter_names
 from .segmenting import segment as segment

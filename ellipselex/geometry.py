@@ -68,6 +68,18 @@ class Patch:
     def mask(self) -> Mask:
         return self.within((0, 0, *self.shape))
 
+    def same_as(self, other: "Patch") -> bool:
+        """Whether two tightly boxed patches hold the same pixels."""
+        return self.box == other.box and np.array_equal(self.pixels, other.pixels)
+
+    def overlap(self, other: "Patch") -> int:
+        """How many pixels are in both."""
+        return int(np.count_nonzero(self.pixels & other.within(self.box)))
+
+    def iou(self, other: "Patch") -> float:
+        shared = self.overlap(other)
+        return shared / max(int(np.count_nonzero(self.pixels) + np.count_nonzero(other.pixels)) - shared, 1)
+
     def sampled(self, shape: Shape) -> Self:
         """The mask in a resized copy of its image, by nearest-neighbour sampling."""
         ys, xs = ((2 * np.arange(small) + 1) * own // (2 * small) for small, own in zip(shape, self.shape, strict=True))

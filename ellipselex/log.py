@@ -23,17 +23,18 @@ from ellipselex.images.samples import check_size
 from ellipselex.inputs import as_text, read_text
 from ellipselex.questions import Question
 from ellipselex.run_lengths import patch_from_rle, to_rle
+from ellipselex.stages import Stage, Version
 
 MOST_BYTES = 10**8
 MOST_TAKEN_PIXELS = 5 * 10**9  # of all the masks in `taken`, each of which is held whole
 
-# A question shown, its answer, the last answer taken back, or the models joining the selection.
-Event: TypeAlias = Question | Answer | Literal["undo", "evidence"]
+# A question shown, its answer, the last answer taken back, the models joining, a cut-out kept, or a new stage.
+Event: TypeAlias = Question | Answer | Literal["undo", "evidence"] | Version | Stage
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SelectionSettings:
-    """The arguments of `Scene.select`, checked and at the working size."""
+    """The arguments of `Scene.select` or `Scene.fix`, checked and at the working size."""
 
     method: Method
     refine: str | None
@@ -70,7 +71,7 @@ class Log:
         shape: the working image's (height, width). The questions are in its pixels.
         models: the names of the models that were asked for, and of any that were missing.
         settings: the arguments that the selection began with.
-        events: each question, answer and undo, in order.
+        events: each question, answer, undo, version and stage, in order.
         pixels_sha256: the hash of the upright pixels, which a rating or a tag does not change. None in version 1.
     """
 
@@ -162,6 +163,10 @@ def _settings(stored: log_format.StoredSettings, shape: Shape) -> SelectionSetti
 def _event(line: log_format.EventLine, shape: Shape) -> Event:
     if isinstance(line, log_format.AnswerLine):
         return checked_answer(line.yes, line.confidence)
+    if isinstance(line, log_format.VersionLine):
+        return Version(_patch(line.mask, shape, "mask"), line.parent, line.inverts)
+    if isinstance(line, log_format.StageLine):
+        return Stage(line.action, line.start, line.errors)
     if not isinstance(line, log_format.QuestionLine):
         return "undo" if isinstance(line, log_format.UndoLine) else "evidence"
     if line.point and not (line.point[0] < shape[0] and line.point[1] < shape[1]):
@@ -192,4 +197,9 @@ def _event_to_json(event: Event) -> dict[str, Any]:
         return {"event": "question", **event.to_json()}
     if isinstance(event, Answer):
         return {"event": "answer", **event._asdict()}
+    if isinstance(event, Version):
+        mask = to_rle(event.patch.mask())
+        return {"event": "version", "mask": mask, "parent": event.parent, "inverts": event.inverts}
+    if isinstance(event, Stage):
+        return {"event": "stage", "action": event.action, "start": event.start, "errors": event.errors.to_json()}
     return {"event": event}

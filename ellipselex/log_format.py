@@ -7,9 +7,10 @@ from msgspec import Meta, Struct
 from ellipselex.decoders.base import Effort, Task
 from ellipselex.error_model import ErrorModel
 from ellipselex.questions import Kind
+from ellipselex.stages import Action
 
 FORMAT = "ellipselex-log"
-VERSION = 2  # version 1 has no `pixels_sha256` and no `task`
+VERSION = 2  # version 1 has no `pixels_sha256`, `task`, versions or stages
 
 _Coordinate: TypeAlias = Annotated[int, Meta(gt=-(2**31), lt=2**31)]
 _Index: TypeAlias = Annotated[int, Meta(ge=0, lt=2**31)]
@@ -85,4 +86,16 @@ class EvidenceLine(_Event, tag="evidence"):
     """The models joined the selection here."""
 
 
-EventLine: TypeAlias = QuestionLine | AnswerLine | UndoLine | EvidenceLine
+class VersionLine(_Event, tag="version"):
+    mask: StoredMask
+    parent: _Index | None
+    inverts: bool
+
+
+class StageLine(_Event, tag="stage"):
+    action: Action
+    start: _Index
+    errors: ErrorModel
+
+
+EventLine: TypeAlias = QuestionLine | AnswerLine | UndoLine | EvidenceLine | VersionLine | StageLine

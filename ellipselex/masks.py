@@ -1,5 +1,7 @@
 """Checking, cleaning and resizing masks."""
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
@@ -83,7 +85,7 @@ def without_specks(mask: Mask) -> Mask:
     return cleaned
 
 
-def enlarged(mask: Mask, shape: Shape) -> Mask:
+def enlarged(mask: Mask, shape: Shape, *, keep_specks: bool = False) -> Mask:
     """The mask at a larger size, with a smooth outline in place of the small one's pixel steps."""
     if mask.shape == shape:
         return mask
@@ -97,19 +99,29 @@ def enlarged(mask: Mask, shape: Shape) -> Mask:
     zoom_y, zoom_x = shape[0] / mask.shape[0], shape[1] / mask.shape[1]
     top, left, bottom, right = round(y0 * zoom_y), round(x0 * zoom_x), round(y1 * zoom_y), round(x1 * zoom_x)
     grown = cv2.resize(level, (right - left, bottom - top), interpolation=cv2.INTER_CUBIC) > 127
-    large[top:bottom, left:right] = without_specks(grown)
+    large[top:bottom, left:right] = grown if keep_specks else without_specks(grown)
     return large
 
 
-def mended(full_start: Mask, start: Mask, mask: Mask) -> Mask:
-    """`full_start` with the changes from its reduction, `start`, to `mask`. Elsewhere it keeps its own pixels."""
+def mended(full_start: Mask, start: Mask, mask: Mask, outline: Callable[[Mask], Mask] | None = None) -> Mask:
+    """`full_start` with the changes from its reduction, `start`, to `mask`. Elsewhere it keeps its own pixels.
+
+    `outline` draws a mask at the full size, and gives the changed places their edges. Left out, it is `enlarged`.
+    """
     if np.array_equal(start, mask):
         return full_start.copy()
     shape = full_start.shape[0], full_start.shape[1]
-    # The margin takes in the rim of a part that goes, and the seam of one that comes.
-    changed = cv2.dilate((start ^ mask).view(np.uint8), np.ones((5, 5), np.uint8))
-    changed = cv2.resize(changed, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-    joined = np.asarray(cv2.copyTo(enlarged(mask, shape).view(np.uint8), changed, full_start.astype(np.uint8)) > 0)
+
+    def around(small: Mask) -> Array:
+        """Its margin takes in the rim of a part that goes, and the seam of one that comes."""
+        grown = cv2.dilate(small.view(np.uint8), np.ones((5, 5), np.uint8))
+        return cv2.resize(grown, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+
+    changed, meant = around(start ^ mask), around(without_specks(mask) ^ mask)
+    redrawn = (outline(mask) if outline else enlarged(mask, shape)).astype(np.uint8)
+    if meant.any():  # a small piece or hole that the person chose is no speck
+        redrawn = cv2.copyTo(enlarged(mask, shape, keep_specks=True).view(np.uint8), meant, redrawn)
+    joined = np.asarray(cv2.copyTo(redrawn, changed, full_start.astype(np.uint8)) > 0)
     # Whiskers too thin for the working size go with the part that they grew on. Other specks are the person's own.
     specks = Patch.of(without_specks(joined) ^ joined)
     if specks.pixels.size:
@@ -117,5 +129,6 @@ def mended(full_start: Mask, start: Mask, mask: Mask) -> Mask:
         labels, areas = pieces(specks.within(box))
         cut_off = np.zeros(len(areas), dtype=bool)
         cut_off[labels[cv2.dilate(changed[place], np.ones((3, 3), np.uint8)) > 0]] = True
+        cut_off[labels[meant[place] > 0]] = False
         joined[place] ^= (cut_off & (areas > 0))[labels]
     return joined

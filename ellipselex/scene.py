@@ -1,6 +1,6 @@
 """The library's entry point: an image in which objects are selected."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from os import PathLike
 from typing import get_args
@@ -13,6 +13,7 @@ from ellipselex.decoders.base import Effort, Task
 from ellipselex.decoders.registry import DEFAULT_METHOD, Method, describe_method, is_built_in, method_name
 from ellipselex.error_model import ErrorModel
 from ellipselex.errors import EllipselexError, unknown
+from ellipselex.geometry import Patch
 from ellipselex.log import Log, SelectionSettings
 from ellipselex.log_resizing import enlarged_log
 from ellipselex.masks import as_mask
@@ -20,8 +21,13 @@ from ellipselex.models.hub import Progress
 from ellipselex.panoramas import WORKING_SIDE, working_side
 from ellipselex.preparation import prepare_scene, run_proposers
 from ellipselex.prompt import Prompt
+from ellipselex.review import extras
+from ellipselex.review.examples import Examples
+from ellipselex.review.label_chances import label_chances
+from ellipselex.review.review import Review
 from ellipselex.segmenters.registry import check_proposer, check_refiner, describe_segmenter, segmenter
 from ellipselex.selection import Selection
+from ellipselex.stages import Stage
 
 
 class Scene(BaseScene):
@@ -78,6 +84,86 @@ class Scene(BaseScene):
         Returns:
             The selection, at its first question.
         """
+        if start is not None and not describe_method(method).can_mend:
+            raise EllipselexError(f"only the guided method can mend a mask, not {method_name(method)!r}")
+        return Selection(self, self._settings(method, refine, error_rate, seed, effort, taken, start, task), wait=wait)
+
+    def fix(
+        self,
+        mask: ArrayLike,
+        *,
+        method: Method = DEFAULT_METHOD,
+        refine: str | None = "sam",
+        error_rate: float | ErrorModel | None = None,
+        seed: int = 0,
+        effort: Effort = "quick",
+        taken: Iterable[ArrayLike] | None = None,
+        wait: bool = True,
+        task: Task = "label",
+    ) -> Selection:
+        """Begins to fix a mask's flaws. It changes only where the person says that a proposed change is better.
+
+        `mask` has the working or the full size. The other arguments are those of `select`. Fixing uses SAM only if
+        `refine` is "sam", and `method` is for the parts that are added or subtracted later.
+
+        Returns:
+            The selection, at its first question.
+        """
+        settings = self._settings(method, refine, error_rate, seed, effort, taken, np.asarray(mask), task)
+        return Selection(self, settings, [Stage("fix", 0, settings.errors)], wait=wait)
+
+    def review(
+        self,
+        labels: Iterable[str] | None = None,
+        *,
+        error_rate: float | ErrorModel | None = None,
+        taken: Iterable[ArrayLike] | None = None,
+        seed: int = 0,
+        examples: Examples | None = None,
+        find_more: bool = True,
+    ) -> Review:
+        """Begins to go through the objects that the detector and the examples propose.
+
+        Args:
+            labels: the names wanted, in any letter case, or None for all that are known.
+            error_rate: as for `select`.
+            taken: the masks of objects already saved. Their copies and parts are skipped.
+            seed: it is checked as for `select`, but a review draws nothing at random.
+            examples: the person's saved objects, for labels that the detector does not know.
+            find_more: if False, it does not run `find_more` first, but takes in what that has found once it ends.
+        """
+        _check_seed(seed)
+        return Review(self, labels, error_rate=error_rate, taken=taken, examples=examples, find_more=find_more)
+
+    def resume_review(self, record: object, *, examples: Examples | None = None) -> Review:
+        """Continues a review from its `record`, at the same question."""
+        return Review.resumed(self, record, examples)
+
+    def find_more(self) -> Iterator[None]:
+        """Looks for more objects on tiles of the picture, and yields after each run of a model.
+
+        Any thread may run it, and stop at any step.
+        """
+        if self.prepare():
+            yield from extras.find_more(self)
+
+    def label_chances(
+        self, mask: ArrayLike | Patch, labels: Iterable[str] | None = None, *, examples: Examples | None = None
+    ) -> dict[str, float]:
+        """Each label's probability for a mask, the likeliest first. They add up to less than 1, as none may fit."""
+        return label_chances(self, mask, labels, examples)
+
+    def _settings(
+        self,
+        method: Method,
+        refine: str | None,
+        error_rate: float | ErrorModel | None,
+        seed: int,
+        effort: Effort,
+        taken: Iterable[ArrayLike] | None,
+        start: ArrayLike | None,
+        task: Task,
+    ) -> SelectionSettings:
         spec, name = describe_method(method), method_name(method)
         if refine is not None:
             check_refiner(refine)
@@ -90,10 +176,7 @@ class Scene(BaseScene):
             raise unknown("effort", effort, get_args(Effort))
         if task not in get_args(Task):
             raise unknown("task", task, get_args(Task))
-        if not isinstance(seed, int | np.integer) or seed < 0:
-            raise EllipselexError(f"the seed must be a whole number of 0 or more, not {seed!r}")
-        if start is not None and not spec.can_mend:
-            raise EllipselexError(f"only the guided method can mend a mask, not {name!r}")
+        _check_seed(seed)
         earlier = () if taken is None else taken
         settings = SelectionSettings(
             method=method,
@@ -108,7 +191,7 @@ class Scene(BaseScene):
         )
         if settings.start is not None and not settings.start.any():
             raise EllipselexError(f"the mask to mend is empty at the working size of {self.shape}")
-        return Selection(self, settings, wait=wait)
+        return settings
 
     def _try_refiner(self, refine: str) -> None:
         """Runs a refiner that has weights, so that a missing or damaged file shows before any answer is spent."""
@@ -143,3 +226,8 @@ class Scene(BaseScene):
         if any(log.models.get(kind) != names.get(kind) for kind in decisive):
             raise EllipselexError(f"the log was made with other models; give the scene these: {log.models}")
         return Selection.replayed(self, settings, log.events)
+
+
+def _check_seed(seed: object) -> None:
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise EllipselexError(f"the seed must be a whole number of 0 or more, not {seed!r}")
