@@ -1,0 +1,9 @@
+from .backgrounds import blur_background as blur_background
+from .backgrounds import grey_background as grey_background
+from .backgrounds import plain_background as plain_background
+from .by_name import make as make
+from .by_name import use as use
+from .cutouts import crop as crop
+from .cutouts import sticker as sticker
+from .hiding import hide as hide
+from .result import Result as Result

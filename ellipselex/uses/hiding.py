@@ -1,0 +1,55 @@
+"""The whole photograph, with the object blurred out beyond recovery."""
+
+import math
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import ndimage
+
+from ellipselex.arrays import Array, Mask
+from ellipselex.geometry import bounding_box, padded, window
+from ellipselex.uses.result import Result
+from ellipselex.uses.subject import Photograph, checked, premultiplied, straight
+
+# Lengths are in margins, of which one is this share of the square root of the object's area, or so many pixels.
+_MARGIN, _LEAST_MARGIN = 0.08, 8
+_CLOSING, _FADE, _BLUR = 3, 1.5, 2
+_FINEST = 8  # pixels to a margin are enough to work out the shape
+_LEVEL = 16  # the average is rounded to a multiple of this
+
+
+def hide(image: Photograph, mask: ArrayLike) -> Result:
+    """The photograph with the object blurred out. The arguments are those of `use`.
+
+    A blur or a mosaic of the object's own pixels can be undone. So the object, its holes and a margin around it are
+    first replaced by one rounded average colour, and only that is blurred, into the surroundings.
+    """
+    picture, mask = checked(image, mask)
+    margin = max(_MARGIN * math.sqrt(np.count_nonzero(mask)), _LEAST_MARGIN)
+    place = window(padded(bounding_box(mask), (1 + _FADE + 3 * _BLUR) * margin, (mask.shape[0], mask.shape[1])))
+    part, factor = np.array(premultiplied(picture, place)), margin / _FINEST
+    size = part.shape[1], part.shape[0]
+    small = math.ceil(size[0] / factor), math.ceil(size[1] / factor)
+    beyond = _beyond_the_margin(cv2.resize(mask[place] * np.float32(1), small, interpolation=cv2.INTER_AREA) > 0)
+    fade = np.clip(1 - beyond / _FADE, 0, 1)
+    cover = cv2.resize(cv2.convertScaleAbs(fade**2 * (3 - 2 * fade), alpha=255), size, interpolation=cv2.INTER_LINEAR)
+    erased = cover == 255
+    average = np.array(cv2.mean(part, mask[place].view(np.uint8))[: part.shape[2]])
+    part[erased] = np.minimum(np.rint(average / _LEVEL) * _LEVEL, 255)
+    blurred = cv2.GaussianBlur(cv2.resize(part, small, interpolation=cv2.INTER_AREA), (0, 0), _BLUR * _FINEST)
+    blurred = cv2.resize(blurred, size, interpolation=cv2.INTER_LINEAR)
+    weights = cover / np.float32(255)
+    part = cv2.blendLinear(blurred, part, weights, 1 - weights)
+    pixels = np.array(premultiplied(picture))
+    pixels[place] = part
+    return Result.of(picture, straight(pixels), "blurred out")
+
+
+def _beyond_the_margin(mask: Mask) -> Array:
+    """How far each pixel lies outside the margin, in margins. The outline is rounded off, since it tells too."""
+    pad = (_CLOSING + 1) * _FINEST
+    grown = ndimage.distance_transform_edt(~np.pad(mask, pad)) <= _CLOSING * _FINEST
+    closed = ndimage.distance_transform_edt(ndimage.binary_fill_holes(grown)) > _CLOSING * _FINEST
+    # Two pixels more allow for the reduced size.
+    return (ndimage.distance_transform_edt(~(closed[pad:-pad, pad:-pad] | mask)) - 2) / _FINEST - 1
