@@ -53,8 +53,8 @@ def _copy(content: bytes, width: int, height: int) -> None:
             if copykitten.paste_image() == (content, width, height):
                 return
         except copykitten.CopykittenError as error:
-            if "clipboard is empty" not in str(error):
-                sys.exit(str(error))
+            if "never initialized" in str(error):  # any other error is about what was there before
+                sys.exit("there is no desktop")
     sys.exit("it did not take the picture")
 
 

@@ -77,8 +77,8 @@ class Result:
         content = self.content
         with explained("write to", first.parent):
             first.parent.mkdir(parents=True, exist_ok=True)
-            for number in itertools.count(2):
-                path = first if number == 2 else first.with_stem(f"{first.stem} {number - 1}")
+            for number in itertools.count(1):
+                path = first.with_stem(f"{first.stem} {number}") if number > 1 else first
                 with suppress(FileExistsError):
                     path.touch(exist_ok=False)  # takes the name, which another program may want too
                     break
