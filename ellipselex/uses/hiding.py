@@ -9,12 +9,13 @@ from scipy import ndimage
 
 from ellipselex.arrays import Array, Mask
 from ellipselex.geometry import bounding_box, padded, window
+from ellipselex.images.levels import bands
 from ellipselex.uses.result import Result
 from ellipselex.uses.subject import Photograph, checked, premultiplied, straight
 
 # Lengths are in margins, of which one is this share of the square root of the object's area, or so many pixels.
-_MARGIN, _LEAST_MARGIN = 0.08, 8
-_CLOSING, _FADE, _BLUR = 3, 1.5, 2
+_MARGIN, _LEAST_MARGIN = 0.05, 8
+_CLOSING, _FADE, _BLUR = 4, 1.5, 2
 _FINEST = 8  # pixels to a margin are enough to work out the shape
 _LEVEL = 16  # the average is rounded to a multiple of this
 
@@ -29,20 +30,20 @@ def hide(image: Photograph, mask: ArrayLike) -> Result:
     margin = max(_MARGIN * math.sqrt(np.count_nonzero(mask)), _LEAST_MARGIN)
     place = window(padded(bounding_box(mask), (1 + _FADE + 3 * _BLUR) * margin, (mask.shape[0], mask.shape[1])))
     part, factor = np.array(premultiplied(picture, place)), margin / _FINEST
-    size = part.shape[1], part.shape[0]
+    size, solid = (part.shape[1], part.shape[0]), mask[place] * np.uint8(255)
     small = math.ceil(size[0] / factor), math.ceil(size[1] / factor)
-    beyond = _beyond_the_margin(cv2.resize(mask[place] * np.float32(1), small, interpolation=cv2.INTER_AREA) > 0)
+    beyond = _beyond_the_margin(cv2.resize(solid, small, interpolation=cv2.INTER_AREA) > 0)
     fade = np.clip(1 - beyond / _FADE, 0, 1)
     cover = cv2.resize(cv2.convertScaleAbs(fade**2 * (3 - 2 * fade), alpha=255), size, interpolation=cv2.INTER_LINEAR)
-    erased = cover == 255
-    average = np.array(cv2.mean(part, mask[place].view(np.uint8))[: part.shape[2]])
-    part[erased] = np.minimum(np.rint(average / _LEVEL) * _LEVEL, 255)
+    cover = np.maximum(cover, solid)  # a speck can vanish at the reduced size
+    average = np.array(cv2.mean(part, solid)[: part.shape[2]])
+    np.copyto(part, np.minimum(np.rint(average / _LEVEL) * _LEVEL, 255).astype(np.uint8), where=cover[..., None] == 255)
     blurred = cv2.GaussianBlur(cv2.resize(part, small, interpolation=cv2.INTER_AREA), (0, 0), _BLUR * _FINEST)
     blurred = cv2.resize(blurred, size, interpolation=cv2.INTER_LINEAR)
-    weights = cover / np.float32(255)
-    part = cv2.blendLinear(blurred, part, weights, 1 - weights)
     pixels = np.array(premultiplied(picture))
-    pixels[place] = part
+    for rows in bands(part):
+        weights = cover[rows] / np.float32(255)
+        pixels[place][rows] = cv2.blendLinear(blurred[rows], part[rows], weights, 1 - weights)
     return Result.of(picture, straight(pixels), "blurred out")
 
 

@@ -16,10 +16,11 @@ from PIL import Image
 from ellipselex.arrays import Array
 from ellipselex.file_names import safe_stem
 from ellipselex.files import delete, explained, write_atomically
-from ellipselex.images import Picture
+from ellipselex.images import Picture, reduced
 from ellipselex.images.colour import to_srgb
 from ellipselex.images.writing import png
 from ellipselex.uses.clipboard import copy_to_clipboard
+from ellipselex.uses.subject import straight
 
 _PHOTOGRAPHS = ".jpg", ".jpeg", ".jpe", ".jfif", ".heic", ".heif", ".avif"
 _LONGEST_JPEG = 65_500  # pixels
@@ -55,14 +56,16 @@ class Result:
         Image.fromarray(self.pixels).save(file, "JPEG", quality=95, subsampling=0, icc_profile=self.profile)
         return file.getvalue()
 
-    def srgb(self) -> Array:
-        """The picture as RGBA in sRGB, for what applies no profile."""
-        if self.pixels.shape[2] == 3:
-            return cv2.cvtColor(to_srgb(self.pixels, self.profile), cv2.COLOR_RGB2RGBA)
+    def srgb(self, max_side: int | None = None) -> Array:
+        """The picture as RGBA in sRGB, for what applies no profile. It is reduced to `max_side`, if that is given."""
+        pixels, side = self.pixels, max_side or max(self.pixels.shape)
+        if pixels.shape[2] == 3:
+            return cv2.cvtColor(to_srgb(reduced(pixels, side), self.profile), cv2.COLOR_RGB2RGBA)
+        if side < max(pixels.shape[:2]):
+            pixels = straight(reduced(cv2.cvtColor(pixels, cv2.COLOR_RGBA2mRGBA), side))
         if not self.profile:
-            return self.pixels
-        alpha = self.pixels[..., 3]
-        return cv2.copyTo(cv2.merge([to_srgb(self.pixels[..., :3], self.profile), alpha]), alpha)
+            return pixels
+        return cv2.copyTo(cv2.merge([to_srgb(pixels[..., :3], self.profile), pixels[..., 3]]), pixels[..., 3])
 
     def copy(self) -> None:
         """Puts it on the clipboard with its transparency, where it stays after this program has ended."""

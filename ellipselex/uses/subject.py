@@ -10,6 +10,7 @@ from ellipselex.base_scene import BaseScene, Source
 from ellipselex.errors import EllipselexError
 from ellipselex.finishing import Matte, matte
 from ellipselex.images import Picture, read_picture
+from ellipselex.images.levels import bands
 from ellipselex.masks import as_mask
 
 Photograph: TypeAlias = BaseScene | Source
@@ -45,8 +46,8 @@ def straight(pixels: Array) -> Array:
 
 def lay_over(ground: Array, rgba: Array) -> None:
     """Lays straight RGBA over RGB or premultiplied RGBA of the same size, in place."""
-    for top in range(0, len(ground), 256):  # in bands, as a large object would take several copies of itself
-        rows, channels = slice(top, top + 256), ground.shape[2]
+    channels = ground.shape[2]
+    for rows in bands(ground):
         layer = cv2.cvtColor(rgba[rows], cv2.COLOR_RGBA2mRGBA)
         through = cv2.multiply(ground[rows], cv2.merge([255 - layer[..., 3]] * channels), scale=1 / 255)
         ground[rows] = cv2.add(through, layer if channels == 4 else cv2.cvtColor(layer, cv2.COLOR_RGBA2RGB))

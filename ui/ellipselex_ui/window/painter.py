@@ -13,7 +13,15 @@ from ellipselex_ui.window.colours import BLUE, FAINT, GOLD, GROUND, INK, PANEL, 
 from ellipselex_ui.window.controls import Status
 from ellipselex_ui.window.picture_canvas import GAP
 from ellipselex_ui.window.pictures import LEAST_CARD, PictureArea
-from ellipselex_ui.workflow.screen import Item, QuestionPicture, SavedPicture, Screen, ScreenPicture, Stage
+from ellipselex_ui.workflow.screen import (
+    Item,
+    QuestionPicture,
+    ResultPicture,
+    SavedPicture,
+    Screen,
+    ScreenPicture,
+    Stage,
+)
 
 _DESIGNED_FOR = (1200, 780)  # the window in which one unit of the layout is one pixel
 _MARGIN, _SIDE, _HEADING, _HINT, _FOOTER, _NOTICE, _STRIP, _TALLY = 14, 360, 50, 24, 32, 28, 56, 46
@@ -90,7 +98,7 @@ class Painter:
             tiles.paint_grid(large, main, screen.tiles, lit)
         elif screen.tiles:
             rows = _take(side, min(len(screen.tiles) * large.px(tiles.ROW), side.height), canvas.px(GAP))
-            has_card = side.height > canvas.px(LEAST_CARD) and not isinstance(picture, SavedPicture)
+            has_card = side.height > canvas.px(LEAST_CARD) and not isinstance(picture, SavedPicture | ResultPicture)
             self._pictures.paint(canvas, main, side if has_card else None, picture, screen)
             tiles.paint_list(large, rows, screen.tiles, lit)
         else:

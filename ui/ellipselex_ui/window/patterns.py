@@ -62,6 +62,15 @@ def on_chequers(rgba: Array, size: tuple[int, int], square: int) -> Array:
     return board
 
 
+def fitted(rgba: Array, size: tuple[int, int], square: int) -> Array:
+    """A premultiplied picture as large as fits in this (width, height), on chequers unless it is opaque."""
+    if rgba[..., 3].min() < 255:
+        return on_chequers(rgba, size, square)
+    height, width = rgba.shape[:2]
+    zoom = min(size[0] / width, size[1] / height)
+    return cv2.cvtColor(resized(rgba, (max(round(width * zoom), 1), max(round(height * zoom), 1))), cv2.COLOR_RGBA2RGB)
+
+
 def greys_behind(rgba: Array) -> tuple[int, int]:
     """The greys of a chequerboard that a cut-out stands out from: light, dark for a pale object, or between the two."""
     sample = resized(rgba, (64, 64)).reshape(-1, 4).astype(float)

@@ -16,6 +16,7 @@ from ellipselex_ui.workflow.screen import (
     Cutout,
     CutoutPicture,
     QuestionPicture,
+    ResultPicture,
     SavedPicture,
     Screen,
     ScreenPicture,
@@ -80,6 +81,8 @@ def _paint_picture(
         return cards[1] if cards[1:] else None
     if isinstance(picture, CutoutPicture):
         _paint_cutout(canvas, main, cards, picture.cutout)
+    elif isinstance(picture, ResultPicture):
+        canvas.picture(patterns.fitted(picture.pixels, main.size, canvas.px(14)), center=main.center)
     else:
         _paint_saved(canvas, main, side, picture)
     return None

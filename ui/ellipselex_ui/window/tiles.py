@@ -26,7 +26,13 @@ def paint_list(canvas: Canvas, rect: Rect, tiles: Sequence[Tile], lit: Collectio
         if index in lit:
             canvas.badge("tick", 1.15 * size, GROUND, BLUE, midleft=(left, cell.centery))
         left += canvas.px(1.15 * size + 9)
-        canvas.text(tile.name, size, ink, bold=index in lit, room=cell.right - left - 8, midleft=(left, cell.centery))
+        right = cell.right - canvas.px(8)
+        if tile.thumbnail is not None:
+            height = max(cell.height - canvas.px(6), 1)
+            spot = Rect(0, 0, round(1.4 * height), height).move_to(midright=(right, cell.centery))
+            canvas.picture(_thumbnail(tile, spot.size), center=spot.center)
+            right = spot.left - canvas.px(4)
+        canvas.text(tile.name, size, ink, bold=index in lit, room=right - left, midleft=(left, cell.centery))
 
 
 def paint_grid(canvas: Canvas, rect: Rect, tiles: Sequence[Tile], lit: Collection[int]) -> None:
@@ -72,8 +78,4 @@ def _paint_ground(canvas: Canvas, cell: Rect, *, on: bool) -> Colour:
 @lru_cache(maxsize=32)
 def _thumbnail(tile: Tile, size: tuple[int, int]) -> Array:
     assert tile.thumbnail is not None
-    if tile.thumbnail[..., 3].min() < 255:
-        return patterns.on_chequers(tile.thumbnail, size, 8)
-    height, width = tile.thumbnail.shape[:2]
-    zoom = min(size[0] / width, size[1] / height)
-    return patterns.resized(tile.thumbnail[..., :3], (max(round(width * zoom), 1), max(round(height * zoom), 1)))
+    return patterns.fitted(tile.thumbnail, size, 8)

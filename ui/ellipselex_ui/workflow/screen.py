@@ -154,7 +154,15 @@ class TargetPicture:
     target: Cutout
 
 
-ScreenPicture: TypeAlias = QuestionPicture | CutoutPicture | SavedPicture | TargetPicture
+@dataclass(frozen=True, eq=False)
+class ResultPicture:
+    """What a use of a cut-out would give."""
+
+    scene: BaseScene
+    pixels: Array  # RGBA, premultiplied
+
+
+ScreenPicture: TypeAlias = QuestionPicture | CutoutPicture | SavedPicture | TargetPicture | ResultPicture
 
 
 @dataclass(frozen=True, eq=False)
