@@ -117,7 +117,7 @@ def test_what_a_pictures_own_transparency_hides_stays_hidden(name, tmp_path):
 @pytest.mark.parametrize("shape", [(1, 1), (2, 900), (900, 2), (50, 60)])
 def test_any_shape_and_any_mask_give_a_picture(name, shape):
     pixels = np.full((*shape, 3), 96, np.uint8)
-    for mask in np.ones(shape, bool), np.arange(pixels[..., 0].size).reshape(shape) == 0:
+    for mask in np.ones(shape, bool), np.indices(shape).max(axis=0) < 4:
         result = Image.open(io.BytesIO(uses.make(name, pixels, mask).content))
         assert name in ("crop", "sticker") or result.size == shape[::-1]
 
