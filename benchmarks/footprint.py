@@ -3,8 +3,8 @@
     python benchmarks/footprint.py EARLIER_TREE COCO_FOLDER [PART...] [--images N]
 
 EARLIER_TREE is a checkout, as from `git worktree add`. Both trees run in this environment, which needs the research
-extra. The parts are size, start, window, speed and quality. `size` installs each tree afresh, `window` needs a display,
-and the peak memory needs Linux.
+extra. The parts are size, start, launch, memory, speed and quality. `size` installs each tree afresh, `launch` and
+`memory` need a display, and the peak memory needs Linux.
 """
 
 import argparse
@@ -21,7 +21,8 @@ from pathlib import Path
 import timings_inputs
 
 THIS_TREE = Path(__file__).resolve().parents[1]
-REPEATS = 3
+REPEATS = 3  # after one more run, which fills the disk's cache and compiles the networks
+NO_BFLOAT16 = dict.fromkeys(("OV_CPU_MAX_ISA", "ONEDNN_MAX_CPU_ISA"), "AVX2")
 
 # Each script prints its figures as JSON, and uses only calls that both releases have.
 START = """
@@ -36,6 +37,24 @@ for clock, one, two in zip(("clock", "CPU"), first, second):
     figures[f"launch to a prepared picture, {clock} s"] = one
     figures[f"importing and loading (that, less a second picture), {clock} s"] = one - (two - one)
 print(json.dumps(figures))
+"""
+# The tree's own simulated person presses keys meanwhile, but the clock stops as soon as the window shows the joining.
+LAUNCH = """
+import json, os, sys, time
+sys.path.insert(0, sys.argv[1])
+import timings_window as timed
+class Watched(timed.Played):
+    def draw(self):
+        super().draw()
+        if not self._shown.status:
+            figures = {"launch to the first screen, clock s": timed.waits["launch to the first screen"][0]}
+            figures["launch to the models' joining, clock s"] = time.time() - timed.LAUNCHED_AT
+            figures["launch to the models' joining, CPU s"] = time.process_time()
+            print(json.dumps(figures), flush=True)
+            os._exit(0)
+timed.LAUNCHED_AT, timed.SCRIPT = float(sys.argv[2]), "cup"
+setattr(timed.app, timed.Played.__base__.__name__, Watched)
+timed.cli.run(["select", *sys.argv[3:]])
 """
 SPEED = """
 import collections, json, sys, time, numpy as np, ellipselex, ellipselex_simulate as lab
@@ -74,11 +93,11 @@ print(json.dumps(figures | {"objects": len(summary.rows)}))
 Figures = dict[str, float]
 
 
-def measured(tree: Path, *arguments: object) -> Figures:
+def measured(tree: Path, *arguments: object, **variables: str) -> Figures:
     """What Python prints with these arguments and a tree's packages, and its peak memory."""
     packages = os.pathsep.join(str(tree / part) for part in ("", "devices", "simulate", "ui"))
     command = [sys.executable, "-P", *map(str, arguments)]
-    child = subprocess.Popen(command, env=os.environ | {"PYTHONPATH": packages}, stdout=subprocess.PIPE)
+    child = subprocess.Popen(command, env=os.environ | variables | {"PYTHONPATH": packages}, stdout=subprocess.PIPE)
     output = child.stdout.read()
     _, status, usage = os.wait4(child.pid, 0)
     if status:
@@ -103,11 +122,26 @@ def start(tree: Path, given: argparse.Namespace, scratch: Path) -> Figures:
     return measured(tree, "-c", START, time.time(), picture)
 
 
-def window(tree: Path, given: argparse.Namespace, scratch: Path) -> Figures:
-    """The real window on two photographs of 12 megapixels: a selection, its saving, and the next picture."""
+def launch(tree: Path, given: argparse.Namespace, scratch: Path) -> Figures:
+    """The real window on a photograph of 12 megapixels, until the models have joined."""
     pictures, out = timings_inputs.photographs(scratch, "12MP"), tempfile.mkdtemp(dir=scratch)
-    figures = measured(tree, tree / "benchmarks" / "timings_window.py", time.time(), "cup", pictures, "--out", out)
-    return {name: value for name, value in figures.items() if name.startswith(("launch", "peak", "press to question"))}
+    return measured(tree, "-c", LAUNCH, tree / "benchmarks", time.time(), pictures, "--out", out)
+
+
+def memory(tree: Path, given: argparse.Namespace, scratch: Path) -> Figures:
+    """The real window on two photographs of 12 megapixels: a selection, its saving, and the next picture."""
+    pictures, script = timings_inputs.photographs(scratch, "12MP"), tree / "benchmarks" / "timings_window.py"
+
+    def peak(**variables: str) -> float:
+        arguments = time.time(), "cup", pictures, "--out", tempfile.mkdtemp(dir=scratch)
+        return measured(tree, script, *arguments, **variables)["peak memory, MB"]
+
+    figures = {"peak memory, MB": peak()}
+    if tree == THIS_TREE:
+        older = NO_BFLOAT16 | {"HF_ASSETS_CACHE": tempfile.mkdtemp(dir=scratch)}
+        figures["in float32, as with only AVX2, at the very first start, MB"] = peak(**older)
+        figures["in float32, at a later start, MB"] = peak(**older)
+    return figures
 
 
 def speed(tree: Path, given: argparse.Namespace, scratch: Path) -> Figures:
@@ -120,7 +154,7 @@ def quality(tree: Path, given: argparse.Namespace, scratch: Path) -> Figures:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (size, start, window, speed, quality)}
+    parts = {part.__name__: part for part in (size, start, launch, memory, speed, quality)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("earlier", type=lambda text: Path(text).resolve())
     parser.add_argument("coco", type=Path)
@@ -130,10 +164,9 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         for name in given.parts:
             # The trees take turns, so that a change in the machine's load falls on both. Medians are shown.
-            repeats = REPEATS if name in ("start", "window") else 1
-            runs = [
-                [parts[name](tree, given, Path(scratch)) for tree in (given.earlier, THIS_TREE)] for _ in range(repeats)
-            ]
+            repeats = REPEATS if name in ("start", "launch") else 1
+            trees, count = (given.earlier, THIS_TREE), repeats + (repeats > 1)
+            runs = [[parts[name](tree, given, Path(scratch)) for tree in trees] for _ in range(count)][-repeats:]
             print(f"\n{name:76}{'earlier':>10}{'this':>10}{'ratio':>8}")
             for row in runs[0][1]:
                 earlier, this = (statistics.median(run[side].get(row, float("nan")) for run in runs) for side in (0, 1))

@@ -4,7 +4,6 @@ Entries are .npz files, whose checksums reveal damage and whose loading runs no 
 """
 
 import io
-import zipfile
 from collections.abc import Callable
 from contextlib import suppress
 from hashlib import sha256
@@ -15,21 +14,19 @@ import numpy as np
 from ellipselex.arrays import Array
 from ellipselex.errors import EllipselexError
 from ellipselex.files import write_atomically
+from ellipselex.models.archives import read_members
 
 MAX_BYTES = 8 * 2**30  # about 1,500 images; past it, the least recently used entries are deleted
 _SUFFIX = ".evidence.npz"
 
 
-def cached(folder: Path | None, key: str, compute: Callable[[], dict[str, Array]]) -> dict[str, Array]:
+def cached(folder: Path, key: str, compute: Callable[[], dict[str, Array]]) -> dict[str, Array]:
     """The arrays stored under a key, computed and stored if they are missing or damaged."""
-    if folder is None:
-        return compute()
     path = Path(folder) / (sha256(key.encode()).hexdigest()[:40] + _SUFFIX)
-    with suppress(OSError, EOFError, ValueError, zipfile.BadZipFile), path.open("rb") as file:
-        arrays = dict(np.load(file))
+    if members := read_members(path):
         with suppress(OSError):
             path.touch()
-        return arrays
+        return {name.removesuffix(".npy"): np.load(io.BytesIO(member)) for name, member in members.items()}
     arrays, content = compute(), io.BytesIO()
     np.savez(content, allow_pickle=False, **arrays)
     with suppress(OSError, EllipselexError):  # a full or read-only disk costs time later, not this result

@@ -35,15 +35,15 @@ def dino_features(scene: BaseScene, *, patches: int = 1024, name: str = DEFAULT_
     folder = model_folder(name)
 
     def encode() -> dict[str, Array]:
-        return loaded(Dino, folder, scene.models.device).encode(scene.image, patches)
+        return loaded(Dino, folder, scene.models.device, scene.models.low_memory).encode(scene.image, patches)
 
     key = f"{patches} patches of dino 2"
     return scene.once((key, name), lambda: DinoFeatures(**stored(scene, key, [folder], encode)))
 
 
 class Dino:
-    def __init__(self, folder: Path, device: str | None) -> None:
-        self._network = Network(checkpoint_graphs(folder, "DINOv2")[0], device, large=True)
+    def __init__(self, folder: Path, device: str | None, unload: bool = False) -> None:
+        self._network = Network(checkpoint_graphs(folder, "DINOv2")[0], device, large=True, unload=unload)
         self._side = json.loads((folder / "config.json").read_bytes())["patch_size"]
 
     def encode(self, image: Image, patches: int) -> dict[str, Array]:

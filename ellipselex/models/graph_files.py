@@ -7,8 +7,6 @@ import json
 import subprocess
 import sys
 import zipfile
-import zlib
-from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,7 +16,8 @@ import msgspec
 from ellipselex.errors import ModelUnavailableError, unknown
 from ellipselex.extras import require_research
 from ellipselex.files import shown
-from ellipselex.models.hub import assets_folder
+from ellipselex.models.archives import read_members
+from ellipselex.models.hub import cache_folder
 
 SHIPPED = Path(__file__).with_name("graphs")
 WEIGHT_PREFIX, MEMBERS = "weight:", ("graph.xml", "graph.bin")
@@ -74,23 +73,15 @@ def resnet_architecture(folder: Path) -> str:
 
 def graph_file(spec: GraphSpec) -> Path:
     """The graph's file. If there is no sound one, the network is converted, which needs the research extra."""
-    converted = assets_folder() / "graphs" / spec.file_name
+    converted = cache_folder() / "graphs" / spec.file_name
     for path in SHIPPED / spec.file_name, spec.weights.with_name(spec.file_name), converted:
-        with suppress(OSError, EOFError, zipfile.BadZipFile, zlib.error), zipfile.ZipFile(path) as archive:
-            if archive.testzip() is None:
-                return path
+        if read_members(path):
+            return path
     what = f"converting the model in {shown(spec.weights.parent)}"
     require_research(what, "torch", "torchvision", "transformers", "timm")
     # A process of its own gives torch's memory back, and keeps its messages from the user.
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        f"{__package__}.networks.export",
-        spec.network,
-        str(spec.weights),
-        str(converted),
-    ]
+    script = f"{__package__}.networks.export"
+    command = [sys.executable, "-P", "-m", script, spec.network, str(spec.weights), str(converted)]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace", stdin=subprocess.DEVNULL)
     if done.returncode:
         cause = done.stderr.strip().rpartition("\n")[2][:200] or f"status {done.returncode}"

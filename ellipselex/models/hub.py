@@ -5,6 +5,7 @@ import json
 import os
 import re
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 from urllib.parse import quote
@@ -12,7 +13,7 @@ from urllib.parse import quote
 import msgspec
 
 from ellipselex.errors import EllipselexError, ModelUnavailableError
-from ellipselex.files import is_file, shown
+from ellipselex.files import check_writable, is_file, shown
 from ellipselex.inputs import read_bytes
 from ellipselex.models.integrity import is_whole
 from ellipselex.models.settings import DEFAULT_DETECTOR, DEFAULT_SAM, SMALL_SAM, Models
@@ -131,7 +132,7 @@ def faulty_files(folder: Path, pin: Pin | None = None, *, afresh: bool = False) 
         linked = Path(os.path.realpath(folder / file)).name  # the hub's cache names a large file by its hash
         return hashes.get(file) or (linked if re.fullmatch("[0-9a-f]{64}", linked) else None)
 
-    records = assets_folder() / "checked"
+    records = cache_folder() / "checked"
     return [file for file in MODEL_FILES if not is_whole(folder / file, expected(file), records, afresh=afresh)]
 
 
@@ -156,6 +157,24 @@ def assets_folder() -> Path:
     from huggingface_hub.constants import HF_ASSETS_CACHE
 
     return Path(HF_ASSETS_CACHE, "ellipselex")
+
+
+def cache_folder() -> Path:
+    """Where we keep what we work out from the models: with them or, if that is read-only, in the user's cache."""
+    return _writable_or_users(assets_folder())
+
+
+@cache
+def _writable_or_users(folder: Path) -> Path:
+    """A self-contained folder may lie in Program Files, and would then compile its networks at every start."""
+    try:
+        if os.path.isdir(folder):  # noqa: PTH112
+            check_writable(folder)
+    except EllipselexError:
+        import platformdirs
+
+        return platformdirs.user_cache_path("ellipselex", False) / "models"
+    return folder
 
 
 def offline_folder(name: str) -> Path:

@@ -66,14 +66,15 @@ class Network:
             return [self._run(inputs) for inputs in batches]
         unloading = self._unload and not self._gpu
         with large_job if unloading else nullcontext():
-            outputs = [self._run(inputs) for inputs in batches]
-            with self._turn:
-                if unloading:
-                    self._runner = None
-                elif self._runner:
-                    self._runner.release()
-            release_freed_memory()
-        return outputs
+            try:
+                return [self._run(inputs) for inputs in batches]
+            finally:  # also if memory has run out, since GrabCut then needs it
+                with self._turn:
+                    if unloading:
+                        self._runner = None
+                    elif self._runner:
+                        self._runner.release()
+                release_freed_memory()
 
     def _run(self, inputs: Sequence[Array]) -> list[Array]:
         with self._turn:

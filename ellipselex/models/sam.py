@@ -68,12 +68,13 @@ def sam_decoder(folder: Path, device: str | None) -> Network:
 
 
 class SamEncoding:
-    """The features of one image, and SAM's decoder over them."""
+    """The features of one image, and SAM's decoder over them. `coarse` has each token's, as (H, W, C)."""
 
     def __init__(self, decoder: Network, features: dict[str, Array], shape: Shape) -> None:
         self._decoder, self._shape = decoder, shape
         self._levels = [features[name] for name in _LEVELS]
-        self._tokens = np.array(features["coarse"].shape[:2])
+        self.coarse = features["coarse"]
+        self._tokens = np.array(self.coarse.shape[:2])
         self._section = np.round(self._tokens * np.divide(section_shape(shape), shape))
 
     def decode(self, prompts: Sequence[SamPrompt], *, side: int | None = None) -> list[SamMasks]:

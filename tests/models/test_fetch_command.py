@@ -40,10 +40,10 @@ def run(tmp_path, monkeypatch):
     return lambda *arguments: CliRunner().invoke(app, arguments)
 
 
-def test_it_copies_the_backbone_too_and_dino_on_request(run, tmp_path):
-    assert run("--to", "stick").exit_code == 0
+def test_it_copies_the_backbone_and_dino_too(run, tmp_path):
+    assert run("--to", "stick", "--no-dino").exit_code == 0
     assert {path.name for path in (tmp_path / "stick").iterdir()} == {"sam", "detector", "backbone"}
-    assert run("--to", "stick", "--dino").exit_code == 0
+    assert run("--to", "stick").exit_code == 0
     for role, name in NAMES.items():
         assert (hub.model_folder(f"stick/{role}") / "model.safetensors").read_bytes() == weights_of(name)
 

@@ -136,3 +136,15 @@ def test_the_cache_mends_itself_and_stays_bounded(tmp_path, monkeypatch):
     for key in "bcdef":
         cache.cached(tmp_path, key, numbers(4))
     assert len(list(tmp_path.glob("*.npz"))) == 2 and (tmp_path / "notes.txt").exists()
+
+
+def test_no_damaged_byte_in_the_cache_gives_an_error_or_other_arrays(tmp_path, monkeypatch):
+    arrays = {"a": np.arange(3000), "b": np.ones(2)}
+    cache.cached(tmp_path, "key", lambda: arrays)
+    monkeypatch.setattr(cache, "write_atomically", lambda *_: None)
+    [file] = tmp_path.iterdir()
+    whole = file.read_bytes()
+    for place in *range(150), *range(len(whole) - 150, len(whole)):
+        for bit in 1, 64:
+            file.write_bytes(whole[:place] + bytes([whole[place] ^ bit]) + whole[place + 1 :])
+            np.testing.assert_equal(cache.cached(tmp_path, "key", lambda: arrays), arrays)

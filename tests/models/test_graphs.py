@@ -1,6 +1,7 @@
 """The shipped graphs against the torch definitions, the conversion of other checkpoints, and devices."""
 
 import json
+import sys
 import zipfile
 
 import numpy as np
@@ -134,6 +135,19 @@ def test_results_are_the_same_with_no_place_to_write_and_after_unloading(backbon
     (tmp_path / "a file").touch()
     monkeypatch.setattr(constants, "HF_ASSETS_CACHE", str(tmp_path / "a file"))
     assert np.array_equal(Network(spec, None, large=True)(*inputs)[-1], expected)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it moves the user's cache by XDG_CACHE_HOME")
+def test_with_read_only_models_a_network_is_compiled_into_the_users_cache(backbone, tmp_path, monkeypatch):
+    def refuse(folder):  # permissions would not stop root
+        raise EllipselexError("read-only")
+
+    (tmp_path / "program" / "ellipselex").mkdir(parents=True)
+    monkeypatch.setattr(constants, "HF_ASSETS_CACHE", str(tmp_path / "program"))
+    monkeypatch.setattr("ellipselex.models.hub.check_writable", refuse)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    Network(backbone[0], None)
+    assert [path.relative_to(tmp_path).parts[0] for path in tmp_path.rglob("compiled/*")] == ["cache"]
 
 
 def test_a_network_that_sees_many_shapes_is_loaded_afresh_and_gives_the_same(monkeypatch):

@@ -24,6 +24,7 @@ from ellipselex_ui.commands.select import SelectCommand, select
 from ellipselex_ui.commands.simulate import simulate
 from ellipselex_ui.commands.study import study
 from ellipselex_ui.commands.train import train
+from ellipselex_ui.commands.use import use
 from ellipselex_ui.console import expanded, messages_are_lost, open_missing_streams, say, write_utf_8
 from ellipselex_ui.workflow import BACKGROUND_THREAD
 
@@ -31,7 +32,7 @@ _DLL_ERRORS = 126, 1114  # as loading a library gives on a Windows with no C++ r
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
 app.command(cls=SelectCommand)(select)
-for command in (icon, export, listen, study, fetch, simulate, segment, evaluate, train, fuse, score, choose):
+for command in (icon, use, export, listen, study, fetch, simulate, segment, evaluate, train, fuse, score, choose):
     app.command()(command)
 
 

@@ -25,9 +25,9 @@ class IconPaths(NamedTuple):
 
 def make_icons(name: str, arguments: list[str], *, at_login: bool) -> list[Path]:
     """Make the icons of this name, in the place of any earlier ones, and give their paths."""
-    remove_icons(name)
     paths, command = _paths(name), [*_program(), *arguments]
-    wanted = list(paths if at_login else paths[:2])
+    wanted = [paths.menu, paths.desktop, *[paths.login] * at_login]
+    remove_icons(name)
     for path in wanted:
         with explained("write", path):
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -62,12 +62,8 @@ def _program() -> list[str]:
     executable = Path(sys.executable)
     if hasattr(sys, "_MEIPASS"):  # PyInstaller sets it
         return [str(executable.with_stem(WINDOWED_PROGRAM))]
-    return [
-        str(executable.with_name("pythonw.exe") if sys.platform == "win32" else executable),
-        "-P",
-        "-m",
-        __package__,
-    ]
+    python = executable.with_name("pythonw.exe") if sys.platform == "win32" else executable
+    return [str(python), "-P", "-m", __package__]
 
 
 def _paths(name: str) -> IconPaths:

@@ -12,6 +12,7 @@ from ellipselex_ui.commands.options import Detector, Sam, unless_none
 from ellipselex_ui.console import say, tell
 
 _KINDS = {"sam": "SAM 2", "detector": "DETR"}
+_NOT_FOR_SELECTING = {DEFAULT_BACKBONE: "--refine cnn and `train`", DEFAULT_DINO: "learning new labels"}
 
 
 def fetch(
@@ -26,7 +27,7 @@ def fetch(
     backbone: Annotated[
         str, typer.Option(metavar="NAME|none", help="The ResNet that --refine cnn and `train` build on.")
     ] = DEFAULT_BACKBONE,
-    dino: Annotated[bool, typer.Option("--dino", help="Also DINOv2, for `choose` and gce-fusion-deep.")] = False,
+    dino: Annotated[bool, typer.Option(help="DINOv2, for learning labels, `choose` and gce-fusion-deep.")] = True,
 ) -> None:
     """Download and check the models now, so that selecting needs no network."""
     from ellipselex.models.graph_files import SHIPPED, checkpoint_graphs, graph_file
@@ -70,9 +71,9 @@ def _fetched(names: dict[str, str]) -> dict[str, Path]:
             try:
                 folders[role] = model_folder(name, show, afresh=True)
             except ModelUnavailableError as error:
-                if name != DEFAULT_BACKBONE:
+                if name not in _NOT_FOR_SELECTING:
                     raise
-                say(f"--refine cnn and `train` will need a network: {error}")  # selecting does without it
+                say(f"{_NOT_FOR_SELECTING[name]} will need a network: {error}")
     finally:
         if tasks:
             bars.stop()

@@ -1,11 +1,14 @@
 """`ellipselex icon`: starting with no terminal."""
 
+import os
 from typing import Annotated
 
 import typer
 
 from ellipselex.errors import EllipselexError
-from ellipselex_ui.console import tell
+from ellipselex_ui.console import say, tell
+
+_MOVE_FILES = "HF_HOME", "HF_HUB_CACHE", "HF_ASSETS_CACHE", "ELLIPSELEX_PROFILES"
 
 
 def icon(
@@ -30,3 +33,5 @@ def icon(
     remember_nearby_output(profile)
     for path in make_icons(profile.title, ["--profile", profile_name] if profile_name else [], at_login=at_login):
         tell(f"made {path}")
+    if names := [name for name in _MOVE_FILES if os.environ.get(name)]:
+        say(f"an icon does not see this terminal's variables; set {' and '.join(names)} for your whole account too")

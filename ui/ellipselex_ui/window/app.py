@@ -153,7 +153,7 @@ class EventLoop:
         lit = answer if time < received_at + _LIGHT_STAYS and not display.reduced_motion else None
         status = controls.status(still=display.reduced_motion)
         if new:  # what was lit belongs to the last screen
-            status = status._replace(cue=status.cue._replace(choice=None, menu_in=None))
+            status = status._replace(cue=status.cue._replace(choice=None))
         surface = self._window.get_surface()  # in pixels, of which a dense display has more than `window.size` says
         if (screen, lit, status, surface.size) == self._drawn:
             return
