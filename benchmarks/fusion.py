@@ -23,7 +23,7 @@ from ellipselex.models.hub import DEFAULT_DINO
 from ellipselex.region_metrics import Contingency, RegionScores, boundaries, mutual_scores, region_scores
 from ellipselex.segmenters.registry import describe_segmenter
 from ellipselex_simulate.means import POSITIVE, SHARE, mean_of
-from ellipselex_simulate.report.plots import as_png, drawing
+from ellipselex_simulate.report.plots import drawing, encoded
 
 FITTED_IMAGES = 70
 SIZES = 1, 3, 6, 12, 30, 60
@@ -108,7 +108,7 @@ def curves(arguments: argparse.Namespace) -> None:
         panels[0, 0].set_ylabel("PRI (higher is better)")
         panels[1, 0].set_ylabel("VoI in bits (lower is better)")
         panels[0, 0].legend(frameon=False)
-        (arguments.out / "fusion-curves.png").write_bytes(as_png(figure))
+        (arguments.out / "fusion-curves.png").write_bytes(encoded(figure, "png"))
 
 
 def examples(arguments: argparse.Namespace) -> None:

@@ -153,9 +153,18 @@ class Means(Generic[AnyRow]):
         """The mean score at each of the `counts`."""
         return {count: self.at(count) for count in self.counts}
 
-    def lead_over(self, other: Self, *, confidence: float = 0.95) -> Mean:
-        """The mean difference in score on the same objects. Pairing removes the spread from easy to hard objects."""
-        return self._mean(self.headline - other.headline, DIFFERENCE, confidence=confidence)
+    def lead_over(self, other: Self, at: int | None = None, *, confidence: float = 0.95) -> Mean:
+        """The mean difference in score on the same objects. Pairing removes the spread from easy to hard objects.
+
+        Args:
+            other: Another condition of the same run.
+            at: One of the `counts`. Left out, the headline scores are compared.
+            confidence: The two-sided level of the interval.
+        """
+        ours, theirs = (
+            each.headline if at is None else each.scores[:, each.counts.index(at)] for each in (self, other)
+        )
+        return self._mean(ours - theirs, DIFFERENCE, confidence=confidence)
 
     def mean(self, column: str) -> Mean | None:
         """The mean of a field of the rows, such as "stopped_f1". None if no row has a value for it."""

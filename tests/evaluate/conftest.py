@@ -27,3 +27,9 @@ def square(labelled):
 @pytest.fixture(scope="session")
 def shapes():
     return lab.generate(3)
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    """For tests of a report's numbers, since drawing takes most of its time."""
+    monkeypatch.setattr("ellipselex_simulate.report.page.is_installed", lambda name: False)

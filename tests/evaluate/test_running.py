@@ -112,10 +112,10 @@ def test_the_report_is_self_contained_and_names_stay_text(labelled, square, tmp_
     )
     methods = [lab.Contender(segmenter("otsu"), name=name, prompted=False), lab.Contender(refusing, prompted=True)]
     results = here(dataset, methods, protocols=["hybrid"], degradations=["blur"], logs=[tmp_path / "log.csv"])
-    page = lab.write_report(results, dataset, tmp_path).read_text(encoding="utf-8")
+    page = lab.write_report(results, dataset, tmp_path, names={"blur:3": "Soft", "hybrid": "Both"}).read_text("utf-8")
 
     assert not re.search("<(script|b|i)>", page)
-    for text in (name, said, "<i>", "3.5 s", "measured: the mean of 1 logged", "assumed"):
+    for text in ("Soft", "Both", name, said, "<i>", "3.5 s", "measured: the mean of 1 logged", "assumed"):
         assert f"<td>{html.escape(text)}</td>" in page
     embedded = set(map(base64.b64decode, re.findall('src="data:image/png;base64,([^"]+)"', page)))
     assert embedded == {path.read_bytes() for path in tmp_path.glob("*.png")}
@@ -126,7 +126,7 @@ def test_the_report_is_self_contained_and_names_stay_text(labelled, square, tmp_
     assert lab.recommend(results)["hybrid", "clean"].best == name
 
 
-def test_the_command_takes_specs_with_commas_and_agrees_with_python(tmp_path):
+def test_the_command_takes_specs_with_commas_and_agrees_with_python(tmp_path, no_figures):
     spec = "k-means:clusters=3,seed=1"
     printed = invoke("--method", f"{spec},otsu", "--sample", 2, "--clicks", 5, "--workers", 0, "--out", tmp_path)
     direct = here(lab.generate().sample(2), [spec, "otsu"], clicks=5)

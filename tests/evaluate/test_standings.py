@@ -64,7 +64,7 @@ def test_an_unfinished_drag_is_not_scored_as_an_empty_mask(good_and_bad, start, 
     assert "bad" not in (advice.best, *advice.level, advice.fastest)
 
 
-def test_no_table_or_file_gives_clicks_to_a_level_that_was_never_reached(good_and_bad, tmp_path):
+def test_no_table_or_file_gives_clicks_to_a_level_that_was_never_reached(good_and_bad, tmp_path, no_figures):
     results = lab.evaluate(*good_and_bad, protocols=["algorithm-assists"], clicks=2, workers=0)
     assert {(line[4], line[5]) for line in tables.overview(tables.by_protocol(lab.rank(results))).lines} == {
         ("never", "never")

@@ -43,3 +43,9 @@ def coco(tmp_path, photo):
         return tmp_path / "instances.json"
 
     return save
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    """For tests of a report's numbers, since drawing takes most of its time."""
+    monkeypatch.setattr("ellipselex_simulate.report.page.is_installed", lambda name: False)

@@ -57,7 +57,7 @@ def invoke(*arguments):
     return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
 
 
-def test_the_preset_runs_the_posters_conditions_on_the_listed_images(coco, tmp_path):
+def test_the_preset_runs_the_posters_conditions_on_the_listed_images(coco, tmp_path, no_figures):
     images = [{"id": number, "file_name": "a.jpg"} for number in (1, 2)]
     path = coco([{}, {"image_id": 2}, {"iscrowd": 1}], images=images)
     (tmp_path / "ids.txt").write_bytes(b"\xef\xbb\xbf# ours\r\n2\r\n")

@@ -72,7 +72,7 @@ def test_answers_until_done_show_when_the_method_never_was(row):
     assert [cell(True, True), cell(True, False), cell(False, False)] == ["1.0", "> 2.0", "never"]
 
 
-def test_the_files_give_counts_and_only_possible_intervals(tmp_path):
+def test_the_files_give_counts_and_only_possible_intervals(tmp_path, no_figures):
     dataset = lab.generate(8)
     results = lab.simulate(dataset, [lab.Condition("ellipse-low")], answers=8, seeds=[0, 1], workers=0, out=tmp_path)
     lab.write_report(results, dataset)

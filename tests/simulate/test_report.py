@@ -1,6 +1,7 @@
 import base64
 import csv
 from html.parser import HTMLParser
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -35,20 +36,26 @@ def test_the_report_is_self_contained_and_names_stay_text(coco, tmp_path):
     dataset = lab.load_dataset(
         coco([*({"category_id": number} for number in range(3)), {"iscrowd": 1}], categories=categories)
     )
-    results = lab.simulate(dataset, lab.grid(["ellipse-low"], channels=[0.1]), workers=0, out=tmp_path / "out")
-    page = Page(lab.write_report(results, dataset))
+    results = lab.simulate(
+        dataset, lab.grid(["ellipse-low", "ellipse-high"], channels=[0.1]), workers=0, out=tmp_path / "out"
+    )
+    page = Page(lab.write_report(results, dataset, names={"ellipse-low": NAMES[2]}))
 
     assert not {"script", "link"} & {tag for tag, _ in page.tags}
     assert set(NAMES) <= set(page.texts)
     embedded = {base64.b64decode(fields["src"].split(",")[1]) for tag, fields in page.tags if tag == "img"}
     assert embedded == {path.read_bytes() for path in results.folder.glob("*.png")}
     assert all((results.folder / fields["href"]).is_file() for tag, fields in page.tags if tag == "a")
+    svg = (results.folder / "f1-by-answers.svg").read_text("utf-8")
+    assert NAMES[2] in ElementTree.fromstring(svg).itertext() and "#0072b2" in svg
+    pdfs = [path.read_bytes() for path in results.folder.glob("*.pdf")]
+    assert len(pdfs) == len(embedded) and all(pdf.startswith(b"%PDF") and b"/Type3" not in pdf for pdf in pdfs)
     assert "crowd (1)" in "".join(page.texts)
-    rows = read_csv(results.folder / "rows.csv")
+    rows = read_csv(results.folder / "rows.csv")[::2]
     assert [row["category"] for row in rows] == [NAMES[0], "'=1+1", NAMES[2]]
     mean = np.mean([float(row["f1_30"]) for row in rows])
     assert {"0.462", f"{mean:.3f} ({mean - 0.4616:+.3f})"} <= set(page.texts)
-    assert float(read_csv(results.folder / "f1-by-answers.csv")[-1]["f1"]) == pytest.approx(mean, abs=1e-5)
+    assert float(read_csv(results.folder / "f1-by-answers.csv")[29]["f1"]) == pytest.approx(mean, abs=1e-5)
     with pytest.raises(EllipselexError, match="other data"):
         lab.write_report(results, dataset.sample(1))
 

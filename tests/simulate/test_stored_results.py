@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
 
@@ -21,15 +22,20 @@ RUNS = {
 LOADS = {"simulation": lab.load_results, "evaluation": lab.load_evaluation}
 
 
+def as_in_0_3(row):
+    return replace(row, **{field.name: None for field in fields(row) if field.default is None})
+
+
 @pytest.mark.parametrize("kind", RUNS)
-def test_a_finished_run_opens_unchanged_and_gives_the_same_rows_csv(tmp_path, kind):
+def test_a_finished_run_opens_unchanged_and_gives_the_same_rows_csv(tmp_path, kind, no_figures):
     shutil.copy(STORED / kind / "results.jsonl", tmp_path)
     results = RUNS[kind](out=tmp_path)
     assert results.rows == LOADS[kind](STORED / kind).rows
     assert [len(rows) for rows in results.by_label().values()] == [2, 2]
     lab.write_report(results, lab.load_dataset(STORED / "data"))
-    for name in ("rows.csv", "results.jsonl"):
-        assert (tmp_path / name).read_text("utf-8") == (STORED / kind / name).read_text("utf-8")
+    assert (tmp_path / "results.jsonl").read_text("utf-8") == (STORED / kind / "results.jsonl").read_text("utf-8")
+    lines = ((folder / "rows.csv").read_text("utf-8").splitlines() for folder in (tmp_path, STORED / kind))
+    assert all(now.startswith(then) for now, then in zip(*lines, strict=True))  # new columns come last
 
 
 @pytest.mark.parametrize("kind", RUNS)
@@ -37,7 +43,8 @@ def test_a_stopped_run_goes_on_to_the_rows_that_it_would_have_had(tmp_path, kind
     (tmp_path / "results.jsonl").write_bytes((STORED / kind / "results.jsonl").read_bytes()[:-50])
     with pytest.warns(UserWarning, match="goes on from rows that 0.3.0 made"):
         resumed = RUNS[kind](out=tmp_path)
-    assert resumed.rows == LOADS[kind](tmp_path).rows == LOADS[kind](STORED / kind).rows
+    assert resumed.rows == LOADS[kind](tmp_path).rows
+    assert list(map(as_in_0_3, resumed.rows)) == LOADS[kind](STORED / kind).rows
     assert LOADS[kind](tmp_path).settings == RUNS[kind](out=tmp_path / "fresh").settings
 
 

@@ -1,11 +1,9 @@
 """How long a person's actions take: measured in logs of real people where there are any, and otherwise assumed."""
 
-import csv
-import io
 import math
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 from statistics import fmean
@@ -14,6 +12,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from ellipselex.errors import EllipselexError, unknown
 from ellipselex.files import shown
 from ellipselex.inputs import read_text
+from ellipselex_simulate.report.spreadsheets import number_in, read_csv
 
 Action: TypeAlias = Literal["click", "box", "stroke", "dab", "answer"]
 
@@ -22,7 +21,7 @@ CLICKS: dict[Action, int] = {"click": 1, "box": 2, "stroke": 2, "dab": 2, "answe
 # The box's is from "Extreme clicking for efficient object annotation" (Papadopoulos et al. 2017). The rest are guesses.
 ASSUMED_SECONDS: dict[Action, float] = {"click": 2, "box": 7, "stroke": 4, "dab": 4, "answer": 1}
 
-_VERSION = 1
+_VERSION, _STUDY_VERSION = 1, 2
 _SESSION = ("method", "protocol", "image", "object")
 _STUDY = {"method": "yes/no answers", "protocol": "study", "action": "answer"}
 _MOST_BYTES = 7 * 10**7
@@ -72,13 +71,13 @@ class _Entry(NamedTuple):
 
 def _entries(text: str, path: Path) -> list[_Entry]:
     entries = []
-    for number, cells in _lines(text, path):
-        if "action" not in cells:  # a study's answers.csv, in which an assistant's answers are not the person's
+    for number, cells in read_csv(text, path, _is_header, "action and seconds, nor is it a study's answers.csv"):
+        if is_study := "action" not in cells:  # in a study, an assistant's answers are not the person's
             if cells["by"].lower() != "device":
                 continue
             cells |= {**_STUDY, "object": cells["target"]}
         try:
-            entries.append(_entry(cells))
+            entries.append(_entry(cells, _STUDY_VERSION if is_study else _VERSION))
         except EllipselexError as error:
             raise EllipselexError(f"cannot read line {number} of {shown(path)}: {error}") from error
     if not entries:
@@ -86,13 +85,13 @@ def _entries(text: str, path: Path) -> list[_Entry]:
     return entries
 
 
-def _entry(cells: dict[str, str]) -> _Entry:
-    if _number(cells.get("version") or "1") != _VERSION:
+def _entry(cells: dict[str, str], newest: int) -> _Entry:
+    if number_in(cells.get("version") or "1") not in range(1, newest + 1):
         raise EllipselexError(f"it has version {cells['version']}, which needs a newer EllipseLex")
     action = next((action for action in CLICKS if action == cells["action"].lower()), None)
     if action is None:
         raise unknown("action", cells["action"], CLICKS)
-    if not 0 <= (seconds := _number(cells["seconds"])) < math.inf:
+    if not 0 <= (seconds := number_in(cells["seconds"])) < math.inf:
         raise EllipselexError(f"its seconds must be a number of 0 or more, not {cells['seconds']!r}")
     method, protocol, *place = (unicodedata.normalize("NFKC", cells.get(name, "")) for name in _SESSION)
     session = method.lower(), protocol.lower(), *place
@@ -101,36 +100,6 @@ def _entry(cells: dict[str, str]) -> _Entry:
     if not all(session):
         raise EllipselexError(f"a line that names a method needs its {_SESSION[session.index('')]} too")
     return _Entry(action, seconds, session)
-
-
-def _number(text: str) -> float:
-    """Read a number, or give NaN. A comma is a decimal comma, since no action takes thousands of seconds."""
-    try:
-        return float(text.replace(",", "."))
-    except ValueError:
-        return math.nan
-
-
-def _lines(text: str, path: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each line's number, and its cells by their columns' names."""
-    try:
-        for delimiter in ",;\t":  # a spreadsheet's delimiter depends on the user's locale
-            reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-            names = ([cell.strip().lower() for cell in line] for line in reader)
-            if header := next(filter(_is_header, names), None):
-                break
-        else:
-            raise EllipselexError(
-                f"{shown(path)} has no header with action and seconds, nor is it a study's answers.csv"
-            )
-        for line in reader:
-            cells = [cell.strip() for cell in line]
-            if any(cells[len(header) :]):
-                raise EllipselexError(f"line {reader.line_num} of {shown(path)} has more cells than its header")
-            if any(cells):
-                yield reader.line_num, dict.fromkeys(header, "") | dict(zip(header, cells, strict=False))
-    except csv.Error as error:
-        raise EllipselexError(f"cannot read {shown(path)} as CSV: {error}") from error
 
 
 def _is_header(names: list[str]) -> bool:

@@ -2,7 +2,6 @@
 
 import math
 from operator import attrgetter
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -17,6 +16,7 @@ from ellipselex_simulate.evaluation.results import EvaluationLabel, EvaluationRo
 from ellipselex_simulate.evaluation.standings import Standing
 from ellipselex_simulate.means import Mean
 from ellipselex_simulate.report.plots import dots, draw_means, panel_figure, shortened
+from ellipselex_simulate.report.styles import Style
 from ellipselex_simulate.report.tables import Panels
 
 REACH = 16  # the scatter plot's axes run from 1 / REACH to REACH
@@ -45,7 +45,7 @@ def box_plots(panels: Panels[Standing]) -> Figure:
                 flierprops={"marker": ".", "ms": 3, "mec": colour, "mfc": colour},
             )
             axes.set_xlim(-0.02, 1.02)
-            axes.set_title(f"{protocol}: {title}", fontsize=10)
+            axes.set_title(f"{shortened(protocol)}: {title}", fontsize=10)
             axes.grid(axis="x")
         line[0].set_yticks(range(1, len(panel) + 1), map(shortened, panel))
         line[0].set_ylim(len(panel) + 0.6, 0.4)
@@ -62,10 +62,12 @@ def expansion_against_area(panels: Panels[Standing]) -> Figure:
             if rows := [row for row in standing.rows if row.initial.area]:
                 by_method.setdefault(method, {})[protocol] = rows
 
-    def draw(axes: Axes, rows: list[EvaluationRow], offset: float, style: dict[str, Any]) -> None:
+    def draw(axes: Axes, rows: list[EvaluationRow], offset: float, style: Style) -> None:
         points = np.clip(np.array([(row.area_ratio, row.expansion_factor) for row in rows]), *ends)
         axes.plot(ends, ends[::-1], color="grey", lw=0.8, ls="--")
-        axes.scatter(*points.T, s=16, color=style["color"], marker=style["marker"], alpha=0.55, linewidths=0)
+        axes.scatter(
+            points[:, 0], points[:, 1], 16, color=style["color"], marker=style["marker"], alpha=0.55, linewidths=0
+        )
         axes.set(xscale="log", yscale="log", xlabel="Area ratio", ylabel="Expansion factor", box_aspect=1)
         axes.set_xticks(*ticks)
         axes.set_yticks(*ticks)
@@ -78,7 +80,7 @@ def expansion_against_area(panels: Panels[Standing]) -> Figure:
 def score_against_time(panels: Panels[Standing]) -> Figure:
     """Plot score against computing time. A line joins the methods that no other beats on both."""
 
-    def draw(axes: Axes, standing: Standing, offset: float, style: dict[str, Any]) -> None:
+    def draw(axes: Axes, standing: Standing, offset: float, style: Style) -> None:
         if standing.label.method == BY_HAND.name:  # it takes no computing
             axes.axhline(standing.score.value, color=style["color"], ls="--", lw=1)
         elif (seconds := standing.first_seconds()) is not None:
@@ -115,8 +117,8 @@ def robustness(standings: dict[EvaluationLabel, Standing]) -> Figure:
     return figure
 
 
-def degraded_images(image: LabelledImage, degradations: list[str], *, seed: int, max_side: int | None) -> Figure:
-    """Show one image under each degradation, as the methods saw it."""
+def degraded_images(image: LabelledImage, degradations: dict[str, str], *, seed: int, max_side: int | None) -> Figure:
+    """Show one image under each degradation, as the methods saw it. `degradations` gives each one's title."""
     pixels, columns = Scene(image.source, max_side=max_side).image, min(len(degradations), 4)
     lines = math.ceil(len(degradations) / columns)
     figure = Figure(
@@ -125,6 +127,6 @@ def degraded_images(image: LabelledImage, degradations: list[str], *, seed: int,
     for number, name in enumerate(degradations, 1):
         axes = figure.add_subplot(lines, columns, number)
         axes.imshow(Degradation.parse(name).applied(pixels, seed, image.id))
-        axes.set_title(name, fontsize=10)
+        axes.set_title(shortened(degradations[name]), fontsize=10)
         axes.set_axis_off()
     return figure

@@ -7,13 +7,15 @@ from operator import attrgetter
 from ellipselex.arrays import Mask, Shape
 from ellipselex_simulate.datasets.base import Dataset
 from ellipselex_simulate.evaluation import plots, tables
+from ellipselex_simulate.evaluation.degradations import CLEAN
 from ellipselex_simulate.evaluation.interaction import CLICKS
 from ellipselex_simulate.evaluation.results import Evaluation, EvaluationLabel, EvaluationRow
 from ellipselex_simulate.evaluation.standings import LEVELS, TOLERANCE, Standing, rank, scored_clicks
 from ellipselex_simulate.means import Mean
 from ellipselex_simulate.report import pictures
+from ellipselex_simulate.report.names import Names
 from ellipselex_simulate.report.page import Figures, ReportContents
-from ellipselex_simulate.report.plots import by_area, curves
+from ellipselex_simulate.report.plots import SHARES, by_area, curves
 from ellipselex_simulate.report.spreadsheets import CsvTable, means_csv, rows_csv
 from ellipselex_simulate.report.tables import Panels, setups_of
 
@@ -23,9 +25,15 @@ _PLAIN = ("category", "area", "share", *_SCORES, "best_iou", "expansion_factor",
 _CLICKS_TO = {f"clicks_to_{round(100 * level)}": level for level in LEVELS}
 
 
-def contents(results: Evaluation, dataset: Dataset) -> ReportContents:
-    standings, settings = rank(results), results.settings
-    panels, degradations = tables.by_protocol(standings), tables.degradations_of(standings)
+def contents(results: Evaluation, dataset: Dataset, names: Names) -> ReportContents:
+    ranked, settings = rank(results), results.settings
+    degradations = {name: name if name == CLEAN else names(name) for name in tables.degradations_of(ranked)}
+    standings = {
+        EvaluationLabel(names(method), names(protocol), degradations[degradation]): standing
+        for (method, protocol, degradation), standing in ranked.items()
+    }
+    names.check(len(ranked), len(standings))
+    panels = tables.by_protocol(standings)
     leading = _leading(panels, _MOST_LINES)
     protocol, leader = max(
         ((protocol, next(iter(panel))) for protocol, panel in panels.items()),
@@ -35,8 +43,8 @@ def contents(results: Evaluation, dataset: Dataset) -> ReportContents:
     typical, worst = pictures.typical(shown[leader]), pictures.worst(shown[leader])
     figures: Figures = {
         "box-plots": partial(plots.box_plots, panels),
-        "iou-by-clicks": partial(curves, leading, xlabel="Clicks", ylabel="Mean IoU"),
-        "score-by-time": partial(plots.score_against_time, _leading(panels, None)),
+        "iou-by-clicks": partial(curves, leading, xlabel="Clicks", ylabel="Mean IoU", ylim=SHARES),
+        "score-by-time": partial(plots.score_against_time, panels),
         "expansion-by-area-ratio": partial(plots.expansion_against_area, panels),
         "score-by-area": partial(by_area, leading, "Score"),
         "initial-masks": partial(pictures.picture_grid, dataset, typical, shown, _initial),
@@ -50,8 +58,8 @@ def contents(results: Evaluation, dataset: Dataset) -> ReportContents:
             plots.degraded_images, image, degradations, seed=typical[0].seed, max_side=settings["max_side"]
         )
     values = {
-        "protocols": list(panels),
-        "methods": setups_of(panels),
+        "protocols": {label.protocol: names(label.protocol) for label in ranked},
+        "methods": {label.method: names(label.method) for label in ranked},
         "protocol": protocol,
         "leader": leader,
         "scored_clicks": scored_clicks(results),
@@ -65,13 +73,13 @@ def contents(results: Evaluation, dataset: Dataset) -> ReportContents:
         "rates": tables.rates(results.interaction),
         "sessions": tables.sessions(results.interaction),
         "robustness": tables.robustness(standings),
-        "refusals": tables.refusals(results),
+        "refusals": tables.refusals(standings),
     }
-    return ReportContents(figures, _csv_files(results, standings), values)
+    return ReportContents(figures, _csv_files(results, ranked), values)
 
 
-def _leading(panels: Panels[Standing], most: int | None) -> Panels[Standing]:
-    """Keep the `most` best-placed methods under any protocol, in one order so that each keeps its colour."""
+def _leading(panels: Panels[Standing], most: int) -> Panels[Standing]:
+    """Keep the `most` best-placed methods under any protocol."""
     places = sorted((place, name) for panel in panels.values() for place, name in enumerate(panel))
     kept = list(dict.fromkeys(name for _, name in places))[:most]
     return {protocol: {name: panel[name] for name in kept if name in panel} for protocol, panel in panels.items()}

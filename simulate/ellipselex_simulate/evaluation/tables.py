@@ -6,7 +6,7 @@ from statistics import fmean, median
 from ellipselex_simulate.evaluation.degradations import CLEAN
 from ellipselex_simulate.evaluation.interaction import Interaction
 from ellipselex_simulate.evaluation.methods import BY_HAND
-from ellipselex_simulate.evaluation.results import Evaluation, EvaluationLabel
+from ellipselex_simulate.evaluation.results import EvaluationLabel
 from ellipselex_simulate.evaluation.standings import LEVELS, TOLERANCE, Standing, advice_on
 from ellipselex_simulate.report.tables import NONE, Panels, Table, duration, panel_table, with_share
 
@@ -28,7 +28,7 @@ def degradations_of(standings: dict[EvaluationLabel, Standing]) -> list[str]:
 
 def without_control(standings: dict[EvaluationLabel, Standing]) -> dict[EvaluationLabel, Standing]:
     """Leave out the brush, which never looks at the image and so cannot be affected by a degradation."""
-    return {label: standing for label, standing in standings.items() if label.method != BY_HAND.name}
+    return {label: standing for label, standing in standings.items() if standing.label.method != BY_HAND.name}
 
 
 def advice(standings: dict[EvaluationLabel, Standing]) -> Table:
@@ -125,8 +125,8 @@ def robustness(standings: dict[EvaluationLabel, Standing]) -> Table:
     return Table(["Protocol", "Method", "Score, clean", *(f"Change, {name}" for name in worse)], lines)
 
 
-def refusals(results: Evaluation) -> Table:
-    counts = Counter((row.label.method, row.refusal) for row in results.rows if row.refusal)
+def refusals(standings: dict[EvaluationLabel, Standing]) -> Table:
+    counts = Counter((label.method, row.refusal) for label in standings for row in standings[label].rows if row.refusal)
     return Table(["Method", "Said", "Attempts"], [[*key, f"{count:,}"] for key, count in counts.most_common(20)])
 
 

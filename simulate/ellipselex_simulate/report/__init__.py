@@ -1,1 +1,1 @@
-"""One self-contained HTML page about an experiment, with its tables as CSV and its pictures as PNG beside it."""
+"""One self-contained HTML page about an experiment, with its tables and figures as files beside it."""

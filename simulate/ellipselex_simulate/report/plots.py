@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ellipselex_simulate.means import AREAS, Mean
+from ellipselex_simulate.means import AREAS, Mean, Means
+from ellipselex_simulate.report.styles import Style, method_styles, other_styles
 from ellipselex_simulate.report.tables import AnyMeans, Panels, first_of, setups_of
 
 if TYPE_CHECKING:  # only drawing needs matplotlib, which is in the research extra
@@ -22,10 +23,19 @@ if TYPE_CHECKING:  # only drawing needs matplotlib, which is in the research ext
 
 MOST_CATEGORIES = 80  # the commonest are plotted; the CSV file has all
 
-# Okabe and Ito's colours, which the colour-blind can tell apart.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
-_MARKERS = "os^Dv"
-_STYLE: Any = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False, "grid.alpha": 0.3}
+SHARES = -0.02, 1.02  # the limits of an axis from 0 to 1
+FORMATS = "png", "svg", "pdf"
+
+_STYLE: Any = {
+    "text.parse_math": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "grid.alpha": 0.3,
+    "pdf.fonttype": 42,  # journals refuse the default, Type 3
+    "svg.fonttype": "none",  # text stays text, which a drawing program can edit
+    "svg.hashsalt": "ellipselex",
+}
+_UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}  # so that the same figure gives the same file
 
 Series = TypeVar("Series")
 
@@ -40,9 +50,11 @@ def drawing() -> Iterator[None]:
         yield
 
 
-def as_png(figure: Figure) -> bytes:
+def encoded(figure: Figure, kind: str) -> bytes:
+    """The figure as a file in one of FORMATS. In the vector formats, only photographs are pixels."""
     content = io.BytesIO()
-    figure.savefig(content, format="png", dpi=110)
+    figure.savefig(content, format=kind, dpi=110 if kind == "png" else 150, metadata=_UNDATED.get(kind))
+    figure.set_layout_engine(None)  # laying it out again for each format would double the time
     return content.getvalue()
 
 
@@ -52,27 +64,30 @@ def shortened(text: str, length: int = 28) -> str:
     return text if len(text) <= length else f"{text[: length // 2]}…{text[-((length - 1) // 2) :]}"
 
 
-def draw_means(
-    axes: Axes, places: ArrayLike, means: Sequence[Mean], style: dict[str, Any], *, horizontal: bool = False
-) -> None:
+def draw_means(axes: Axes, places: ArrayLike, means: Sequence[Mean], style: Style, *, horizontal: bool = False) -> None:
     """Draw each mean as a marker with its interval. A mean of too few images for an interval gets a hollow marker."""
     values, low, high = np.array(means)[:, :3].T
     at, errors = np.asarray(places, dtype=float), np.array([values - low, high - values])
     sure, style = ~np.isnan(low), style | {"ls": "none"}
     x, y = (values, at) if horizontal else (at, values)
-    bars: dict[str, Any] = {"xerr" if horizontal else "yerr": errors[:, sure]}
+    bars: Style = {"xerr" if horizontal else "yerr": errors[:, sure]}
     axes.errorbar(x[sure], y[sure], elinewidth=0.7, **bars, **style)
     axes.plot(x[~sure], y[~sure], mfc="none", mew=0.7, **style)
 
 
-def curves(panels: Panels[AnyMeans], *, xlabel: str, ylabel: str) -> Figure:
-    """Plot each set-up's mean against a count of answers or clicks, with its interval as a band."""
+def curves(
+    panels: Panels[AnyMeans], means_of: Callable[[AnyMeans], dict[int, Mean]] = Means.by_count, **settings: Any
+) -> Figure:
+    """Plot each set-up's means against a count of answers or clicks, with their intervals as a band.
+
+    The `settings` are those of `Axes.set`.
+    """
     from matplotlib.ticker import MaxNLocator
 
     shade = min(0.2, 0.5 / len(setups_of(panels)))  # many bands would hide the lines
 
-    def draw(axes: Axes, summary: AnyMeans, offset: float, style: dict[str, Any]) -> None:
-        curve = summary.by_count()
+    def draw(axes: Axes, summary: AnyMeans, offset: float, style: Style) -> None:
+        curve = means_of(summary)
         counts, (means, low, high, *_) = list(curve), np.array(list(curve.values())).T
         if len(counts) == 1:  # a band would have no width
             draw_means(axes, counts, list(curve.values()), style)
@@ -80,7 +95,7 @@ def curves(panels: Panels[AnyMeans], *, xlabel: str, ylabel: str) -> Figure:
             axes.plot(counts, means, markevery=max(len(means) // 6, 1), **style)
             axes.fill_between(counts, low, high, color=style["color"], alpha=shade, lw=0)
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
-        axes.set(xlim=(0, 1.03 * counts[-1]), ylim=(-0.02, 1.02), xlabel=xlabel, ylabel=ylabel)
+        axes.set(xlim=(0, 1.03 * counts[-1]), **settings)
 
     return panel_figure(panels, draw, height=3.3)
 
@@ -88,16 +103,16 @@ def curves(panels: Panels[AnyMeans], *, xlabel: str, ylabel: str) -> Figure:
 def by_area(panels: Panels[AnyMeans], score: str) -> Figure:
     """Plot the headline score against the object's size. A line joins only neighbouring sizes that have intervals."""
 
-    def draw(axes: Axes, summary: AnyMeans, offset: float, style: dict[str, Any]) -> None:
+    def draw(axes: Axes, summary: AnyMeans, offset: float, style: Style) -> None:
         groups = summary.by_area()
         filled = [AREAS.index(name) for name in groups]
         names = AREAS[filled[0] : filled[-1] + 1]
         line = [groups[name].value if name in groups and groups[name].has_interval else math.nan for name in names]
-        axes.plot(np.arange(len(names)) + offset / 2, line, color=style["color"])
+        axes.plot(np.arange(len(names)) + offset / 2, line, color=style["color"], ls=style["ls"])
         draw_means(axes, [names.index(name) + offset / 2 for name in groups], list(groups.values()), style)
         ticks = [f"{name} ({groups[name].objects if name in groups else 0:,})" for name in names]
         axes.set_xticks(range(len(names)), ticks, rotation=35, ha="right")
-        axes.set(xlim=(-0.5, len(names) - 0.5), ylim=(-0.02, 1.02), xlabel="Share of the image (objects)", ylabel=score)
+        axes.set(xlim=(-0.5, len(names) - 0.5), ylim=SHARES, xlabel="Share of the image (objects)", ylabel=score)
 
     return panel_figure(panels, draw, height=3.8)
 
@@ -107,7 +122,7 @@ def by_category(panels: Panels[AnyMeans], score: str) -> Figure:
     sizes = first_of(panels).by_category()
     names = sorted(sizes, key=lambda name: (-sizes[name].objects, name))[:MOST_CATEGORIES]
     ticks = {name: f"{shortened(name)} ({sizes[name].objects:,} in {sizes[name].images:,})" for name in names}
-    figure = dots(panels, lambda summary: summary.by_category(), ticks, xlim=(-0.02, 1.02), xlabel=score)
+    figure = dots(panels, lambda summary: summary.by_category(), ticks, xlim=SHARES, xlabel=score)
     figure.axes[0].set_ylabel("Category (objects in images)")
     return figure
 
@@ -117,7 +132,7 @@ def dots(
 ) -> Figure:
     """Plot each series' means on the lines that `ticks` names. The `settings` are those of `Axes.set`."""
 
-    def draw(axes: Axes, series: Series, offset: float, style: dict[str, Any]) -> None:
+    def draw(axes: Axes, series: Series, offset: float, style: Style) -> None:
         means = means_of(series)
         places, shown = zip(*((n + offset, means[name]) for n, name in enumerate(ticks) if name in means), strict=True)
         draw_means(axes, places, shown, style, horizontal=True)
@@ -134,16 +149,13 @@ def dots(
 
 
 def panel_figure(
-    panels: Panels[Series], draw: Callable[[Axes, Series, float, dict[str, Any]], None], *, height: float
+    panels: Panels[Series], draw: Callable[[Axes, Series, float, Style], None], *, height: float
 ) -> Figure:
     """Draw the panels side by side. `draw` gets each series with its offset among the others, and its style."""
     from matplotlib.figure import Figure
     from matplotlib.lines import Line2D
 
-    styles: dict[str, dict[str, Any]] = {
-        name: {"color": _COLOURS[index % len(_COLOURS)], "marker": _MARKERS[index % len(_MARKERS)], "ms": 4}
-        for index, name in enumerate(setups_of(panels))
-    }
+    styles = styles_of(panels)
     columns = min(max(len(panels), 1), 3)
     lines = math.ceil(len(panels) / columns)
     size = max(3.6 * columns + 0.6, 7), height * max(lines, 1) + 0.3 * math.ceil(len(styles) / 3)
@@ -160,3 +172,10 @@ def panel_figure(
     handles = [Line2D([], [], **style) for style in styles.values()]
     figure.legend(handles, [shortened(name, 36) for name in styles], loc="outside upper center", ncols=3, frameon=False)
     return figure
+
+
+def styles_of(panels: Panels[Any]) -> dict[str, Style]:
+    series = {name: each for panel in panels.values() for name, each in panel.items()}
+    if all(isinstance(each, Means) for each in series.values()):
+        return method_styles({name: each.label.method for name, each in series.items()})
+    return other_styles(list(series))

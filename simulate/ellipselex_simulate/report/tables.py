@@ -25,7 +25,7 @@ class Table(NamedTuple):
         return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
 
 
-def panel_table(panels: Panels[AnyMeans], header: list[str], cells: Callable[[AnyMeans], list[str]]) -> Table:
+def panel_table(panels: Panels[Each], header: list[str], cells: Callable[[Each], list[str]]) -> Table:
     """A table with a line for each situation and set-up. The header's first two entries name those columns."""
     lines = [[situation, setup, *cells(each)] for situation, panel in panels.items() for setup, each in panel.items()]
     return Table(header, lines)

@@ -32,6 +32,7 @@ class SimulationRow(ObjectRow[SimulationLabel]):
     kinds: tuple[int, ...]  # how many of the budget's questions were of each of KINDS
     outcome: str | Sequence[float]  # the mask at the budget, as a run-length code or an ellipse
     microseconds: Sequence[float] = field(compare=False)  # the wait for each question; the first includes `select`
+    wrong: int | None = None  # answers of the budget that arrived untrue, by the person's fault or the channel's
 
     def mask(self, shape: Shape) -> Mask:
         """The mask at the budget, given the image's full size."""

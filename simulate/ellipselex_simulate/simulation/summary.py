@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ellipselex_simulate.means import Censored, Means
+from ellipselex_simulate.means import Censored, Mean, Means
 from ellipselex_simulate.simulation.conditions import SimulationLabel
 from ellipselex_simulate.simulation.results import KINDS, Results, SimulationRow
 
@@ -39,6 +39,11 @@ class Summary(Means[SimulationRow]):
         """The answers given when the method first said that it was done."""
         counts = [row.stopped_at for row in self.rows]
         return self._censored(counts, [row.done for row in self.rows], max(*counts, self.counts[-1]))
+
+    def share_of_answers(self, column: str) -> Mean | None:
+        """The rows' "wrong" or "flips" as a share of the answers given. None if some row lacks it, as 0.3.0's do."""
+        counts = [getattr(row, column) for row in self.rows]
+        return None if None in counts else self._mean(np.divide(counts, self.counts[-1]))
 
     def kinds(self) -> dict[str, float]:
         """Each kind's share of the questions."""

@@ -1,6 +1,7 @@
 """The tables of a simulation. A condition is named only by what sets it apart from the others."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from itertools import combinations
 
 from ellipselex_simulate.report.tables import Panels, Table, duration, first_of, panel_table, shown
 from ellipselex_simulate.simulation import poster
@@ -27,22 +28,50 @@ def _situation_name(label: SimulationLabel, labels: Iterable[SimulationLabel]) -
     return ", ".join(parts)
 
 
-def panels_of(summaries: dict[SimulationLabel, Summary]) -> Panels[Summary]:
+def panels_of(summaries: dict[SimulationLabel, Summary], names: Callable[[str], str] = str) -> Panels[Summary]:
+    """Group the conditions by situation. `names` may replace a situation, a whole set-up or only its method."""
     panels: Panels[Summary] = {}
     for label, summary in summaries.items():
-        panels.setdefault(_situation_name(label, summaries), {})[_setup_name(label, summaries)] = summary
+        method, setup = names(label.method), names(usual := _setup_name(label, summaries))
+        setup = _setup_name(label._replace(method=method), summaries) if setup == usual else setup
+        panels.setdefault(names(_situation_name(label, summaries)), {})[setup] = summary
     return panels
 
 
-def f1_table(panels: Panels[Summary]) -> Table:
+def pairs_of(panels: Panels[Summary]) -> Panels[tuple[Summary, Summary]]:
+    """Every two set-ups that were tried in one situation, with the later one first."""
+    return {
+        situation: {f"{one} minus {other}": (panel[one], panel[other]) for other, one in combinations(panel, 2)}
+        for situation, panel in panels.items()
+    }
+
+
+def _main_counts(panels: Panels[Summary]) -> list[int]:
     counts = first_of(panels).counts
-    if len(counts) > 4:
-        counts = sorted({*set(poster.COUNTS).intersection(counts), counts[-1]})
+    return counts if len(counts) <= 4 else sorted({*set(poster.COUNTS).intersection(counts), counts[-1]})
+
+
+def f1_table(panels: Panels[Summary]) -> Table:
+    counts = _main_counts(panels)
     header = [*_NAMES, *(f"F1 after {count}" for count in counts)]
     return panel_table(panels, header, lambda each: [f"{each.f1(count)}" for count in counts])
 
 
-def poster_table(summaries: dict[SimulationLabel, Summary]) -> Table:
+def differences(panels: Panels[Summary]) -> Table:
+    counts = _main_counts(panels)
+    header = ["Channel", "Paired difference", *(f"F1 after {count}" for count in counts)]
+    return panel_table(pairs_of(panels), header, lambda pair: [f"{Summary.lead_over(*pair, n):+z.3f}" for n in counts])
+
+
+def error_rates(panels: Panels[Summary]) -> Table:
+    return panel_table(
+        panels,
+        [*_NAMES, "Wrong answers", "Flipped by the channel"],
+        lambda each: [shown(each.share_of_answers(column), ".1%") for column in ("wrong", "flips")],
+    )
+
+
+def poster_table(summaries: dict[SimulationLabel, Summary], names: Callable[[str], str] = str) -> Table:
     lines: dict[tuple[float, str], dict[int, list[str]]] = {}
     for cell in poster.beside_poster(summaries):
         figures = [f"{cell.published:.3f}", f"{cell.ours.value:.3f} ({cell.difference:+z.3f})"]
@@ -51,7 +80,7 @@ def poster_table(summaries: dict[SimulationLabel, Summary]) -> Table:
     return Table(
         ["Channel", "Method", *(f"{whose}, {count}" for count in counts for whose in ("Poster", "Ours"))],
         [
-            [f"{noise:.0%} noise", method, *(figure for pair in cells.values() for figure in pair)]
+            [names(f"{noise:.0%} noise"), names(method), *(figure for pair in cells.values() for figure in pair)]
             for (noise, method), cells in lines.items()
         ],
     )

@@ -36,7 +36,7 @@ class SimulatedSelection:
         self._seconds: list[float] = []  # one for each answer given
         self._close_calls: list[bool] = []
         self._kinds = Counter[str]()
-        self._flips = 0
+        self._flips = self._wrong = 0
         self._stop = self._state() if self._selection.done else None
 
     def run(
@@ -49,7 +49,7 @@ class SimulatedSelection:
                 self._answer()
             scores.append(truth.score(self._selection))
         outcome, outline_f, specks = self._outcome(scores[-1], outlines)
-        flips, kinds = self._flips, tuple(self._kinds[kind] for kind in KINDS)
+        flips, wrong, kinds = self._flips, self._wrong, tuple(self._kinds[kind] for kind in KINDS)
         while self._stop is None and len(self._seconds) < until_done:
             self._answer()
         stopped_at, stopped_score, learned = self._stop or self._state()
@@ -61,6 +61,7 @@ class SimulatedSelection:
             position=position,
             f1=f1,
             flips=flips,
+            wrong=wrong,
             done=self._stop is not None,
             stopped_at=stopped_at,
             stopped_f1=stopped_f1,
@@ -84,6 +85,7 @@ class SimulatedSelection:
         received = self._transmit(meant)
         yes, confidence = received if isinstance(received, Answer) else (received, 1.0)
         self._flips += bool(yes != meant)
+        self._wrong += bool(yes != self._person.true_answer(question))
         began = perf_counter()
         selection.answer(yes, confidence)
         done = self._stop is None and selection.done

@@ -81,7 +81,7 @@ def evaluate(
         tables.overview(tables.by_protocol(standings)),
         tables.robustness(standings),
         tables.sessions(results.interaction),
-        tables.refusals(results),
+        tables.refusals(standings),
         tables.advice(standings),
     ]
-    shared.finish(results, dataset, "segmented", printed, *tables.censoring_key(standings))
+    shared.finish(results, dataset, run, "segmented", printed, *tables.censoring_key(standings))

@@ -1,5 +1,6 @@
 """What `simulate` and `evaluate` share: the options for their data and their run, and the printing of results."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,7 +18,9 @@ if TYPE_CHECKING:
     from ellipselex_simulate import Dataset, Evaluation, Results
     from ellipselex_simulate.report.tables import Table
 
-DATA, CONDITIONS, SCORING = "Data", "Conditions (each takes several, with commas)", "Scoring"
+DATA, CONDITIONS, SCORING, REPORT = "Data", "Conditions (each takes several, with commas)", "Scoring", "Report"
+# The old name may hold options, as k-means:clusters=3,seed=1 does.
+_RENAMING = re.compile(r"((?:[^=]*:[a-z_]+=(?:[^=]*,\s*[a-z_]+=)*)?[^=]+)=(.+)")
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,21 @@ class Run:
         int | None,
         option(RUNNING, "PIXELS", "Reduce images to this for methods. Left out, 1024, or more for panoramas.", min=1),
     ] = None
+    name: Annotated[
+        list[str] | None,
+        option(REPORT, "OLD=NEW", 'What to call a method or a panel, as in "guided=Our method". Repeat it.'),
+    ] = None
+
+    def __post_init__(self) -> None:
+        self.names()
+
+    def names(self) -> dict[str, str]:
+        names = {}
+        for text in self.name or ():
+            if not (found := _RENAMING.fullmatch(text.strip())):
+                raise EllipselexError(f"--name takes the name so far, = and the new name, not {text!r}")
+            names[found[1].strip()] = found[2].strip()
+        return names
 
     def arguments(self, kind: str) -> dict[str, Any]:
         """The same, as `simulate` and `evaluate` take them. `kind` begins the default folder's name."""
@@ -104,7 +122,9 @@ def resumable() -> Iterator[None]:
         raise typer.Exit(130) from None
 
 
-def finish(results: "Results | Evaluation", dataset: "Dataset", verb: str, tables: list["Table"], *notes: str) -> None:
+def finish(
+    results: "Results | Evaluation", dataset: "Dataset", run: Run, verb: str, tables: list["Table"], *notes: str
+) -> None:
     """Print the tables that have lines and the `notes` that explain them, and write the report."""
     from ellipselex_simulate import write_report
     from ellipselex_simulate.datasets.base import described
@@ -116,6 +136,6 @@ def finish(results: "Results | Evaluation", dataset: "Dataset", verb: str, table
         tell(f"Skipped {results.skipped.total():,} ({described(results.skipped)})")
     tell("\n\n".join(table.text() for table in tables if table.lines))
     tell(" ".join([interval_key(images), *notes]))
-    tell(f"Report: {write_report(results, dataset)}")
+    tell(f"Report: {write_report(results, dataset, names=run.names())}")
     if not is_installed("matplotlib"):
         say(research_advice("drawing the report's plots"))

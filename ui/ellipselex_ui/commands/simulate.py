@@ -70,8 +70,7 @@ def simulate(
     """
     import ellipselex_simulate as lab
     from ellipselex.decoders.registry import DEFAULT_METHOD
-    from ellipselex_simulate.simulation import poster
-    from ellipselex_simulate.simulation.tables import f1_table, panels_of
+    from ellipselex_simulate.simulation import poster, tables
 
     if preset not in (None, "poster"):
         raise unknown("preset", preset, ["poster"])
@@ -106,4 +105,6 @@ def simulate(
             ),
             **run.arguments("simulation"),
         )
-    shared.finish(results, dataset, "selected", [f1_table(panels_of(lab.summarise(results)))])
+    panels = tables.panels_of(lab.summarise(results))
+    printed = [tables.f1_table(panels), tables.differences(panels), tables.error_rates(panels)]
+    shared.finish(results, dataset, run, "selected", printed)

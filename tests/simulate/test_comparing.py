@@ -1,0 +1,61 @@
+import csv
+
+import numpy as np
+import pytest
+
+import ellipselex_simulate as lab
+from ellipselex import EllipselexError
+from ellipselex.decoders.registry import method_names
+from ellipselex.segmenters.registry import segmenter_names
+from ellipselex_simulate.report.styles import method_styles
+from ellipselex_ui.commands.experiments import Run
+
+
+@pytest.fixture(scope="module")
+def run():
+    dataset, conditions = lab.generate(6).sample(8), lab.grid(["ellipse-high", "ellipse-low"], channels=[0.1])
+    return lab.simulate(dataset, conditions, score_at=[5, 12], outlines=False, workers=0), dataset
+
+
+def test_the_report_gives_paired_differences_under_the_users_names(run, tmp_path, no_figures):
+    names = {"ellipse-low": "Low <b>$x", "10% noise": "Noisy"}
+    page = lab.write_report(*run, tmp_path, names=names).read_text("utf-8")
+    assert "<td>Noisy</td><td>Low &lt;b&gt;$x minus ellipse-high</td>" in page and "ellipse-low" not in page
+    line = next(csv.DictReader((tmp_path / "differences.csv").read_text("utf-8-sig").splitlines()))
+    assert (line["method"], line["other_method"], line["measure"]) == ("ellipse-low", "ellipse-high", "f1_5")
+    low, high = ([row.f1[0] for row in run[0].where(method=name)] for name in ("ellipse-low", "ellipse-high"))
+    assert float(line["difference"]) == pytest.approx(np.mean(low) - np.mean(high), abs=1e-5)
+    assert float(line["low_95"]) < float(line["difference"]) < float(line["high_95"])
+
+
+@pytest.mark.parametrize(
+    ("names", "cause"), [({"low": "Low"}, "choose from ellipse-high"), ({"ellipse-low": "ellipse-high"}, "same name")]
+)
+def test_a_name_for_nothing_or_for_two_methods_is_refused(run, tmp_path, names, cause):
+    with pytest.raises(EllipselexError, match=cause):
+        lab.write_report(*run, tmp_path, names=names)
+
+
+def test_old_and_new_names_may_hold_equals_signs():
+    names = {"k-means:clusters=3,seed=1": "K-means, k=3", "bursts:0.1:3": "p=0.1", "guided + sam": "Ours"}
+    assert Run(name=[f"{old}={new}" for old, new in names.items()]).names() == names
+    with pytest.raises(EllipselexError, match="--name takes"):
+        Run(name=["guided"])
+
+
+def test_each_built_in_method_has_its_own_colour_in_any_company():
+    everything = method_styles({name: name for name in (*method_names(), *segmenter_names())})
+    assert len({style["color"] for style in everything.values()}) == len(everything)
+    assert all(method_styles({"renamed": name})["renamed"] == style for name, style in everything.items())
+    one, other = method_styles({"a": "k-means:clusters=2", "b": "k-means:clusters=3"}).values()
+    assert one["color"] == other["color"] and one["marker"] != other["marker"] and one["ls"] != other["ls"]
+
+
+def test_the_error_rate_met_counts_the_persons_mistakes_as_well_as_the_channels(shapes):
+    conditions = lab.grid(["ellipse-low", "n-questions"], people=["imprecise"], channels=[0, 0.2])
+    summaries = lab.summarise(lab.simulate(shapes.sample(4), conditions, score_at=[30], outlines=False, workers=0))
+    clean, misjudged, flipped, _ = (
+        [each.share_of_answers(column).value for column in ("wrong", "flips")] for each in summaries.values()
+    )
+    assert clean == [0, 0] and misjudged[0] > misjudged[1] == 0
+    assert flipped[0] == flipped[1] == pytest.approx(0.2, abs=0.1)
