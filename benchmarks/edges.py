@@ -94,7 +94,10 @@ def baselines(scene: ellipselex.Scene, truth: np.ndarray) -> dict[str, np.ndarra
 
 def selected(scene: ellipselex.Scene, truth: np.ndarray) -> ellipselex.Selection:
     working = Patch.of(as_mask(truth > 127, "the object", scene.shape, scene.full_shape))
-    person, selection = lab.ExactPerson(working, np.random.default_rng(0)), scene.select(effort="careful", task="cutout")
+    person, selection = (
+        lab.ExactPerson(working, np.random.default_rng(0)),
+        scene.select(effort="careful", task="cutout"),
+    )
     while not selection.done and len(selection.answers) < MOST_ANSWERS:
         selection.answer(person.answer(selection.question))
     return selection

@@ -2,18 +2,36 @@
 
 import uuid
 
+from ellipselex.errors import EllipselexError
 from ellipselex_devices.signals import now
 from ellipselex_devices.sources.lsl import import_pylsl
 
 
 class MarkerOutlet:
-    """A stream of text markers called `name`. Create it after any LSL input, so that the input's `peers` apply."""
+    """A stream of text markers called `name`. Create it after any LSL input, so that the input's `peers` apply.
 
-    def __init__(self, name: str) -> None:
-        self._lsl = import_pylsl()
-        info = self._lsl.StreamInfo(name, "Markers", 1, self._lsl.IRREGULAR_RATE, "string", uuid.uuid4().hex)
-        self._outlet = self._lsl.StreamOutlet(info)
+    With no name it sends nothing, and only tells the time.
+
+    Attributes:
+        offset: What to add to a time on the `now` clock to have it on the LSL clock.
+        clock: "lsl", or "system" if there is no name and this machine has no liblsl.
+    """
+
+    def __init__(self, name: str | None) -> None:
+        self._outlet, self.offset, self.clock = None, 0.0, "system"
+        try:
+            lsl = import_pylsl()
+        except EllipselexError:
+            if name:
+                raise
+            return
+        # A reading is too low by any delay between its two calls.
+        self.offset, self.clock = max(lsl.local_clock() - now() for _ in range(5)), "lsl"
+        if name:
+            info = lsl.StreamInfo(name, "Markers", 1, lsl.IRREGULAR_RATE, "string", uuid.uuid4().hex)
+            self._outlet = lsl.StreamOutlet(info)
 
     def send(self, text: str, time: float) -> None:
         """Send a marker for something that happened at `time` on the `now` clock. It is stamped on the LSL clock."""
-        self._outlet.push_sample([text], self._lsl.local_clock() - (now() - time))
+        if self._outlet:
+            self._outlet.push_sample([text], time + self.offset)

@@ -42,8 +42,8 @@ def test_a_log_given_twice_counts_once(tmp_path):
 
 def test_a_studys_sheet_is_a_log(tmp_path):
     sheets = SessionFiles(tmp_path)
-    for target, by, seconds in [(1, "device", 2.0), (1, "device", 3.0), (1, "keyboard", 50.0), (2, "device", 7.0)]:
-        sheets.add(Trial(target, "a", "1", 1, "most", True, True, 1.0, None, False, by, seconds, 0.5))
+    answers = [(1, "device", 2.0), (1, "device", 3.0), (1, "assistant", 50.0), (2, "device", 7.0)]
+    sheets.write([Trial(target, "a", "1", 1, "most", True, by=by, seconds=seconds) for target, by, seconds in answers])
     interaction = Interaction([sheets.folder / "answers.csv"])
     assert interaction.rates["answer"] == 4
     assert interaction.sessions == {("study", "yes/no answers"): [5, 7]}

@@ -18,6 +18,8 @@ from ellipselex_ui.commands.fetch import fetch
 from ellipselex_ui.commands.fuse import fuse
 from ellipselex_ui.commands.icon import icon
 from ellipselex_ui.commands.listen import listen
+from ellipselex_ui.commands.pool import pool
+from ellipselex_ui.commands.rehearse import rehearse
 from ellipselex_ui.commands.score import score
 from ellipselex_ui.commands.segment import segment
 from ellipselex_ui.commands.select import SelectCommand, select
@@ -32,7 +34,23 @@ _DLL_ERRORS = 126, 1114  # as loading a library gives on a Windows with no C++ r
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
 app.command(cls=SelectCommand)(select)
-for command in (icon, use, export, listen, study, fetch, simulate, segment, evaluate, train, fuse, score, choose):
+for command in (
+    icon,
+    use,
+    export,
+    listen,
+    study,
+    rehearse,
+    pool,
+    fetch,
+    simulate,
+    segment,
+    evaluate,
+    train,
+    fuse,
+    score,
+    choose,
+):
     app.command()(command)
 
 

@@ -1,5 +1,8 @@
 """`ellipselex study`: a copy task, for measuring and for calibrating."""
 
+from dataclasses import asdict
+from datetime import datetime
+from importlib import metadata
 from pathlib import Path
 from typing import Annotated
 
@@ -20,6 +23,12 @@ def study(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Each session gets a new folder in it.")] = Path(
         "ellipselex-study"
     ),
+    participant: Annotated[
+        str | None, typer.Option(metavar="ID", help="Who takes part, for `pool`. Left out, the profile's name.")
+    ] = None,
+    condition: Annotated[
+        str | None, typer.Option(metavar="NAME", help="What is being tried. Left out, `pool` goes by the settings.")
+    ] = None,
     source: options.Source = None,
     profile_name: Annotated[
         str | None, typer.Option("--profile", metavar="NAME", help="An existing profile, for its device and display.")
@@ -38,11 +47,16 @@ def study(
 ) -> None:
     """Show targets to select, and write accuracy, bit rate and F1, and a calibration for a BCI's scores."""
     with errors_in_window(messages_are_lost(), profile_name, source):
+        from msgspec.structs import replace
+
         import ellipselex_simulate as lab
-        from ellipselex.decoders.registry import DEFAULT_METHOD
+        from ellipselex.calibration import Calibration
+        from ellipselex.decoders.registry import DEFAULT_METHOD, method_name
+        from ellipselex_devices.signals import now
         from ellipselex_ui.profiles import Display, Profile
         from ellipselex_ui.study.copy_task import CopyTask
-        from ellipselex_ui.study.session_files import SessionFiles
+        from ellipselex_ui.study.session_files import SessionFiles, SessionSettings
+        from ellipselex_ui.study.timeline import Timeline
         from ellipselex_ui.window.app import run
         from ellipselex_ui.workflow.engine import Workflow
         from ellipselex_ui.workflow.options import RunOptions
@@ -60,10 +74,38 @@ def study(
         if profile_name and profile.is_new:
             raise EllipselexError(f"there is no profile {profile_name!r}; `ellipselex select --profile` sets one up")
         with options.listener_for(profile.active_input, calibration, record) as listener:
-            sheets = SessionFiles(out)
+            timeline = Timeline(listener.filter, markers)
+            settings = SessionSettings(
+                participant=(participant or profile_name or "").strip(),
+                condition=(condition or "").strip(),
+                release=metadata.version("ellipselex"),
+                started=datetime.now().astimezone().isoformat(timespec="milliseconds"),
+                started_time=now() + timeline.offset,
+                clock=timeline.clock,
+                data=str(data or dataset.name),
+                targets=len(dataset),
+                most_answers=answers,
+                seed=seed,
+                method=method_name(run_options.method),
+                refine=run_options.refine,
+                error_rate=error_rate,
+                models={"sam": sam, "detector": run_options.models.detector} if run_options.uses_models else {},
+                input=",".join([listener.spec.device, *map("=".join, listener.spec.settings.items())]),
+                device=listener.spec.device,
+                calibration={"file": str(calibration), **asdict(Calibration.load(calibration))}
+                if calibration
+                else None,
+                markers=markers,
+                profile=profile_name,
+            )
+            sheets = SessionFiles(out, lambda: replace(settings, **timeline.timings()))
             try:
-                task = CopyTask(dataset, run_options, sheets, most_answers=answers, profile=profile)
-                run(Workflow(task), listener, markers=markers)
+                task = CopyTask(dataset, run_options, sheets, most_answers=answers, profile=profile, timeline=timeline)
+                try:
+                    run(Workflow(task), listener, markers=timeline)
+                finally:
+                    timeline.close()
+                    task.write_rows()
             finally:
                 for line in sheets.finish():
                     say(line)

@@ -1,1 +1,1 @@
-"""The copy task: a person selects targets that are shown to them."""
+"""Studies: the copy task, what a session records, and the pooling of sessions."""

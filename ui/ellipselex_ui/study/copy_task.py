@@ -15,12 +15,15 @@ from msgspec.structs import replace
 from ellipselex.error_model import Answer, ErrorModel
 from ellipselex.errors import EllipselexError
 from ellipselex.scene import Scene
+from ellipselex.selection import Selection
 from ellipselex_devices.signals import Decision, now
 from ellipselex_simulate import ExactPerson
 from ellipselex_simulate.datasets.base import Dataset, UnusableError
 from ellipselex_simulate.scoring import Truth
 from ellipselex_ui.profiles import Profile
-from ellipselex_ui.study.session_files import SessionFiles, Trial
+from ellipselex_ui.study.session_files import SessionFiles
+from ellipselex_ui.study.timeline import Timeline
+from ellipselex_ui.study.trials import Trial
 from ellipselex_ui.workflow import words
 from ellipselex_ui.workflow.effects import Close, Effect
 from ellipselex_ui.workflow.engine import Transition
@@ -74,10 +77,16 @@ class CopyTask:
         *,
         most_answers: int,
         profile: Profile | None = None,
+        timeline: Timeline | None = None,
     ) -> None:
         self.wake: Callable[[], None] = lambda: None
         self._options, self._sheets, self._most_answers = options, sheets, most_answers
-        self._profile = profile or Profile()
+        self._profile, self._timeline = profile or Profile(), timeline
+        self._asked: tuple[Selection, Trial] | None = None  # the question on show, and its row so far
+        self._answers: tuple[Trial, ...] = ()  # as last stored
+        self._has_news = False  # from the timeline
+        if timeline:
+            timeline.on_change = self._hear_timeline
         self._targets = list(dataset.objects())
         if not self._targets:
             raise EllipselexError(f"{dataset.name} has no object to copy")
@@ -90,6 +99,9 @@ class CopyTask:
         selection = self._selection
         if state.stage is Stage.ASKING:
             self._picture: ScreenPicture = QuestionPicture(selection.scene, selection.question, selection.lexicon)
+            row = self._question_row(state)
+            if self._timeline:
+                self._timeline.questions[row.answer] = row
         elif state.stage is Stage.END and (cutout := Cutout.of(selection.scene, selection.mask())):
             self._picture = CutoutPicture(selection.scene, cutout)
         elif state.stage is not Stage.CLOSED:
@@ -133,7 +145,7 @@ class CopyTask:
             time, score = (decision.time, decision.score) if decision else (now(), None)
             return Transition(state, (RecordAnswer(given, time, decision is not None, score),))
         if said_yes and state.stage in (Stage.READY, Stage.PAUSED):
-            return Transition(replace(state, stage=Stage.ASKING, answered_at=now()))
+            return Transition(replace(state, stage=Stage.ASKING, answered_at=decision.time if decision else now()))
         return Transition(state)
 
     def perform(self, state: StudyState, effect: Effect) -> Transition[StudyState]:
@@ -163,25 +175,35 @@ class CopyTask:
         stage = Stage.WAITING if self._models.pending else Stage.READY
         return Transition(replace(state, stage=stage, target=state.target + 1))
 
+    def _question_row(self, state: StudyState) -> Trial:
+        """The row of the present question. It is made once, as the intended answer may be the toss of a coin."""
+        if not self._asked or self._asked[0] is not self._selection:
+            question, (image, target) = self._selection.question, self._targets[state.target - 1]
+            row = Trial(
+                target=state.target,
+                image=image.id,
+                object=target.id,
+                answer=len(self._selection.answers) + 1,
+                kind=question.kind,
+                intended=bool(self._person.answer(question)),
+                close_call=bool(self._person.is_close_call(question)),
+            )
+            self._asked = self._selection, row
+        return self._asked[1]
+
     def _record(self, state: StudyState, effect: RecordAnswer) -> Transition[StudyState]:
-        answer, question, (image, target) = effect.answer, self._selection.question, self._targets[state.target - 1]
+        answer, asked = effect.answer, self._question_row(state)
         selection = self._selection = self._selection.fork()
         selection.answer(*answer)
         (f1,) = self._truth.settled([self._truth.score(selection)])
-        trial = Trial(
-            target=state.target,
-            image=image.id,
-            object=target.id,
-            answer=len(selection.answers),
-            kind=question.kind,
-            intended=self._person.answer(question),
-            received=None if answer.chance_yes == 0.5 else answer.chance_yes > 0.5,
+        trial = asked._replace(
+            received=None if answer.chance_yes == 0.5 else bool(answer.chance_yes > 0.5),
             confidence=answer.confidence,
             score=effect.score,
-            close_call=bool(self._person.is_close_call(question)),
             by="device" if effect.by_device else "assistant",
             seconds=effect.time - state.answered_at,
             f1=f1,
+            end_time=effect.time,
         )
         state = replace(state, trials=(*state.trials, trial), answered_at=effect.time)
         if selection.done or len(selection.answers) >= self._most_answers:
@@ -189,6 +211,8 @@ class CopyTask:
         return Transition(state)
 
     def background(self, state: StudyState) -> Callable[[], Transition[StudyState] | None] | None:
+        if self._has_news:
+            return self.write_rows
         if state.stage is not Stage.WAITING:
             return None
         if not self._models.started:
@@ -208,8 +232,18 @@ class CopyTask:
         raise error
 
     def store(self, state: StudyState, effects: tuple[Effect, ...]) -> StudyState:
-        self._sheets.write(state.trials)
+        self._answers = state.trials
+        self.write_rows()
         return state
+
+    def write_rows(self) -> None:
+        """Bring the session's files up to date."""
+        self._has_news = False
+        self._sheets.write(self._timeline.rows(self._answers) if self._timeline else self._answers)
+
+    def _hear_timeline(self) -> None:
+        self._has_news = True
+        self.wake()
 
     def checkpoint(self, state: StudyState) -> Callable[[], Transition[StudyState]]:
         selection = self._selection
