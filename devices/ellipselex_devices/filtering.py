@@ -20,7 +20,6 @@ from ellipselex_devices.switches import Press, Switches
 from ellipselex_devices.tuning import Tuning
 
 CONTINUOUS_LOOK = 1.5  # seconds, unless set: a steady stream goes on while the person reads
-_MENU_WARNING = 3  # seconds
 _REPEATS_RESPOND = 2.0  # seconds over which repeating markers are weighed, unless `respond` is set
 _MARKER_ODDS = 2.0  # log-odds of a trial in which all markers agree, before any calibration
 _MARKERS_SMOOTHED_OVER = 1.0  # seconds, where repeating markers press a single switch
@@ -38,7 +37,6 @@ class Cue(NamedTuple):
     left: float | None = None  # the share of the phase or the highlight that is still to run
     choice: str | None = None  # the highlighted one
     reason: str = ""  # of a pause
-    menu_in: int | None = None  # seconds, once the menu is about to come up
 
 
 class Filter:
@@ -87,6 +85,11 @@ class Filter:
     @property
     def phase(self) -> Phase:
         return self._state.phase
+
+    @property
+    def look(self) -> float:
+        """The look period in seconds. If the tuning gives none, a steady stream sets it."""
+        return self._look
 
     @property
     def timed(self) -> bool:
@@ -171,8 +174,7 @@ class Filter:
         if phase == "respond" and (lit := self._scheme.highlight(now, self._switches.held_since)):
             return Cue(phase, _left(lit.began, lit.ends, now), lit.choice)
         if phase == "respond" and not self.tuning.respond:
-            soon = self._scheme.offers_menu and self._ends - now <= _MENU_WARNING
-            return Cue(phase, menu_in=max(math.ceil(self._ends - now), 1) if soon else None)
+            return Cue(phase)
         counting = self.timed and self._ends < math.inf
         return Cue(phase, _left(began, self._ends, now) if counting else None, reason=reason)
 

@@ -60,19 +60,19 @@ class Listener:
 
     def __enter__(self) -> Self:
         with ExitStack() as opened:
-            if isinstance(device := self.device, PortDevice):
+            device = self.device
+            waiting = f"waiting for {device.name}" if device.may_connect_later else None
+            if isinstance(device, PortDevice):
                 opened.callback(device.close)
-                if not device.may_connect_later:
-                    try:
-                        device.connect()
-                    except OSError as error:
-                        raise EllipselexError(f"cannot open {device.name}: {error.strerror or error}") from error
+                waiting = waiting or _first_try(device)
             if self._record:
                 self._recorder = opened.enter_context(Recorder(self._record, self.filter.bindings, self.device.noisy))
-            if self.device.may_connect_later:
-                self.feed(Signal("lost", now(), f"waiting for {self.device.name}"))
+            if waiting:
+                self.feed(Signal("lost", now(), waiting))
             if isinstance(device, PortDevice):
-                thread = threading.Thread(target=self._read, args=[device], name="ellipselex-device", daemon=True)
+                thread = threading.Thread(
+                    target=self._read, args=[device, not waiting], name="ellipselex-device", daemon=True
+                )
                 thread.start()
                 opened.callback(thread.join)
                 opened.callback(self._stopping.set)
@@ -136,8 +136,7 @@ class Listener:
                     self._recorder.invite()
         return events
 
-    def _read(self, device: PortDevice) -> None:
-        connected = not device.may_connect_later
+    def _read(self, device: PortDevice, connected: bool) -> None:
         try:
             while not self._stopping.is_set():
                 try:
@@ -146,9 +145,11 @@ class Listener:
                         connected = True
                         self._put(_found())
                     self._read_while_connected(device)
-                except OSError:
+                except OSError as error:
                     if connected:
                         self._put(Signal("lost", now(), f"{device.name} has gone. It will reconnect by itself"))
+                    elif not isinstance(error, FileNotFoundError) and not device.may_connect_later:
+                        self._put(Signal("lost", now(), f"cannot open {device.name}: {error.strerror or error}"))
                     connected = False
                     device.close()
                     self._stopping.wait(_RETRY)
@@ -184,6 +185,17 @@ def check_spec(spec: Spec) -> Tuning:
         if both := set(spec.listed(role)) & set(spec.listed(other)):
             raise EllipselexError(f"{both.pop()!r} cannot be both {role} and {other}")
     return Tuning.of(spec.settings)
+
+
+def _first_try(device: PortDevice) -> str | None:
+    """Connect a device, or say that it is being waited for. One that is attached and does not open is an error."""
+    try:
+        device.connect()
+    except FileNotFoundError as error:
+        return f"waiting for {device.name}: {error}"
+    except OSError as error:
+        raise EllipselexError(f"cannot open {device.name}: {error.strerror or error}") from error
+    return None
 
 
 def _found() -> Signal:

@@ -195,11 +195,9 @@ def test_no_answer_leads_to_the_menu_once_where_there_is_one(tuning, at):
     assert choices(made, until=1000) == []
 
 
-def test_the_menu_is_announced_and_waiting_can_be_turned_off():
-    made, never = opened(wait=5, endless=False), opened(wait=0, endless=False)
-    for each in made, never:
-        each.ask(0, WITH_MENU)
-    assert [made.cue(time).menu_in for time in (1, 2.5, 4.5)] == [None, 3, 1]
+def test_waiting_for_the_menu_can_be_turned_off():
+    never = opened(wait=0, endless=False)
+    never.ask(0, WITH_MENU)
     assert choices(never, until=1e6) == [] and never.phase == "respond"
 
 

@@ -77,6 +77,30 @@ def test_serial_takes_levels_bare_characters_and_other_words(board, settings, ch
 
 
 @posix_only
+@pytest.mark.parametrize("is_named", [True, False])
+def test_a_port_that_is_missing_at_the_start_is_waited_for(tmp_path, monkeypatch, is_named):
+    def ports():
+        return [SimpleNamespace(device=str(path), vid=1, pid=2, serial_number=None) for path in tmp_path.iterdir()]
+
+    monkeypatch.setattr(serial_port, "comports", ports)
+    with Listener(f"serial:{tmp_path / 'port'}" if is_named else "serial", endless=True) as listener:
+        listener.filter.ask(now())
+        assert reaches(listener, "pause").startswith("waiting for serial")
+        with Board(tmp_path / "port") as board:
+            reaches(listener, "respond")
+            board.send(b"y\n")
+            assert heard(listener, 1) == "y"
+
+
+@posix_only
+def test_a_port_that_turns_up_and_does_not_open_says_why(tmp_path):
+    with Listener(f"serial:{tmp_path / 'port'}") as listener:
+        reaches(listener, "pause")
+        (tmp_path / "port").mkdir()
+        assert reaches(listener, "pause").endswith("port: Is a directory")
+
+
+@posix_only
 def test_a_port_that_is_in_use_is_said_to_be(board):
     with listening(f"serial:{board.path}"), pytest.raises(EllipselexError, match="another program"):
         Listener(f"serial:{board.path}").__enter__()

@@ -209,7 +209,7 @@ def test_listen_alone_lists_what_is_attached(request):
 @pytest.mark.parametrize(
     ("spec", "cause"),
     [
-        ("serial:nowhere", "serial:nowhere: there is no such port"),
+        ("serial:bad.txt", "cannot open serial:bad.txt"),
         ("serial:x,baud=fast", "baud"),
         ("udp", "port"),
         ("udp:70000", "70000"),

@@ -21,7 +21,9 @@ class Device:
 
     settings: ClassVar[tuple[str, ...]] = ()  # the names of the spec's settings that belong to this kind of device
     noisy = False  # whether its decisions may come from a classifier
-    may_connect_later = False  # whether to wait for it if it is absent at the start, which is otherwise an error
+    may_connect_later = (
+        False  # whether it starts out as absent, and announces itself or is looked for in the background
+    )
     ended = False  # whether it has sent its last signal, as a replay does
     default_bindings: Mapping[str, str] = {}  # each control's role, unless the spec names others
 
@@ -49,7 +51,10 @@ class Device:
 
 
 class PortDevice(Device, ABC):
-    """A device that is read on a thread of its own. `connect` and `read` raise OSError while it is absent."""
+    """A device that is read on a thread of its own.
+
+    `connect` and `read` raise OSError when they fail. FileNotFoundError from `connect` says that it is not plugged in.
+    """
 
     max_rate: float = MAX_RATE
     may_repeat: ClassVar[tuple[str, ...]] = ()  # the kinds of signal that a classifier may send for every epoch

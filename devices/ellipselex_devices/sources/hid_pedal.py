@@ -36,7 +36,9 @@ class HidPedal(PortDevice):
         try:
             device.open(*self._ids)
         except OSError:
-            raise OSError("it is not attached, or this user may not read it") from None
+            if self._hid.enumerate(*self._ids):
+                raise OSError("this user may not read it, or another program has it open") from None
+            raise FileNotFoundError("it is not attached") from None
         self._device, self._bits = device, 0
 
     def read(self) -> list[Signal]:

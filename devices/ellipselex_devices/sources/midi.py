@@ -42,7 +42,7 @@ class MidiPedal(PortDevice):
         if not wanted:  # Linux always has this port, and nothing is behind it
             names = [name for name in names if "midi through" not in name.lower()]
         if not names:
-            raise OSError("there is no such MIDI input")
+            raise FileNotFoundError("there is no such MIDI input")
         self._port = self._mido.open_input(names[0], callback=self._on_message)
 
     def read(self) -> list[Signal]:

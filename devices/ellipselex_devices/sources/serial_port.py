@@ -9,7 +9,6 @@ from typing import Any
 import serial
 from serial.tools.list_ports import comports
 
-from ellipselex.errors import EllipselexError
 from ellipselex_devices import messages
 from ellipselex_devices.messages import LineSplitter, MessageParser
 from ellipselex_devices.signals import NO, YES, Signal, now
@@ -34,19 +33,19 @@ class _Port(PortDevice):
         ports = {port.device: (port.vid, port.pid, port.serial_number) for port in comports() if port.vid is not None}
         if not self._path:
             if len(ports) != 1:
-                found = ", ".join(ports) or "none on USB"
-                raise EllipselexError(f"name the port, as in {self.spec.kind}:COM3; found {found}")
+                found, error = (", ".join(ports), OSError) if ports else ("none on USB", FileNotFoundError)
+                raise error(f"found {found}; you can name the port, as in {self.spec.kind}:COM3")
             (self._path,) = ports
         elif self._usb and ports.get(self._path) != self._usb:
             same = [path for path, usb in ports.items() if usb == self._usb and path not in self._others]
             if not same:
-                raise OSError("it is unplugged")
+                raise FileNotFoundError("it is unplugged")
             self._path = same[0]
         try:
             # Opening raises DTR, which feeds a bare contact. Two readers would each get half of the bytes.
             self._port = serial.Serial(self._path, self._baud, timeout=READ_TIMEOUT, exclusive=True)
         except Exception as error:  # also a bad rate, or termios's own error from a port that goes while it is opened
-            raise OSError(_cause(error)) from error
+            raise _cause(error) from error
         self._usb, self._others = ports.get(self._path), ports.keys() - {self._path}
 
     def close(self) -> None:
@@ -55,14 +54,14 @@ class _Port(PortDevice):
             port.close()
 
 
-def _cause(error: Exception) -> str:
+def _cause(error: Exception) -> OSError:
     """Why a port did not open. pyserial rewords the system's error, and on Windows keeps only its `repr`."""
     number, text = getattr(error, "errno", None), str(error)
     if number == errno.ENOENT or "FileNotFoundError(" in text:
-        return "there is no such port; `ellipselex listen` lists them"
+        return FileNotFoundError("there is no such port; `ellipselex listen` lists them")
     if number in (errno.EAGAIN, errno.EBUSY) or "PermissionError(" in text:
-        return "another program, such as a serial monitor, has it open"
-    return os.strerror(number) if number else text
+        return OSError("another program, such as a serial monitor, has it open")
+    return OSError(os.strerror(number) if number else text)
 
 
 class SerialSwitches(_Port):
