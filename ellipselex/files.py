@@ -139,6 +139,11 @@ def is_file(path: Path | None) -> bool:
     return path is not None and os.path.isfile(path)  # noqa: PTH113
 
 
+def holds(path: Path, content: bytes) -> bool:
+    """Whether a file has this very content."""
+    return path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content
+
+
 def digest(path: Path) -> str:
     with explained("read", path), path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -7,7 +7,6 @@ from collections.abc import Callable, Container, Hashable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import cv2
 import msgspec
@@ -21,7 +20,7 @@ from ellipselex.run_lengths import patch_from_rle
 from ellipselex.store.catalogue import new_fields, without
 from ellipselex.store.images import KnownImage
 from ellipselex.store.layout import BASE_TAG, TAG
-from ellipselex.store.objects import NOT_STORED, ObjectState, label_of
+from ellipselex.store.objects import NOT_STORED, StoredObject, label_of
 from ellipselex.store.records import Revision, Time, encode_annotation, later
 
 # The least IoU at which two annotations are one object. A person and their coat may overlap by more than the first.
@@ -32,7 +31,7 @@ _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 @dataclass(eq=False)
-class AnnotationOutline:
+class Outline:
     """An annotation's geometry."""
 
     fields: Json
@@ -58,7 +57,7 @@ class AnnotationOutline:
             return list(msgspec.convert(self.fields.get("bbox"), tuple[float, float, float, float]))
         return [0, 0, 0, 0]
 
-    def is_rewritten(self, original: "AnnotationOutline", *, by_tool: bool) -> bool:
+    def is_rewritten(self, original: "Outline", *, by_tool: bool) -> bool:
         """Whether this is the original written again: as a box, or as polygons within a pixel, perhaps with no holes.
 
         Unless another tool wrote the file, any change to a polygon is an edit.
@@ -80,7 +79,7 @@ class AnnotationOutline:
             for mask in (exact, cv2.drawContours(exact.copy(), outer, -1, (1,), cv2.FILLED))
         )
 
-    def overlap(self, other: "AnnotationOutline") -> float:
+    def overlap(self, other: "Outline") -> float:
         """The IoU of the masks, or of the boxes if either has no mask."""
         of_boxes = float(coco_mask.iou([self.box], [other.box], [0])[0, 0])
         if of_boxes and self.code and other.code and has_outline(self.fields) and has_outline(other.fields):
@@ -88,55 +87,31 @@ class AnnotationOutline:
         return of_boxes
 
 
-@dataclass(eq=False)
-class Incoming:
+class Incoming(Outline):
     """An annotation of the file that is being imported."""
 
-    position: int
-    id: object
-    tag: str | None  # the id of the object that it was exported from
-    base: tuple[str, str]  # when that object's label and outline had been set, if it had been revised
-    category: str
-    label: str
-    outline: AnnotationOutline
-
-    @classmethod
-    def of(cls, position: int, fields: Json, category: str, shape: Shape) -> Self:
-        tag = tag if isinstance(tag := fields.get(TAG), str) and _OBJECT_ID.fullmatch(tag) else None
-        base = "", ""
-        if tag and BASE_TAG in fields:
+    def __init__(self, fields: Json, shape: Shape, category: str) -> None:
+        super().__init__(fields, shape)
+        self.id, self.category, self.label = fields.get("id"), category, label_of(category)
+        # The object that it was exported from and, if that had been revised, when its label and outline were set.
+        self.tag = tag if isinstance(tag := fields.get(TAG), str) and _OBJECT_ID.fullmatch(tag) else None
+        self.base = ["", ""]
+        if self.tag and BASE_TAG in fields:
             with suppress(msgspec.ValidationError, ValueError):
-                first, second = msgspec.convert(fields[BASE_TAG], tuple[Time, Time])
-                base = later(first, 0), later(second, 0)
-        return cls(
-            position, fields.get("id"), tag, base, category, label_of(category), AnnotationOutline(fields, shape)
-        )
+                self.base = [later(at, 0) for at in msgspec.convert(fields[BASE_TAG], tuple[Time, Time])]
 
 
-@dataclass(eq=False)
 class Existing:
-    """An object of the output folder, with every label and outline that it has had."""
+    """An object of the output folder with its id in our exports, and every label and outline that it has had."""
 
-    state: ObjectState
-    id: object  # in our exports
-    history: list[Revision]
-    labels: set[str]
-    outlines: list[tuple[Revision, AnnotationOutline]]
-
-    @classmethod
-    def of(cls, state: ObjectState, number: object, history: list[Revision], image: KnownImage, shape: Shape) -> Self:
-        """Its outlines are drawn on `shape`, as the file's are."""
-        outlines = []
-        for revision in (revision for revision in history if revision.annotation):
+    def __init__(self, stored: StoredObject, id: object, image: KnownImage, shape: Shape) -> None:
+        self.stored, self.id = stored, id
+        self.labels = {label_of(each.category) for each in stored.history if each.category}
+        self.was_untagged = stored.first.source == "adopted"  # as it is exported until it changes
+        self.outlines: dict[Outline, Revision] = {}  # drawn on `shape`, as the file's are
+        for revision in (revision for revision in stored.history if revision.annotation):
             with suppress(NoMaskError):
-                fields = image.redrawn(msgspec.json.decode(revision.annotation), revision.shape, shape)
-                outlines.append((revision, AnnotationOutline(fields, shape)))
-        return cls(state, number, history, {label_of(each.category) for each in history if each.category}, outlines)
-
-    @property
-    def is_untagged(self) -> bool:
-        """Whether it was ever exported without our tag, as an adopted annotation is until it changes."""
-        return self.history[0].source == "adopted"
+                self.outlines[Outline(image.redrawn(revision, shape), shape)] = revision
 
 
 def match(
@@ -147,7 +122,7 @@ def match(
     A numeric id alone counts only in our own export, since many tools number all annotations afresh.
     """
     pairs: dict[Incoming, Existing] = {}
-    free = dict.fromkeys(sorted(existing, key=lambda old: old.state.removed))
+    free = dict.fromkeys(sorted(existing, key=lambda old: old.stored.removed))
 
     def pair(new: Incoming, old: Existing) -> None:
         if new not in pairs and old in free:
@@ -162,17 +137,17 @@ def match(
         for new in incoming if table else ():
             for old in sorted(table[key(new)], key=lambda old: (old.id != new.id, new.label not in old.labels)):
                 # An annotation with another tag is another folder's object, whose records may yet arrive.
-                if new.tag in (None, old.state.id) or old.is_untagged:
+                if new.tag in (None, old.stored.id) or old.was_untagged:
                     pair(new, old)
 
-    pair_equal(lambda new: (new.tag, new.outline.text), lambda old: ((old.state.id, o.text) for _, o in old.outlines))
-    pair_equal(lambda new: new.tag, lambda old: [old.state.id])
+    pair_equal(lambda new: (new.tag, new.text), lambda old: ((old.stored.id, o.text) for o in old.outlines))
+    pair_equal(lambda new: new.tag, lambda old: [old.stored.id])
     for new in incoming:
         if new not in pairs and new.tag in known_ids:  # it was pasted from another annotation, tag and all
-            new.tag, new.base = None, ("", "")
+            new.tag, new.base = None, ["", ""]
     pair_equal(
-        lambda new: (new.label, new.outline.text),
-        lambda old: ((label, outline.text) for label in old.labels for _, outline in old.outlines),
+        lambda new: (new.label, new.text),
+        lambda old: ((label, outline.text) for label in old.labels for outline in old.outlines),
     )
     rest = [new for new in incoming if new not in pairs and new.tag is None]
     scores = [(_likeness(new, old), new, old) for new, old in _neighbours(rest, list(free))]
@@ -182,17 +157,17 @@ def match(
     if ids_are_ours:  # it was redrawn altogether
         pair_equal(
             lambda new: new.tag or (repr(new.id), new.label),
-            lambda old: [(repr(old.id), old.state.label)] if old.is_untagged and not old.state.removed else [],
+            lambda old: [(repr(old.id), old.stored.label)] if old.was_untagged and not old.stored.removed else [],
         )
     return pairs
 
 
 def _neighbours(incoming: list[Incoming], existing: list[Existing]) -> list[tuple[Incoming, Existing]]:
     """The pairs whose boxes nearly touch, or that have one id. Comparing all masks would take minutes in a crowd."""
-    versions = [(old, outline.box) for old in existing for _, outline in old.outlines] if incoming else []
+    versions = [(old, outline.box) for old in existing for outline in old.outlines] if incoming else []
     if not versions:
         return []
-    grown = np.array([new.outline.box for new in incoming]) + np.array([-2, -2, 4, 4])
+    grown = np.array([new.box for new in incoming]) + np.array([-2, -2, 4, 4])
     touching = coco_mask.iou(
         grown, np.array([box for _, box in versions]) + np.array([0, 0, 1, 1]), [0] * len(versions)
     )
@@ -204,12 +179,12 @@ def _neighbours(incoming: list[Incoming], existing: list[Existing]) -> list[tupl
 def _likeness(new: Incoming, old: Existing) -> float:
     """Higher for a likelier pair, and 0 for two objects."""
     same_label, same_id = new.label in old.labels, new.id == old.id
-    overlap = max((new.outline.overlap(outline) for _, outline in old.outlines), default=0)
-    if any(new.outline.is_rewritten(outline, by_tool=True) for _, outline in old.outlines):
-        return 2 + same_label + 0.2 * overlap + 0.01 * same_id - 0.5 * old.state.removed
-    if same_id and (box := box_of(new.outline.fields)) and any(box == box_of(o.fields) for _, o in old.outlines):
+    overlap = max((new.overlap(outline) for outline in old.outlines), default=0)
+    if any(new.is_rewritten(outline, by_tool=True) for outline in old.outlines):
+        return 2 + same_label + 0.2 * overlap + 0.01 * same_id - 0.5 * old.stored.removed
+    if same_id and (box := box_of(new.fields)) and any(box == box_of(o.fields) for o in old.outlines):
         return 1.9  # its outline was redrawn by hand, and its box left as it was
-    if old.state.removed:  # someone has drawn it afresh, and their work must not vanish with it
+    if old.stored.removed:  # someone has drawn it afresh, and their work must not vanish with it
         return 0
     least = _WITH_ANOTHER_LABEL if not same_label else _WITH_THE_SAME_ID_TOO if same_id else _WITH_THE_SAME_LABEL
     return overlap + 0.5 * same_label + 0.1 * same_id if overlap >= least else 0
@@ -222,30 +197,31 @@ def revise(old: Existing, new: Incoming, remarks: Counter[str], exported_at: str
     `exported_at` is None unless the file is our export with our fields, and empty if it does not give its time.
     """
     is_export = exported_at is not None
-    state, given = old.state, new.outline.fields
-    labelled_at, drawn_at = new.base
-    labels = [(each.at, {"label": label_of(each.category)}) for each in old.history if each.category]
+    stored, (labelled_at, drawn_at) = old.stored, new.base
+    labels = [(each.at, {"label": label_of(each.category)}) for each in stored.history if each.category]
     if new_fields({"label": new.label}, labels, labelled_at):
         since = labelled_at or exported_at
-        if since and any(each.at > since and each.category and each.source == "saved" for each in old.history[1:]):
+        if since and any(each.at > since and each.category and each.source == "saved" for each in stored.history[1:]):
             remarks["edited labels of objects that were relabelled since, whose later labels stay"] += 1
         else:
             at = _time(old, labelled_at, new.category.encode(errors="replace"), parity=1)
-            yield Revision(state.id, state.image, at, "edited", category=new.category)
+            yield Revision(stored.id, stored.first.image, at, "edited", category=new.category)
     if not old.outlines:
         return
-    current, stem = old.outlines[-1][1], state.stem
+    current, stem = [*old.outlines][-1], stored.drawn.stem
     # Other tools work out `area` and `bbox` afresh, and set `iscrowd` on any run-length code.
-    by_hand = ("area", "bbox", "iscrowd") if is_export and new.outline.text == current.text else ()
+    by_hand = ("area", "bbox", "iscrowd") if is_export and new.text == current.text else ()
     ignored = {*NOT_STORED, *_GEOMETRY, "iscrowd", "original_id"}.difference(by_hand)
-    fields = new_fields(without(given, *ignored), [(each.at, o.fields) for each, o in old.outlines], drawn_at)
-    if _is_redrawn(new.outline, old, drawn_at, remarks, by_tool=not is_export):
-        fields |= _new_geometry(new.outline, current)
-        stem = stem and f"{stem.rpartition('-v')[0]}-v{state.revision + 1}"
+    fields = new_fields(
+        without(new.fields, *ignored), [(each.at, o.fields) for o, each in old.outlines.items()], drawn_at
+    )
+    if _is_redrawn(new, old, drawn_at, remarks, by_tool=not is_export):
+        fields |= _new_geometry(new, current)
+        stem = stem and f"{stem.rpartition('-v')[0]}-v{len(stored.history) + 1}"
     if fields:
         text = encode_annotation(current.fields | fields)
         at = _time(old, drawn_at, bytes(text), parity=0)
-        yield Revision(state.id, state.image, at, "edited", annotation=text, shape=new.outline.shape, stem=stem)
+        yield Revision(stored.id, stored.first.image, at, "edited", annotation=text, shape=new.shape, stem=stem)
 
 
 def _time(old: Existing, base: str, edit: bytes, *, parity: int) -> str:
@@ -254,27 +230,27 @@ def _time(old: Existing, base: str, edit: bytes, *, parity: int) -> str:
     So two computers that import it write the same revision, and what either has done since still holds. A file may be
     synced ahead of the record that it stems from, and then its `base` is that revision.
     """
-    is_ahead = base and all(each.at != base for each in old.history)
-    return later(base if is_ahead else old.state.saved_at, 2 + zlib.crc32(edit) % 100 * 2 + parity)
+    is_ahead = base and all(each.at != base for each in old.stored.history)
+    return later(base if is_ahead else old.stored.saved_at, 2 + zlib.crc32(edit) % 100 * 2 + parity)
 
 
-def _is_redrawn(outline: AnnotationOutline, old: Existing, since: str, remarks: Counter[str], *, by_tool: bool) -> bool:
+def _is_redrawn(outline: Outline, old: Existing, since: str, remarks: Counter[str], *, by_tool: bool) -> bool:
     """Whether an outline is to replace the object's. A mere box never does, nor an edit of an outdated outline."""
-    start = max((number for number, (each, _) in enumerate(old.outlines) if each.at <= since), default=0)
-    versions = old.outlines[start:]
-    if any(outline.is_rewritten(version, by_tool=by_tool) for _, version in versions):
+    start = max((number for number, each in enumerate(old.outlines.values()) if each.at <= since), default=0)
+    versions = [*old.outlines][start:]
+    if any(outline.is_rewritten(version, by_tool=by_tool) for version in versions):
         return False
-    if has_outline(versions[-1][1].fields) and not (has_outline(outline.fields) and outline.code):
+    if has_outline(versions[-1].fields) and not (has_outline(outline.fields) and outline.code):
         remarks["outlines that are malformed or mere boxes, which replace no mask"] += 1
         return False
-    overlaps = [outline.overlap(version) for _, version in versions]
-    mended = max((number for number, (each, _) in enumerate(versions) if each.source == "saved"), default=0)
+    overlaps = [outline.overlap(version) for version in versions]
+    mended = max((number for number, each in enumerate(versions) if old.outlines[each].source == "saved"), default=0)
     is_outdated = max(overlaps[:mended], default=0) > max(overlaps[mended:])
     remarks["edited outlines of objects that were mended since, whose mended masks stay"] += is_outdated
     return not is_outdated
 
 
-def _new_geometry(outline: AnnotationOutline, before: AnnotationOutline) -> Json:
+def _new_geometry(outline: Outline, before: Outline) -> Json:
     """Someone who redraws an outline by hand leaves `area` and `bbox` as they were, so those are worked out."""
     given = {name: outline.fields[name] for name in _GEOMETRY if outline.fields.get(name) is not None}
     measured = without(geometry_of_code(outline.code), "segmentation") if outline.code else {}

@@ -1,16 +1,13 @@
 """The parts of a COCO document that are neither images nor objects: categories, licences, `info`, and all the ids."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from hashlib import sha256
 from typing import TypeAlias
 
 from ellipselex.coco import documents as coco
 from ellipselex.files import Json
-from ellipselex.store.layout import TAG
 from ellipselex.store.objects import label_of
-from ellipselex.store.records import RecordHeader
+from ellipselex.store.records import Record
 
 History: TypeAlias = list[tuple[str, Json]]  # changes to some fields with their times, oldest first
 
@@ -31,54 +28,60 @@ def without(fields: Json, *names: str) -> Json:
 
 
 class Catalogue:
-    """What the records' `headers` say. Changes that are made through it go into `header`, for a new record."""
+    """What the `earlier` records say. Changes that are made through it go into the new `record`.
 
-    def __init__(self, headers: Iterable[RecordHeader], header: RecordHeader) -> None:
-        self.header = header
-        self.categories: dict[str, History] = defaultdict(list)
+    The sections of `entries` are "categories", "licenses" and "document", which has the keys "info" and "extras".
+    """
+
+    def __init__(self, earlier: Iterable[Record], record: Record) -> None:
+        self.record = record
+        self.entries: dict[str, dict[str, History]] = defaultdict(lambda: defaultdict(list))
+        self.entries["document"]["info"] = [("", {"description": "Objects selected with EllipseLex"})]
         self.renamed: set[str] = set()  # categories that are no longer listed
-        self.licenses: dict[str, Json] = {}
-        self.info: History = [("", {"description": "Objects selected with EllipseLex"})]
-        self.extras: History = []
         self.ids: dict[str, dict[str, int | str]] = defaultdict(dict)  # by section and key
         self.image_ids: set[int | str] = set()  # all that any of the joined folders ever gave
+        self.files: set[str] = set()
         self._taken: dict[str, set[int | str]] = defaultdict(set)
-        self._highest: dict[str, int] = {}
-        for each in headers:
+        self._next: dict[str, int] = {}
+        for each in earlier:
             self._apply(each)
 
-    def _apply(self, header: RecordHeader) -> None:
-        for key in header.released:
+    def _apply(self, record: Record) -> None:
+        for key in record.released:
             self._taken["categories"].discard(self.ids["categories"].pop(key, ""))
-        self.renamed = (self.renamed | set(header.released)) - header.categories.keys()
-        for key, fields in header.categories.items():
-            self.categories[key].append((header.at, fields))
-        self.licenses |= header.licenses
-        self.info += [(header.at, header.info)] if header.info else []
-        self.extras += [(header.at, header.extras)] if header.extras else []
-        self.image_ids.update(header.ids.get("images", {}).values())
-        for section, claims in header.ids.items():
+        self.renamed = (self.renamed | set(record.released)) - record.entries.get("categories", {}).keys()
+        for section, changes in record.entries.items():
+            for key, fields in changes.items():
+                self.entries[section][key].append((record.at, fields))
+        self.files.update(record.files)
+        self.image_ids.update(record.ids.get("images", {}).values())
+        for section, claims in record.ids.items():
             ids, taken = self.ids[section], self._taken[section]
             for key, value in claims.items():
                 if key not in ids and value not in taken:  # after two folders are joined, the later claim gives way
                     ids[key] = value
                     taken.add(value)
 
+    def change(self, section: str, key: str, fields: Json) -> None:
+        if fields:
+            self.record.entries.setdefault(section, {})[key] = fields
+            self._apply(Record(self.record.at, entries={section: {key: fields}}))
+
     def claim(self, section: str, key: str, value: int | str) -> bool:
         """Gives a key this id, unless either is spoken for. Says whether the key has it now."""
         if key not in self.ids[section] and value not in self._taken[section]:
-            self.ids[section][key] = self.header.ids.setdefault(section, {})[key] = value
+            self.ids[section][key] = self.record.ids.setdefault(section, {})[key] = value
             self._taken[section].add(value)
         return self.ids[section].get(key) == value
 
-    def id_of(self, section: str, *keys: str) -> int | str:
+    def id_of(self, section: str, *keys: str, lowest: int = 1) -> int | str:
         """The id of the first key that has one. If none has, the first gets an id above all that were ever given."""
         ids = self.ids[section]
         if not any(key in ids for key in keys):
-            if section not in self._highest:
-                self._highest[section] = max([0, *(each for each in self._taken[section] if isinstance(each, int))])
-            while not self.claim(section, keys[0], self._highest[section] + 1):
-                self._highest[section] += 1
+            if section not in self._next:
+                self._next[section] = max([lowest, *(n + 1 for n in self._taken[section] if isinstance(n, int))])
+            while not self.claim(section, keys[0], self._next[section]):
+                self._next[section] += 1
         return next(ids[key] for key in keys if key in ids)
 
     def numbered(self, section: str, key: str, entry: Json) -> Json:
@@ -93,23 +96,10 @@ class Catalogue:
 
     def category(self, key: str) -> Json:
         """A category's entry for an export. A label of the person's own gets one here."""
-        number = self.id_of("categories", key)
-        if key not in self.categories or key in self.renamed:
-            self.header.categories[key] = {"id": number, "name": label_of(key), "supercategory": ""}
-            self._apply(RecordHeader(self.header.at, categories={key: self.header.categories[key]}))
-        return merged(self.categories[key]) | {"id": number}
-
-    def take_info(self, document: Json, since: str) -> dict[str, str]:
-        """Imports `info`, the licences and any further top-level fields. Gives each licence's key by its id."""
-        self.header.info = new_fields(without(document["info"], TAG), self.info, since)
-        self.header.extras = new_fields(without(document, *coco.SECTIONS, "info", "licenses"), self.extras, since)
-        keys = {}
-        for entry in document["licenses"]:
-            text = json.dumps(without(entry, "id", "original_id"), sort_keys=True)
-            key = keys[coco.id_text(entry.get("id"))] = sha256(text.encode()).hexdigest()[:12]
-            if key not in self.licenses and key not in self.header.licenses:
-                self.header.licenses[key] = self.numbered("licenses", key, entry)
-        return keys
+        number, history = self.id_of("categories", key), self.entries["categories"][key]
+        if not history or key in self.renamed:
+            self.change("categories", key, {"id": number, "name": label_of(key), "supercategory": ""})
+        return merged(history) | {"id": number}
 
     def category_keys(self, entries: dict[str, Json], uses: Counter[str]) -> dict[str, str]:
         """The key of each of a file's categories, by its id.
@@ -127,20 +117,19 @@ class Catalogue:
             keys |= {number: held.get(number) or free.pop(0) for number in numbers}
         return keys
 
-    def take_categories(self, entries: dict[str, Json], since: str, in_use: set[str] | None = None) -> None:
+    def take_categories(self, entries: dict[str, Json], since: str, in_use: set[str] | None) -> None:
         """Imports categories, by key.
 
         With `in_use`, the file is our edited export, and its ids count: a category that is neither listed nor in use
         any longer was renamed, and hands on its id.
         """
-        changes = {key: new_fields(entry, self.categories.get(key, []), since) for key, entry in entries.items()}
+        known, ids = self.entries["categories"], self.ids["categories"]
+        changes = {key: new_fields(entry, known.get(key, []), since) for key, entry in entries.items()}
         if in_use is not None:
             wanted = [fields.get("id") for fields in changes.values()]
-            for key, number in list(self.ids["categories"].items()):
-                if "id" in changes.get(key, {}) or (number in wanted and key not in entries and key not in in_use):
-                    self.header.released.append(key)
-                    self._apply(RecordHeader(self.header.at, released=[key]))
+            renamed = [key for key in ids if ids[key] in wanted and key not in entries and key not in in_use]
+            self.record.released = renamed + [key for key in ids if "id" in changes.get(key, {})]
+            self._apply(Record(self.record.at, released=self.record.released))
         for key, fields in changes.items():
-            fields = without(fields, "id") if key in self.ids["categories"] and key in self.categories else fields
-            if fields:
-                self.header.categories[key] = self.numbered("categories", key, fields)
+            fields = without(fields, "id") if key in ids and key in known else fields
+            self.change("categories", key, self.numbered("categories", key, fields))

@@ -1,6 +1,5 @@
 """`Store`: saves objects in an output folder, which several threads, processes and computers may share."""
 
-import itertools
 import os
 import re
 import threading
@@ -17,25 +16,25 @@ from ellipselex import files
 from ellipselex.arrays import Mask
 from ellipselex.base_scene import BaseScene
 from ellipselex.coco import documents as coco
-from ellipselex.coco.segmentations import NoMaskError, code_of, geometry_of, geometry_of_code, outline_of
+from ellipselex.coco.segmentations import NoMaskError, geometry_of
 from ellipselex.errors import EllipselexError, unknown
 from ellipselex.file_names import safe_stem
-from ellipselex.files import Json, explained, shown, write_atomically
+from ellipselex.files import explained, shown, write_atomically
 from ellipselex.images.writing import png
 from ellipselex.log import Log
 from ellipselex.masks import as_mask
 from ellipselex.selection import Selection
 from ellipselex.store import exports, layout
-from ellipselex.store.coco_import import file_mark, import_file, keep_copy
+from ellipselex.store.coco_import import import_edits, import_file
 from ellipselex.store.cutouts import Pngs, move_files
 from ellipselex.store.draft import Draft
 from ellipselex.store.export_process import export_in_child
-from ellipselex.store.images import ImageFile, KnownImage, look_up
-from ellipselex.store.index import Index, is_large
+from ellipselex.store.images import ImageFile, KnownImage
+from ellipselex.store.index import Index
 from ellipselex.store.location import FolderLocation
 from ellipselex.store.migration import migrate
-from ellipselex.store.objects import ObjectState, SavedObject, distinct, file_names, label_of, state_after
-from ellipselex.store.records import ImageChange, RecordHeader, Revision, encode_annotation, new_id, now
+from ellipselex.store.objects import SavedObject, StoredObject, file_names, label_of, object_after
+from ellipselex.store.records import ImageChange, Record, Revision, encode_annotation, new_id, now
 from ellipselex.store.relinking import recognise
 
 
@@ -56,15 +55,14 @@ class Store:
     def __init__(self, folder: str | PathLike[str]) -> None:
         self.notice: str | None = None
         self._location = FolderLocation(Path(folder))
-        self._index, self._pngs = Index(self._location.path, self._warn), Pngs()
+        self._index, self._pngs = Index(self._location, self._warn), Pngs()
         self._draft = Draft(self.folder / layout.DRAFT, self._warn)
         self._checked: str | None = None  # the stamp of `annotations.json` when it was last looked at
 
     @property
     def folder(self) -> Path:
         """The output folder. If it is renamed while it is open, this follows it."""
-        self._index.folder = self._location.path
-        return self._index.folder
+        return self._location.path
 
     @property
     def draft(self) -> Draft:
@@ -114,32 +112,29 @@ class Store:
         if not (mask := as_mask(mask, "the mask", scene.full_shape, scene.full_shape)).any():
             raise EllipselexError("there is nothing to save: the mask is empty")
         contents = self._pngs(scene.picture, mask) | ({"log": log.dumps().encode()} if log else {})
-        geometry = geometry_of(mask)
-        with self._changing() as header:
-            image = self._enter_image(scene, header)
-            states = distinct(self._index.objects(images=image.keys))
-            numbers = _numbers(states)
-            if old := next((state for state in states if replaces and state.id == replaces.id), None):
+        self._update()
+        with self._index.changing() as record:
+            image, fields = self._enter_image(scene, record), {"iscrowd": 0}
+            if old := next((each for each in image.objects if replaces and each.id == replaces.id), None):
                 category = None if label in (None, old.label) else label
-                revision = Revision(old.id, old.image, now(after=old.saved_at), category=category, removed=False)
-                fields, number, count = old.fields, numbers[old.id], old.revision + 1
-            elif replaces and (replaces.folder != self.folder or self._index.objects(ids=[replaces.id])):
-                raise EllipselexError(f"the object to replace is not one of this image's in {shown(self.folder)}")
-            elif replaces:  # its records went with the folder, and this one joins them when the two are copied together
-                category = label or replaces.label
-                revision = Revision(replaces.id, image.key, now(after=replaces.saved_at), category=category)
-                fields, number, count = {"iscrowd": 0}, replaces.number, replaces.revision + 1
-            else:
-                fields, number, count = {"iscrowd": 0}, max(numbers.values(), default=0) + 1, 1
+                revision = Revision(old.id, old.first.image, now(after=old.saved_at), category=category, removed=False)
+                fields, number, count = old.fields, image.numbers[old.id], len(old.history) + 1
+            elif not replaces:
+                number, count = max(image.numbers.values(), default=0) + 1, 1
                 revision = Revision(new_id(), image.key, now(), first=True, number=number)
                 revision.category = label or coco.DEFAULT_LABEL
-            revision.annotation, revision.shape = encode_annotation(fields | geometry), scene.full_shape
+            elif replaces.folder != self.folder or self._index.find(replaces.id):
+                raise EllipselexError(f"the object to replace is not one of this image's in {shown(self.folder)}")
+            else:  # its records went with the folder, and this one joins them when the two are copied together
+                number, count = replaces.number, replaces.revision + 1
+                revision = Revision(replaces.id, image.key, now(replaces.saved_at), category=label or replaces.label)
+            revision.annotation, revision.shape = encode_annotation(fields | geometry_of(mask)), scene.full_shape
             revision.stem = f"{safe_stem(scene.path.stem if scene.path else 'array')}-{number}-{revision.id}-v{count}"
             # The revision exists from the moment that its record does, so that comes last.
-            names = file_names(revision.stem)
+            record.revisions, names = [revision], file_names(revision.stem)
             with files.written_or_none({self.folder / names[kind]: contents[kind] for kind in contents}):
-                self._index.add(header, [revision])
-            return self._saved(self._index.objects(ids=[revision.id])[0], number, geometry)
+                self._index.write(record)
+        return self._saved(image, object_after([*(old.history if old else []), revision]), number)
 
     def relabel(self, saved: SavedObject, label: str) -> SavedObject:
         """Gives an object another label, and returns its next revision."""
@@ -155,44 +150,35 @@ class Store:
 
     def finish(self, scene: BaseScene) -> None:
         """Records that an image has no further objects. With none at all, exports may then use it as background."""
-        with self._changing() as header:
-            self._enter_image(scene, header)
-            header.images[0].finished = True
-            self._index.add(header)
+        self._update()
+        with self._index.changing() as record:
+            self._enter_image(scene, record)
+            record.images[0].finished = True
+            self._index.write(record)
 
     def is_finished(self, scene: BaseScene) -> bool:
         """Whether `finish` was called for an image, and none of its objects has been removed since."""
-        self._update()
-        image, _ = recognise(self._index, scene.picture)
-        return any(each.finished for each in look_up(self._index, image.keys))
-
-    def revisions(self, saved: SavedObject) -> list[SavedObject]:
-        """Every revision of an object, oldest first. Give `save_mask` an earlier one's mask to bring that back."""
-        self._update()
-        if not (history := self._index.histories([saved.id]).get(saved.id)):
-            raise EllipselexError(f"the object is not one of those in {shown(self.folder)}")
-        image, *_ = look_up(self._index, [history[0].image])
-        states = filter(None, (state_after(history[: count + 1]) for count in range(len(history))))
-        return [self._saved(state, saved.number, _upright_geometry(state, image)) for state in states]
+        return self._image(scene).finished
 
     def objects(self, scene: BaseScene, *, removed: bool = False) -> list[SavedObject]:
         """The newest revision of each object in an image, by number; or of each `removed` one."""
-        self._update()
-        image, changes = recognise(self._index, scene.picture)
-        if changes:
-            with suppress(EllipselexError):  # on a full disk, the objects are still shown
-                self._index.add_image_changes(changes)
-        states, left_out = distinct(self._index.objects(images=image.keys)), Counter[str]()
-        numbers, objects = _numbers(states), []
-        for state in (state for state in states if state.removed == removed):
+        image, objects, left_out = self._image(scene), [], Counter[str]()
+        for each in (each for each in image.objects if each.removed == removed):
             try:
-                objects.append(self._saved(state, numbers[state.id], _upright_geometry(state, image)))
+                objects.append(self._saved(image, each, image.numbers[each.id]))
             except NoMaskError as reason:
                 left_out[str(reason)] += 1
         if reasons := "; ".join(f"{reason}: {count}" for reason, count in left_out.items()):
             name = shown(Path(scene.path.name if scene.path else "the array"))
             self._warn(f"some objects of {name} are exported but cannot be shown ({reasons})")
         return sorted(objects, key=lambda saved: saved.number)
+
+    def revisions(self, saved: SavedObject) -> list[SavedObject]:
+        """Every revision of an object, oldest first. Give `save_mask` an earlier one's mask to bring that back."""
+        self._update()
+        image, stored = self._find(saved)
+        versions = (object_after(stored.history[: count + 1]) for count in range(len(stored.history)))
+        return [self._saved(image, each, saved.number) for each in versions if each.is_whole]
 
     def labels(self) -> list[str]:
         """The labels that some object has: the most recently used first, then those of adopted files by frequency."""
@@ -219,10 +205,8 @@ class Store:
         with explained("read", Path(coco_file)):
             source = Path(coco_file).resolve()
         images, content = _images_folder(images_folder), coco.content_of(source)
-        self._update(import_edits=source != self.export_path("coco"))
-        with self._locked("save"):
-            self._index.refresh()
-            return import_file(self._index, source, content, self._warn, images=images, remove_absent=remove_absent)
+        self._update(edits=source != self.export_path("coco"))
+        return import_file(self._index, source, content, images, remove_absent=remove_absent)
 
     def export(self, formats: str | Iterable[str] = "coco", images_folder: str | PathLike[str] | None = None) -> Path:
         """Writes `annotations.json`, after importing anyone's edits to it, and any other formats. Saving never waits.
@@ -236,13 +220,14 @@ class Store:
         """
         names = list(dict.fromkeys([formats] if isinstance(formats, str) else formats)) or ["coco"]
         paths, images = list(map(self.export_path, names)), _images_folder(images_folder)
-        if threading.current_thread() is not threading.main_thread() and is_large(self.folder):
+        if threading.current_thread() is not threading.main_thread() and self._index.is_large():
             export_in_child(self.folder, names, images, self._warn)
             return paths[0]
-        with self._locked("export"):
+        with self._location.lock("export"), explained("write to", self.folder):
             while True:
                 with suppress(exports.EditedError):
-                    self._try_export(names, images)
+                    self._update(edits=False, thorough=True)
+                    exports.export(self._index, names, images)
                     return paths[0]
 
     def export_path(self, format: str) -> Path:
@@ -251,95 +236,73 @@ class Store:
             raise unknown("format", format, layout.EXPORTS)
         return self.folder / layout.EXPORTS[format]
 
-    def _try_export(self, formats: list[str], images: Path | None) -> None:
-        self._update(import_edits=False, thorough=True)
-        seen = files.stamp(path := self.export_path("coco"))
-        try:
-            self._import_edits(images)
-        except coco.NotCocoError as error:
-            kept = keep_copy(self.folder, coco.content_of(path))
-            self._warn(f"{error}. It could not be read, and is kept as {kept.name}")
-        exports.export(self._index, formats, images, seen, self._warn)
-
-    def _update(self, *, import_edits: bool = True, thorough: bool = False) -> None:
+    def _update(self, *, edits: bool = True, thorough: bool = False) -> None:
         """Takes in what others have put in the folder: records, the files of 0.3.0, and edits to `annotations.json`."""
         self._location.make_again_if_gone(self._warn)
-        path = self.export_path("coco")
         self._index.refresh(thorough=thorough)
-        migrate(self._index, self._warn, lock=self._locked("save"))
-        if import_edits and (seen := files.stamp(path)) != self._checked:
+        migrate(self._index)
+        if edits and (seen := files.stamp(self.export_path("coco"))) != self._checked:
             try:
-                self._import_edits()
+                import_edits(self._index)
             except EllipselexError as error:  # whatever is wrong with it must not keep anyone from saving
                 self._warn(f"{error}, so only the objects that were saved or adopted are shown")
             self._checked = seen
 
-    def _import_edits(self, images: Path | None = None) -> None:
-        """Imports `annotations.json`, unless an export wrote it. While a record is damaged, even that may hold more."""
-        index, path = self._index, self.export_path("coco")
-        if (seen := files.stamp(path)) is None or (index.knows(seen) and not index.damaged):
-            return
-        mark = file_mark("exported", content := coco.content_of(path))
-        with self._locked("save"):
-            index.refresh()  # an export's record comes before its file
-            if content and (index.damaged or not index.knows(mark)):
-                import_file(index, path, content, self._warn, images=images)
-        index.note(seen, f"{seen} {mark}")
-
-    @contextmanager
-    def _changing(self) -> Iterator[RecordHeader]:
-        """Gives the header for a new record, while no other thread or process on this computer saves."""
+    def _image(self, scene: BaseScene) -> KnownImage:
         self._update()
-        with self._locked("save"):
-            self._index.refresh()
-            yield self._index.new_header()
-
-    def _enter_image(self, scene: BaseScene, header: RecordHeader) -> KnownImage:
-        """Puts all that is known of the image in the header, so that the record is of use even without the others."""
         image, changes = recognise(self._index, scene.picture)
-        change = ImageChange(image.key, sorted(image.hashes), next(iter(image.places), None), image.shape, image.copy)
+        if changes:
+            with suppress(EllipselexError):  # on a full disk, the objects are still shown
+                self._index.write(self._index.new_record(changes))
+        return image
+
+    def _enter_image(self, scene: BaseScene, record: Record) -> KnownImage:
+        """Puts all that is known of the image in the record, so that it is of use even without the others."""
+        image, changes = recognise(self._index, scene.picture)
+        change = ImageChange(image.key, sorted(image.hashes), next(iter(image.places), None), image.shape)
         if scene.picture.path is None and not any(map(files.is_file, image.paths(self.folder))):
             write_atomically(path := self.folder / layout.ARRAYS / f"{image.key}.png", png(scene.picture.pixels))
             change.place, change.hashes = (file := ImageFile(path)).place(self.folder), change.hashes + file.hashes()
-        header.images = [change, *changes[1:]]
+        record.images = [change, *changes[1:]]
         return image
+
+    def _find(self, saved: SavedObject) -> tuple[KnownImage, StoredObject]:
+        if found := self._index.find(saved.id):
+            return found
+        raise EllipselexError(f"the object is not one of those in {shown(self.folder)}")
 
     def _revise(self, saved: SavedObject, *, category: str | None = None, removed: bool | None = None) -> SavedObject:
         """Writes the next revision after the newest, which `saved` need not be."""
-        with self._changing() as header:
-            if not (states := self._index.objects(ids=[saved.id])):
-                raise EllipselexError(f"the object is not one of those in {shown(self.folder)}")
-            state, (image, *_) = states[0], look_up(self._index, [states[0].image])
-            if state.removed != removed:
-                header.images = [ImageChange(image.key, finished=False)] if removed and image.finished else []
-                at = now(after=state.saved_at)
-                self._index.add(header, [Revision(state.id, state.image, at, category=category, removed=removed)])
-                (state,), history = self._index.objects(ids=[saved.id]), self._index.histories([saved.id])[saved.id]
-                move_files(self.folder, (each.stem for each in history), removed=state.removed)
-            return self._saved(state, saved.number, _upright_geometry(state, image))
+        self._update()
+        with self._index.changing() as record:
+            image, stored = self._find(saved)
+            if stored.removed != removed:
+                at = now(after=stored.saved_at)
+                revision = Revision(stored.id, stored.first.image, at, category=category, removed=removed)
+                record.revisions = [revision]
+                record.images = [ImageChange(image.key, finished=False)] if removed and image.finished else []
+                self._index.write(record)
+                stored = object_after([*stored.history, revision])
+                move_files(self.folder, (each.stem for each in stored.history), removed=stored.removed)
+        return self._saved(image, stored, saved.number)
 
-    def _saved(self, state: ObjectState, number: int, geometry: Json) -> SavedObject:
-        names = file_names(state.stem, removed=state.removed)
+    def _saved(self, image: KnownImage, stored: StoredObject, number: int) -> SavedObject:
+        folder, names = self.folder, file_names(stored.drawn.stem, removed=stored.removed)
         return SavedObject(
-            folder=self._index.folder,
-            id=state.id,
-            revision=state.revision,
+            folder=folder,
+            id=stored.id,
+            revision=len(stored.history),
             number=number,
-            label=state.label,
-            saved_at=state.saved_at,
-            files={kind: name for kind, name in names.items() if kind != "log" or files.is_file(self.folder / name)},
-            geometry=geometry,
-            removed=bool(state.removed),
+            label=stored.label,
+            saved_at=stored.saved_at,
+            files={kind: name for kind, name in names.items() if kind != "log" or files.is_file(folder / name)},
+            geometry=image.upright_geometry(stored.drawn),
+            removed=stored.removed,
         )
 
     def _warn(self, notice: str) -> None:
         self.notice = notice
         warnings.warn(notice, StoreWarning, stacklevel=2)
-
-    @contextmanager
-    def _locked(self, job: str) -> Iterator[None]:
-        with self._location.lock(job), explained("write to", self.folder):
-            yield
 
 
 def _images_folder(folder: str | PathLike[str] | None) -> Path | None:
@@ -352,16 +315,3 @@ def _checked(label: object) -> str:
     if not isinstance(label, str) or not label.strip() or re.search("[\0\ud800-\udfff]", label):
         raise EllipselexError(f"a label must be some text, not {label!r}")
     return unicodedata.normalize("NFC", label.strip())
-
-
-def _numbers(states: list[ObjectState]) -> dict[str, int]:
-    """Each object's number in its image. One that was imported, or whose number an older one has, takes a free one."""
-    holders = {state.number: state.id for state in reversed(states) if state.number}
-    free = (number for number in itertools.count(1) if number not in holders)
-    return {state.id: state.number if holders.get(state.number) == state.id else next(free) for state in states}
-
-
-def _upright_geometry(state: ObjectState, image: KnownImage) -> Json:
-    shape, outline = image.shape or (state.height, state.width), outline_of(state.fields)
-    code = code_of(outline, (state.height, state.width) if state.height else shape)
-    return image.redrawn(geometry_of_code(code), (code["size"][0], code["size"][1]), shape)

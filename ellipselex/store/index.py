@@ -1,7 +1,6 @@
-"""The index of an output folder's records, so that one image's objects are found without reading all the others.
+"""Reads and writes an output folder's records, through an index that finds one image's without reading the others.
 
-It is derived and disposable. It lies in the user's cache and not in the folder, which may be synced, or in memory
-while the records are few.
+The index is disposable. It is kept in memory, or for a large folder in the user's cache, which is not synced.
 """
 
 import json
@@ -10,10 +9,9 @@ import sqlite3
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from hashlib import sha256
-from itertools import accumulate, chain, starmap
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -23,127 +21,138 @@ import platformdirs
 from ellipselex.file_names import folded
 from ellipselex.files import delete, explained, stamp, sync_folder, write_atomically
 from ellipselex.store import records
+from ellipselex.store.images import KnownImage, known_images
 from ellipselex.store.layout import ANNOTATIONS, REVISIONS, DamagedFileError, Warn
-from ellipselex.store.objects import ObjectState, in_order, state_after
-from ellipselex.store.records import ImageChange, RecordHeader, Revision
+from ellipselex.store.location import FolderLocation
+from ellipselex.store.objects import StoredObject, by_age, object_after
+from ellipselex.store.records import ImageChange, Record
 
 Result = TypeVar("Result")
 
 LARGE_BYTES = 2 * 10**6  # about 4,000 adopted objects, which take as long to export as starting Python does
 _RECORDS_PER_FOLDER = 200  # a folder is listed again when it changes, and that must stay quick
 _UNUSED_SECONDS = 30 * 24 * 3600
-_VERSION = 1  # raise it when the tables or `ObjectState` change
-_COLUMNS = ObjectState.__struct_fields__
-_TABLES = f"""
+_VERSION = 2  # raise it when the tables change
+_TABLES = """
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = NORMAL;
-    CREATE TABLE IF NOT EXISTS folders (name TEXT PRIMARY KEY, stamp TEXT);
-    CREATE TABLE IF NOT EXISTS records (folder, name, at, header, PRIMARY KEY (folder, name));
-    CREATE TABLE IF NOT EXISTS images (key, at, change);
-    CREATE TABLE IF NOT EXISTS clues (clue, key, PRIMARY KEY (clue, key)) WITHOUT ROWID;
-    CREATE TABLE IF NOT EXISTS revisions (id, at, revision, PRIMARY KEY (id, at));
-    CREATE TABLE IF NOT EXISTS objects ({", ".join(_COLUMNS)}, PRIMARY KEY (id));
+    CREATE TABLE IF NOT EXISTS stamps (name PRIMARY KEY, stamp);
+    CREATE TABLE IF NOT EXISTS records (folder, name, at, catalogue, PRIMARY KEY (folder, name));
+    CREATE TABLE IF NOT EXISTS images (key, name, at, change);
+    CREATE TABLE IF NOT EXISTS hashes (hash, key, PRIMARY KEY (hash, key)) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS objects (id PRIMARY KEY, image, category, chosen_at, history);
     CREATE INDEX IF NOT EXISTS records_by_time ON records (at);
     CREATE INDEX IF NOT EXISTS images_by_key ON images (key);
+    CREATE INDEX IF NOT EXISTS images_by_name ON images (name);
     CREATE INDEX IF NOT EXISTS objects_by_image ON objects (image);
-    CREATE INDEX IF NOT EXISTS objects_in_order ON objects (created_at);
-    CREATE INDEX IF NOT EXISTS objects_by_label ON objects (removed, category, chosen_at);
-"""
-# It keeps its rowid, which is its place among the objects that one record created.
-_SET_STATE = f"""
-    REPLACE INTO objects (rowid, {", ".join(_COLUMNS)})
-    VALUES ((SELECT rowid FROM objects WHERE id = ?1), ?1{", ?" * (len(_COLUMNS) - 1)})
+    CREATE INDEX IF NOT EXISTS objects_by_label ON objects (category, chosen_at);
 """
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
-def is_large(folder: Path) -> bool:
-    """Whether the folder has a large record or `annotations.json`, or many records."""
-    paths = chain(folder.glob(ANNOTATIONS), (folder / REVISIONS).glob("*/*.jsonl"))
-    if len(_names_in(folder / REVISIONS)) > 1:
-        return True
-    with explained("read", folder):
-        return any(total > LARGE_BYTES for total in accumulate(path.stat().st_size for path in paths))
-
-
 class Index:
-    """Reads and adds records. Threads may share one, and processes share its file."""
+    """Threads may share one, and processes share its file."""
 
-    def __init__(self, folder: Path, warn: Warn) -> None:
-        self.folder, self._warn = folder, warn
+    def __init__(self, location: FolderLocation, warn: Warn) -> None:
+        self.location, self.warn, self._lock = location, warn, threading.RLock()
         self.damaged: set[Path] = set()  # records that cannot be read at present
-        name = sha256(os.fsencode(folder)).hexdigest()[:24]
-        self._path: Path | None = platformdirs.user_cache_path("ellipselex") / "indexes" / f"{name}-{_VERSION}.sqlite"
-        self._lock, self._database = threading.RLock(), _connect(None)
-        self._is_on_disk = False
-        if is_large(folder):
-            self._safely(self._move_to_disk)
+        name = sha256(os.fsencode(self.folder)).hexdigest()[:24]
+        self._path = platformdirs.user_cache_path("ellipselex") / "indexes" / f"{name}-{_VERSION}.sqlite"
+        self._database = _connect(":memory:")
+        if self.is_large():
+            self._move_to_cache()
 
-    def add(self, header: RecordHeader, revisions: Iterable[Revision] = ()) -> None:
-        """Writes a record. It is on the disk when this returns."""
-        name, content = records.dump_record(header, list(revisions))
+    @property
+    def folder(self) -> Path:
+        return self.location.path
+
+    def is_large(self) -> bool:
+        """Whether the folder has many records, or large ones, or a large `annotations.json`."""
+        with explained("read", folder := self.folder):
+            if len(_names_in(folder / REVISIONS)) > 1:
+                return True
+            paths = *folder.glob(ANNOTATIONS), *(folder / REVISIONS).glob("*/*.jsonl")
+            return sum(path.stat().st_size for path in paths) > LARGE_BYTES
+
+    @contextmanager
+    def changing(self) -> Iterator[Record]:
+        """Gives a new record to fill and write, while no other thread or process on this computer makes one."""
+        with self.location.lock("save"), explained("write to", self.folder):
+            self.refresh()
+            yield self.new_record()
+
+    def new_record(self, images: Iterable[ImageChange] = ()) -> Record:
+        return Record(records.now(after=self._rows("SELECT coalesce(max(at), '') FROM records")[0][0]), [*images])
+
+    def write(self, record: Record) -> None:
+        """The record is on the disk if this returns, and only then. The next `refresh` takes it in."""
+        name, content = records.dump_record(record)
+        if len(content) > LARGE_BYTES:
+            with self._lock:
+                self._move_to_cache()
+                self.refresh()
         count = self._rows("SELECT coalesce(max(rowid), 0) FROM records")[0][0]
         path = self.folder / REVISIONS / f"{count // _RECORDS_PER_FOLDER:04}" / name
         write_atomically(path, content)
         for folder in path.parents[:3]:
             sync_folder(folder)
-        if len(content) > LARGE_BYTES:
-            self._safely(self._move_to_disk)
-        self.refresh()
 
-    def add_image_changes(self, changes: list[ImageChange]) -> None:
-        """Writes a record that says only what was learned about some images."""
-        self.add(RecordHeader(self.new_header().at, images=changes))
+    def add(self, record: Record) -> None:
+        self.write(record)
+        self.refresh()
 
     def refresh(self, *, thorough: bool = False) -> None:
         """Takes in the records that are new. With `thorough`, it does not trust the folders' time stamps."""
         self._safely(lambda: self._refresh(thorough))
 
-    def new_header(self) -> RecordHeader:
-        return RecordHeader(records.now(after=self._rows("SELECT coalesce(max(at), '') FROM records")[0][0]))
+    def catalogue_records(self) -> list[Record]:
+        """The records that change more than images and objects, oldest first and without those."""
+        rows = self._rows("SELECT catalogue FROM records WHERE catalogue NOT NULL ORDER BY at, name")
+        return [msgspec.convert(json.loads(text), Record) for (text,) in rows]
 
-    def headers(self) -> list[RecordHeader]:
-        """Those that change more than images and objects, oldest first and without their images."""
-        rows = self._rows("SELECT header FROM records WHERE header NOT NULL ORDER BY at, name")
-        return [msgspec.convert(json.loads(text), RecordHeader) for (text,) in rows]
-
-    def image_changes(self, clues: Iterable[str] | None = None) -> list[tuple[str, ImageChange]]:
-        """With their times, oldest first. `clues` narrows them to images with one of those hashes or folded names."""
-        query = "SELECT at, change FROM images {} ORDER BY at, rowid"
-        condition = f"WHERE key IN (SELECT key FROM clues WHERE clue {_AMONG})"
-        rows = self._rows(query.format("")) if clues is None else self._rows(query.format(condition), [*clues])
+    def image_changes(self, condition: str = "1", *lists: Iterable[str]) -> list[tuple[str, ImageChange]]:
+        """With their times, oldest first."""
+        rows = self._rows(f"SELECT at, change FROM images WHERE {condition} ORDER BY at, rowid", *lists)
         return [(at, msgspec.convert(json.loads(text), ImageChange)) for at, text in rows]
 
-    def objects(self, *, images: Iterable[str] | None = None, ids: Iterable[str] | None = None) -> list[ObjectState]:
-        """All, or those in images with these keys, or those with these ids. Oldest first, and removed ones too."""
-        column, values = ("image", images) if ids is None else ("id", ids)
-        condition, lists = ("", []) if values is None else (f"WHERE {column} {_AMONG}", [json.dumps([*values])])
-        query = f"SELECT * FROM objects {condition} ORDER BY created_at, rowid"
-        return self._safely(lambda: list(starmap(ObjectState, self._database.execute(query, lists))))
+    def objects(self, condition: str = "1", *lists: Iterable[str]) -> list[StoredObject]:
+        """Oldest first, and removed ones too."""
+        rows = self._rows(f"SELECT history FROM objects WHERE image NOT NULL AND {condition}", *lists)
+        return sorted((object_after(records.decode_revisions(text)) for (text,) in rows), key=by_age)
 
-    def histories(self, ids: Iterable[str], also: Iterable[Revision] = ()) -> dict[str, list[Revision]]:
-        """These objects' revisions in order, together with some that are not yet indexed."""
-        found = defaultdict(list)
-        rows = self._rows(f"SELECT revision FROM revisions WHERE id {_AMONG}", [*ids])
-        for revision in chain((records.decode_revision(line) for (line,) in rows), also):
-            found[revision.id].append(revision)
-        return {name: in_order(revisions) for name, revisions in found.items()}
+    def images(self, hashes: Iterable[str], *, name: str = "") -> list[KnownImage]:
+        """The images with one of these keys or hashes, and those that were listed under a file name but not seen."""
+        named = self._rows(f"SELECT key FROM images WHERE name {_AMONG}", [_name_key(name)])
+        hashes = {*hashes, *(key for (key,) in named)}
+        while True:
+            history = self.image_changes(f"key IN (SELECT key FROM hashes WHERE hash {_AMONG})", hashes)
+            if hashes >= (more := {value for _, change in history for value in (change.key, *change.hashes)}):
+                return known_images(history, self.objects(f"image {_AMONG}", more))
+            hashes |= more
+
+    def find(self, id: str) -> tuple[KnownImage, StoredObject] | None:
+        """An object, with its image."""
+        for found in self.objects(f"id {_AMONG}", [id]):
+            key = found.first.image
+            return next(((image, found) for image in self.images([key]) if key in image.keys), None)
+        return None
 
     def categories_in_use(self) -> list[str]:
         """Those that the person chose, latest first, and then the others by frequency."""
-        query = "SELECT category FROM objects WHERE removed = 0 GROUP BY 1 ORDER BY max(chosen_at) DESC, count(*) DESC"
+        query = (
+            "SELECT category FROM objects WHERE category > '' GROUP BY 1 ORDER BY max(chosen_at) DESC, count(*) DESC"
+        )
         return [category for (category,) in self._rows(query)]
 
-    def knows(self, mark: str) -> bool:
-        """Whether some record's `files` has this mark, or `note` was given it."""
-        return bool(self._rows(f"SELECT 1 FROM clues WHERE clue {_AMONG} LIMIT 1", [mark]))
+    def has_seen(self, export_stamp: str) -> bool:
+        """Whether `annotations.json` had this stamp when it was last written or imported."""
+        return bool(self._rows(f"SELECT 1 FROM stamps WHERE name = '' AND stamp {_AMONG}", [export_stamp]))
 
-    def note(self, *marks: str) -> None:
-        """Remembers marks that only save time, and so need no record."""
-        self._rows("INSERT OR IGNORE INTO clues SELECT value, '' FROM json_each(?)", marks)
+    def note_seen(self, export_stamp: str) -> None:
+        self._rows("REPLACE INTO stamps SELECT '', value FROM json_each(?)", [export_stamp])
 
     def _rows(self, query: str, *lists: Iterable[str]) -> list[Any]:
-        return self._safely(lambda: self._database.execute(query, list(map(json.dumps, lists))).fetchall())
+        return self._safely(lambda: self._database.execute(query, [json.dumps([*each]) for each in lists]).fetchall())
 
     def _safely(self, action: Callable[[], Result]) -> Result:
         """If the index's file is damaged or cannot be written, the index is built again in memory."""
@@ -151,86 +160,86 @@ class Index:
             try:
                 return action()
             except (sqlite3.DatabaseError, OSError):
-                if self._path is None:
-                    raise
                 self._database.close()
                 _delete_index(self._path)
-                self._path, self._database = None, _connect(None)
+                self._database = _connect(":memory:")
                 self._refresh(thorough=True)
                 return action()
 
-    def _move_to_disk(self) -> None:
-        if self._path and not self._is_on_disk:
+    def _move_to_cache(self) -> None:
+        """Opens the index's file, and deletes those of folders that are no longer used."""
+        try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             self._path.touch(0o600)
             for other in self._path.parent.glob("*.sqlite"):
                 if time.time() - other.stat().st_mtime > _UNUSED_SECONDS:
                     _delete_index(other)
-            self._database, self._is_on_disk = _connect(self._path), True
+            self._database = _connect(self._path)
+        except (sqlite3.DatabaseError, OSError):
+            _delete_index(self._path)
 
     def _refresh(self, thorough: bool) -> None:
-        database, top = self._database, self.folder / REVISIONS
-        with database:
+        with self._database as database:
             database.execute("BEGIN IMMEDIATE")  # before listing, or another process's new record would seem deleted
-            known = dict(database.execute("SELECT * FROM folders").fetchall())
-            stamps = {name: stamp(top / name) for name in sorted({*_names_in(top), *known})}
-            latest = [*stamps][-2:]  # they are written to so often that their stamps may lag
-            due = [name for name in stamps if thorough or name in latest or stamps[name] != known.get(name)]
-            new = self._new_records(due)
-            if new is None:  # records were deleted, or this is another folder of the same name
-                for table in "folders", "records", "images", "clues", "revisions", "objects":
+            while not self._take_in_new(thorough):  # records were deleted, or this is another folder of the same name
+                for table in "stamps", "records", "images", "hashes", "objects":
                     database.execute(f"DELETE FROM {table}")
-                new, due, known = self._new_records(stamps) or [], [*stamps], {}
-            self._take_in(new)
-            unsettled = {path.parent.name for path in self.damaged}
-            settled = {(name, "" if name in unsettled else stamps[name]) for name in due}
-            database.executemany("REPLACE INTO folders VALUES (?, ?)", settled - known.items())
 
-    def _new_records(self, folders: Iterable[str]) -> list[Path] | None:
-        """None if one that was indexed is gone."""
-        new = []
-        for folder in (self.folder / REVISIONS / name for name in folders):
-            rows = self._database.execute("SELECT name FROM records WHERE folder = ?", [folder.name])
-            indexed, present = {name for (name,) in rows}, set(_names_in(folder))
-            if not indexed <= present:
-                return None
-            new += [folder / name for name in sorted(present - indexed) if records.RECORD_NAME.fullmatch(name)]
-        return new
-
-    def _take_in(self, paths: list[Path]) -> None:
-        new: list[Revision] = []
-        for path in paths:
-            try:
-                header, revisions = records.load_record(path)
-            except DamagedFileError as error:
-                if path not in self.damaged:
-                    self._warn(f"{error} or still being copied, and is left out until it can be read")
-                self.damaged.add(path)
+    def _take_in_new(self, thorough: bool) -> bool:
+        """False if a record that was indexed is gone."""
+        database, top = self._database, self.folder / REVISIONS
+        stamps = dict(database.execute("SELECT * FROM stamps WHERE name != ''").fetchall())
+        folders = sorted({*_names_in(top), *stamps})
+        for name in folders:
+            # The last two are written to so often that their stamps may lag.
+            if (seen := stamp(top / name)) == stamps.get(name) and not thorough and name not in folders[-2:]:
                 continue
-            self.damaged.discard(path)
-            self._insert_header(path, header)
-            new += revisions
-        histories = self.histories({revision.id for revision in new}, also=sorted(new, key=lambda each: not each.first))
-        rows = ((revision.id, revision.at, records.encode_revision(revision)) for revision in new)
-        self._database.executemany("INSERT OR IGNORE INTO revisions VALUES (?, ?, ?)", rows)
-        states = filter(None, map(state_after, histories.values()))
-        self._database.executemany(_SET_STATE, map(msgspec.structs.astuple, states))
+            indexed = {each for (each,) in database.execute("SELECT name FROM records WHERE folder = ?", [name])}
+            if not indexed <= (present := set(_names_in(top / name))):
+                return False
+            new = [top / name / each for each in sorted(present - indexed) if records.RECORD_NAME.fullmatch(each)]
+            for path in new:
+                self._take_in(path)
+            if new or seen != stamps.get(name):
+                database.execute("REPLACE INTO stamps VALUES (?, ?)", [name, "" if self.damaged & {*new} else seen])
+        return True
 
-    def _insert_header(self, path: Path, header: RecordHeader) -> None:
-        database, rest = self._database, msgspec.structs.replace(header, revisions=0, images=[], files=[])
-        text = None if rest == RecordHeader(header.at) else _as_text(rest)
-        database.execute("INSERT INTO records VALUES (?, ?, ?, ?)", [path.parent.name, path.name, header.at, text])
-        images = ((change.key, header.at, _as_text(change)) for change in header.images)
-        database.executemany("INSERT INTO images VALUES (?, ?, ?)", images)
-        clues = [(mark, "") for mark in header.files]
-        for change in header.images:
-            names = [folded(change.place.name.rpartition("/")[2])] if change.place and not change.place.stamp else []
-            clues += [(clue, change.key) for clue in (change.key, *change.hashes, *names)]
-        database.executemany("INSERT OR IGNORE INTO clues VALUES (?, ?)", clues)
+    def _take_in(self, path: Path) -> None:
+        try:
+            record = records.load_record(path)
+        except DamagedFileError as error:
+            if path not in self.damaged:
+                self.warn(f"{error} or still being copied, and is left out until it can be read")
+            self.damaged.add(path)
+            return
+        self.damaged.discard(path)
+        database, rest = self._database, msgspec.structs.replace(record, images=[], revisions=[])
+        text = None if rest == Record(record.at) else _as_text(rest)
+        database.execute("INSERT INTO records VALUES (?, ?, ?, ?)", [path.parent.name, path.name, record.at, text])
+        for change in record.images:
+            name = _name_key(change.place.name) if change.place and not change.place.stamp else None
+            database.execute("INSERT INTO images VALUES (?, ?, ?, ?)", [change.key, name, record.at, _as_text(change)])
+            hashes = ((value, change.key) for value in (change.key, *change.hashes))
+            database.executemany("INSERT OR IGNORE INTO hashes VALUES (?, ?)", hashes)
+        ids = json.dumps([revision.id for revision in record.revisions])
+        earlier = database.execute(f"SELECT id, history FROM objects WHERE id {_AMONG}", [ids])
+        histories = defaultdict(list, {id: records.decode_revisions(text) for id, text in earlier})
+        for revision in record.revisions:
+            histories[revision.id].append(revision)
+        rows = (_row(object_after(history)) for history in histories.values())
+        database.executemany("REPLACE INTO objects VALUES (?, ?, ?, ?, ?)", rows)
 
 
-def _connect(path: Path | None) -> sqlite3.Connection:
-    database = sqlite3.connect(path or ":memory:", timeout=120, isolation_level=None, check_same_thread=False)
+def _row(stored: StoredObject) -> tuple[object, ...]:
+    """An object that is not whole has no image, and one that is removed has no category either."""
+    image = stored.first.image if stored.is_whole else None
+    category = stored.category if image and not stored.removed else None
+    chosen_at = max((revision.at for revision in stored.history if revision.source == "saved"), default="")
+    return stored.id, image, category, chosen_at, records.encode_revisions(stored.history)
+
+
+def _connect(path: Path | str) -> sqlite3.Connection:
+    database = sqlite3.connect(path, timeout=120, isolation_level=None, check_same_thread=False)
     database.executescript(_TABLES)
     return database
 
@@ -245,6 +254,11 @@ def _names_in(folder: Path) -> list[str]:
     with explained("read", folder), suppress(FileNotFoundError, NotADirectoryError):
         return [name for name in os.listdir(folder) if name.isascii()]  # noqa: PTH208, which is slower
     return []
+
+
+def _name_key(path: str) -> str:
+    """A file's name in a form that SQLite takes, even if it is not valid Unicode."""
+    return ascii(folded(path.rpartition("/")[2]))
 
 
 def _as_text(content: object) -> str:

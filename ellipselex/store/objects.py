@@ -1,7 +1,8 @@
-"""An object's present state, which follows from its revisions, and `SavedObject`, which shows it to callers."""
+"""`StoredObject`, which follows from an object's revisions, and `SavedObject`, which shows one to callers."""
 
-import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from operator import attrgetter
 from pathlib import Path
 
 import msgspec
@@ -15,27 +16,26 @@ from ellipselex.store.layout import BASE_TAG, CUTOUTS, LOGS, MASKS, REMOVED, TAG
 from ellipselex.store.records import Revision
 
 NOT_STORED = "id", "image_id", "category_id", TAG, BASE_TAG  # the fields of an annotation that an export adds
+by_age = attrgetter("first.at", "first.position")
 _FILES = {"mask": f"{MASKS}/{{}}.png", "cutout": f"{CUTOUTS}/{{}}.png", "log": f"{LOGS}/{{}}.jsonl"}
 
 
-class ObjectState(msgspec.Struct, gc=False):
-    """An object after all of its revisions. It is a row of the index."""
+class StoredObject(msgspec.Struct, gc=False, eq=False):
+    """An object with its revisions. They hold no cycles, and the garbage collector would be slow on 100,000."""
 
     id: str
-    image: str
-    created_at: str
-    origin: str
-    number: int  # 0 if it came from a COCO file
-    revision: int
-    saved_at: str
-    chosen_at: str  # when the person last changed it, or empty
+    history: tuple[Revision, ...]
+    first: Revision
+    labelled: Revision
+    drawn: Revision
     category: str
+    saved_at: str
     removed: bool
-    height: int  # of the image that the annotation is drawn on, or 0
-    width: int
-    annotation: bytes  # JSON as it is exported, but without the three ids
-    stem: str
-    has_log: bool
+
+    @property
+    def is_whole(self) -> bool:
+        """False until the record that created it has arrived."""
+        return bool(self.category and self.drawn.annotation)
 
     @property
     def label(self) -> str:
@@ -43,8 +43,8 @@ class ObjectState(msgspec.Struct, gc=False):
 
     @property
     def fields(self) -> Json:
-        """The annotation without our tags."""
-        return {name: value for name, value in msgspec.json.decode(self.annotation).items() if name not in NOT_STORED}
+        """Its COCO annotation, without ids."""
+        return msgspec.json.decode(self.drawn.annotation)
 
 
 def label_of(category: str) -> str:
@@ -52,62 +52,28 @@ def label_of(category: str) -> str:
     return category.partition("\0")[0]
 
 
-def in_order(revisions: list[Revision]) -> list[Revision]:
-    """An object's history. If two computers imported it, the later import must not undo the changes made between."""
-    if len(revisions) == 1:
-        return revisions
-    ordered = sorted({revision.at: revision for revision in revisions}.values(), key=lambda revision: revision.at)
-    return [each for each in ordered if each.first][:1] + [each for each in ordered if not each.first]
-
-
-def state_after(history: list[Revision]) -> ObjectState | None:
-    """The latest revision of each part holds, so a label from one computer and an outline from another both do.
-
-    None if the record that created the object has not arrived.
-    """
-    labelled, drawn, removed, chosen_at, logs = None, None, False, "", list[str]()
+def object_after(revisions: Iterable[Revision]) -> StoredObject:
+    """The latest revision of each part holds, so a label from one computer and an outline from another both do."""
+    if len(history := tuple(revisions)) > 1:
+        ordered = sorted({each.at: each for each in history}.values(), key=lambda each: each.at)
+        # If two computers imported the object, the later import must not undo the changes made between.
+        history = *[each for each in ordered if each.first][:1], *(each for each in ordered if not each.first)
+    first = labelled = drawn = history[0]
+    removed = False
     for revision in history:
         labelled = labelled if revision.category is None else revision
         drawn = revision if revision.annotation else drawn
         removed = removed if revision.removed is None else revision.removed
-        if revision.source == "saved":
-            chosen_at, logs = revision.at, [*logs, revision.stem]
-    if not (labelled and drawn):
-        return None
-    first, last = history[0], history[-1]
-    tags: Json = {TAG: first.id} if first.source != "adopted" or last is not first else {}
-    if last is not first:
-        tags[BASE_TAG] = [labelled.at, drawn.at]
-    annotation = bytes(drawn.annotation)
-    return ObjectState(
-        id=first.id,
-        image=first.image,
-        created_at=first.at,
-        origin=first.origin,
-        number=first.number,
-        revision=len(history),
-        saved_at=last.at,
-        chosen_at=chosen_at,
-        category=labelled.category or "",
-        removed=removed,
-        height=drawn.shape[0],
-        width=drawn.shape[1],
-        annotation=annotation[:-1] + b", " + json.dumps(tags).encode()[1:] if tags else annotation,
-        stem=drawn.stem,
-        has_log=drawn.stem in logs,
-    )
+    return StoredObject(first.id, history, first, labelled, drawn, labelled.category or "", history[-1].at, removed)
 
 
-def distinct(states: list[ObjectState]) -> list[ObjectState]:
+def distinct(objects: list[StoredObject]) -> list[StoredObject]:
     """One image's objects, without the unchanged doubles of a file that two folders each adopted before they joined."""
-    if not states or states[0].created_at == states[-1].created_at:
-        return states
-    kept = {state.origin: state for state in (*reversed(states), *(state for state in states if state.revision > 1))}
-    return [
-        state
-        for state in states
-        if not state.origin or state.revision > 1 or state.created_at == kept[state.origin].created_at
-    ]
+    if not objects or objects[0].first.at == objects[-1].first.at:
+        return objects
+    revised = [each for each in objects if len(each.history) > 1]
+    kept = {each.first.origin: each.first.at for each in (*reversed(objects), *revised)}
+    return [o for o in objects if not o.first.origin or len(o.history) > 1 or o.first.at == kept[o.first.origin]]
 
 
 def file_names(stem: str, *, removed: bool = False, log: bool = True) -> dict[str, str]:

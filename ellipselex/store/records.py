@@ -1,7 +1,6 @@
 """Records, the only truth in an output folder. Each is written once, under a name that no other record has.
 
-So two folders that are copied or synced together hold the records of both. A record's first line is its
-`RecordHeader`, and each further line is a `Revision` of an object.
+So two folders that are copied or synced together hold the records of both.
 """
 
 import os
@@ -9,6 +8,7 @@ import re
 import uuid
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Literal, TypeAlias
 
@@ -16,8 +16,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from ellipselex.arrays import Shape
-from ellipselex.errors import EllipselexError
-from ellipselex.files import Json, explained
+from ellipselex.files import Json
 from ellipselex.store.layout import DamagedFileError, dump_versioned, load_versioned
 
 RECORD_NAME = re.compile(r"[0-9T]+-[0-9a-f]{12}\.jsonl")
@@ -39,22 +38,24 @@ class FilePlace(Struct, frozen=True, omit_defaults=True):
 
     def paths(self, folder: Path) -> list[Path]:
         """The name still holds if the output folder has moved with the image, and the path if it moved alone."""
-        return list(dict.fromkeys(Path(os.path.normpath(folder / way)) for way in (self.name, self.path) if way))
+        ways = (os.path.normpath(os.path.join(folder, way)) for way in (self.name, self.path) if way)  # noqa: PTH118
+        return list(map(Path, dict.fromkeys(ways)))
 
 
 class ImageChange(Struct, omit_defaults=True):
-    """What was learned about an image. Keys that share a hash and a `copy` number are one image."""
+    """What was learned about an image. Keys that share a hash are one image, unless both are `listed_in` one file."""
 
     key: str
     hashes: list[str] = []
     place: FilePlace | None = None
     shape: Shape | None = None  # upright
-    copy: int = 0  # above 0 if a COCO file lists the same pixels again, with annotations of their own
     entry: Json = {}  # its fields in a COCO file
-    adopted: bool = False  # it came from a COCO file, and is listed even with no objects
+    listed_in: str = ""  # stands for a COCO file, which may list the same pixels again with other annotations
+    adopted: bool = False  # it came from that file, and is exported even with no objects
     listed_as: str = ""  # the way to it from the adopted images' folder, if its `file_name` may stay as it came
     license: str = ""  # the key of one
     finished: bool | None = None
+    split: Literal["train", "val"] | None = None
     cutouts: list[str] = []  # they can show which file it is, if 0.3.0 knew only a hash that a rating has changed
 
 
@@ -63,10 +64,11 @@ class Revision(Struct, omit_defaults=True, gc=False):
 
     id: str
     image: str  # the key of an ImageChange
-    at: Time
+    at: str  # a Time, which is checked only when its record is loaded
     source: Source = "saved"
     first: bool = False  # it creates the object
     origin: str = ""  # the hash of the outline with which an import created it
+    position: int = 0  # of an imported object in its file
     number: int = 0  # among its image's objects
     category: str | None = None  # the label, or the key of one of several categories with that name
     removed: bool | None = None
@@ -75,23 +77,20 @@ class Revision(Struct, omit_defaults=True, gc=False):
     stem: Stem = ""  # of the names of its mask, cut-out and log
 
 
-class RecordHeader(Struct, omit_defaults=True):
-    """All of a record but its revisions."""
+class Record(Struct, omit_defaults=True):
+    """One save, one import, or what one export has numbered."""
 
     at: Time
-    revisions: int = 0  # their number, so that a record that is cut short shows it
     images: list[ImageChange] = []
-    categories: dict[str, Json] = {}  # fields of COCO entries, by key
-    licenses: dict[str, Json] = {}
-    info: Json = {}
-    extras: Json = {}  # a COCO file's further top-level fields
+    revisions: list[Revision] = []
+    entries: dict[str, dict[str, Json]] = {}  # changed fields of a COCO file's other parts, by section and key
     released: list[str] = []  # categories that give up their ids
     ids: dict[str, dict[str, int | str]] = {}  # claims by section and key; the earliest claim to an id holds
     files: list[str] = []  # marks of the files that were imported or exported, so that none is imported again
 
 
-_ENCODER, _DECODER = msgspec.json.Encoder(), msgspec.json.Decoder(Revision)
-decode_revision, encode_revision = _DECODER.decode, _ENCODER.encode
+_ENCODER = msgspec.json.Encoder()
+decode_revisions, encode_revisions = msgspec.json.Decoder(list[Revision]).decode, _ENCODER.encode
 
 
 def encode_annotation(fields: Json) -> Raw:
@@ -112,6 +111,10 @@ def new_id() -> str:
     return uuid.uuid4().hex[:12]
 
 
+def short_hash(content: bytes, length: int = 24) -> str:
+    return sha256(content).hexdigest()[:length]
+
+
 def name_from(folder: Path, path: Path) -> str:
     """The way from a folder to a file, with forward slashes."""
     with suppress(ValueError):  # on Windows, there is none to another drive
@@ -119,21 +122,19 @@ def name_from(folder: Path, path: Path) -> str:
     return path.as_posix()
 
 
-def dump_record(header: RecordHeader, revisions: list[Revision]) -> tuple[str, bytes]:
-    """A new record's name and content."""
-    name = f"{re.sub('[^0-9T]', '', header.at[:19])}-{new_id()}.jsonl"
-    first_line = dump_versioned("record", msgspec.structs.replace(header, revisions=len(revisions)))
-    return name, first_line + _ENCODER.encode_lines(revisions)
+def dump_record(record: Record) -> tuple[str, bytes]:
+    """A new record's name and content. The revisions have the second line to themselves, for a quicker parser."""
+    name = f"{re.sub('[^0-9T]', '', record.at[:19])}-{new_id()}.jsonl"
+    first_line = dump_versioned("record", msgspec.structs.replace(record, revisions=[]))
+    return name, first_line + encode_revisions(record.revisions) + b"\n"
 
 
-def load_record(path: Path) -> tuple[RecordHeader, list[Revision]]:
+def load_record(path: Path) -> Record:
     try:
-        with explained("read", path):
-            first_line, _, rest = path.read_bytes().partition(b"\n")
-    except EllipselexError as error:  # a sync client may have listed it, and not yet fetched it
+        first_line, _, rest = path.read_bytes().partition(b"\n")
+        record = load_versioned("record", path, Record, first_line)
+        record.revisions = decode_revisions(rest)
+        msgspec.convert({revision.at for revision in record.revisions}, set[Time])
+    except (OSError, msgspec.DecodeError, UnicodeError) as error:  # a sync client may list it before fetching it
         raise DamagedFileError(path) from error
-    header = load_versioned("record", path, RecordHeader, first_line)
-    with suppress(msgspec.DecodeError, UnicodeError):
-        if len(revisions := _DECODER.decode_lines(rest)) == header.revisions:
-            return header, revisions
-    raise DamagedFileError(path)
+    return record

@@ -2,9 +2,10 @@
 
 `saved` has objects that were selected, a draft and a YOLO export. By hand, its annotations.json had one object
 relabelled, one redrawn, one deleted and one added. `adopted` continues a COCO file that has a sideways photograph, a
-picture listed twice and a missing one.
+picture listed twice and a missing one. In `doubled`, `returned.json` replaced the export, and each object became two.
 """
 
+import functools
 import json
 import shutil
 from pathlib import Path
@@ -174,3 +175,45 @@ def test_an_old_folder_that_is_copied_into_a_new_one_joins_it(old, box, exported
     shutil.copytree(old / "saved/out", store.folder, dirs_exist_ok=True)
     assert sorted(each[2] for each in shown(store, photo)) == ["cat", "new"]
     assert (len(exported(store)), len(read(store.export())["images"])) == (count + 1, 4)
+
+
+def test_objects_that_were_doubled_before_the_upgrade_gain_no_third_copy(old):
+    store, returned = Store(old / "doubled/out"), old / "doubled/returned.json"
+    for content in store.export_path("coco").read_bytes(), returned.read_bytes():
+        store.export_path("coco").write_bytes(content)
+        after = read(store.export())
+        assert ([each["id"] for each in after["images"]], len(after["annotations"])) == ([1], 4)
+        assert len(shown(store, old / "doubled/photos/a.png")) == 4
+    assert store.adopt(returned, old / "doubled/photos") == 0
+
+
+@pytest.mark.parametrize("evidence", ["an exported copy", "the file's size"])
+@pytest.mark.parametrize("is_replaced", [True, False])
+def test_an_adopted_picture_that_was_replaced_before_the_upgrade_gets_no_objects(old, rate, evidence, is_replaced):
+    path, before = old / "adopted/photos/d.png", read(old / "adopted/objects.json")["d.png"]
+    size, shape = path.stat().st_size, Scene(path).image.shape
+    if evidence == "the file's size":
+        shutil.rmtree(old / "adopted/out/export-labelme")
+    if not is_replaced:
+        rate(path, b"a long history of edits " * 2000)
+    elif evidence == "an exported copy":
+        Image.fromarray(np.zeros(shape, np.uint8)).save(path)
+        path.write_bytes(path.read_bytes().ljust(size, b"\0"))
+    else:
+        Image.fromarray(np.random.default_rng(0).integers(0, 256, shape, dtype=np.uint8)).save(path)
+    store = Store(old / "adopted/out")
+    assert before and shown(store, path) == ([] if is_replaced else before)
+    assert ("d.png" in [each["file_name"] for each in read(store.export())["images"]]) != is_replaced
+
+
+def test_two_old_folders_with_one_picture_list_it_once_when_they_join(old):
+    store, other = Store(old / "saved/out"), old / "saved/other"
+    shutil.copytree(store.folder, other, ignore=shutil.ignore_patterns("annotations.json"))
+    ledger = read(other / "records/exported.json")
+    for path in other.glob("records/**/*.json"):  # each folder gave the pictures keys of its own
+        text = path.read_text().replace(ledger["name"], "another")
+        path.write_text(functools.reduce(lambda text, key: text.replace(key, key[::-1]), ledger["images"], text))
+    count = len(read(store.export())["images"])
+    Store(other).finish(Scene(old / "saved/photos/1.jpg"))
+    shutil.copytree(other, store.folder, dirs_exist_ok=True)
+    assert len(read(store.export())["images"]) == count

@@ -230,3 +230,22 @@ def test_a_record_with_a_damaged_mask_does_not_keep_its_picture_shut(store, phot
     record.write_bytes(record.read_bytes().replace(b'"counts": "', b'"counts": "7'))
     with pytest.warns(StoreWarning, match="malformed segmentation: 1"):
         assert Store(store.folder).objects(scene) == [kept]
+
+
+def test_a_record_that_cannot_be_indexed_costs_a_saved_object_none_of_its_files(store, photo, ring, monkeypatch):
+    """A later release's record is synced in at the moment when ours is written."""
+    later, replace = store.folder / "records/revisions/0000/20270101T000000-0123456789ab.jsonl", os.replace
+
+    def replace_and_sync(source, target):
+        replace(source, target)
+        if target.parent == later.parent:
+            later.write_text('{"format": "ellipselex-record", "version": 99}\n')
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "replace", replace_and_sync)
+        saved = store.save(ring(scene := photo()))
+    assert all(path.exists() for path in (saved.mask_path, saved.cutout_path, saved.log_path))
+    with pytest.raises(EllipselexError, match="newer EllipseLex"):
+        store.objects(scene)
+    later.unlink()
+    assert store.objects(scene) == [saved]

@@ -15,20 +15,21 @@ from ellipselex.coco.segmentations import NoMaskError, code_of, outline_of, poly
 from ellipselex.files import Json
 from ellipselex.geometry import Patch
 from ellipselex.run_lengths import patch_from_rle
+from ellipselex.store.objects import StoredObject
 
 Links: TypeAlias = dict[int, list[tuple[int, int, int]]]  # by ring: its point, another ring, and that one's point
 
 
 def outlined(
-    annotations: Iterable[tuple[Json, str]], shape: Shape, left_out: Counter[str]
-) -> Iterator[tuple[Json, str, list[Array], bool]]:
-    """Adds to each annotation and its label a polygon for each piece, and whether those were traced from a mask."""
-    for annotation, label in annotations:
+    annotations: Iterable[tuple[StoredObject, Json]], shape: Shape, left_out: Counter[str]
+) -> Iterator[tuple[StoredObject, Json, list[Array], bool]]:
+    """Adds to each object and its annotation a polygon for each piece, and whether those were traced from a mask."""
+    for stored, annotation in annotations:
         try:
             if (outline := outline_of(annotation)) and isinstance(outline, list):
-                yield annotation, label, [np.clip(each, 0, shape[::-1]) for each in polygons_of(outline, shape)], False
+                yield stored, annotation, [np.clip(each, 0, shape[::-1]) for each in polygons_of(outline, shape)], False
             elif tuple((code := code_of(outline, shape))["size"]) == shape:
-                yield annotation, label, through_centres(patch_from_rle(code)), True
+                yield stored, annotation, through_centres(patch_from_rle(code)), True
             else:
                 raise NoMaskError("mask and image differ in size")
         except NoMaskError as reason:

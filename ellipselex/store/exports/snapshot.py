@@ -3,22 +3,21 @@
 import os
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-
-import msgspec
 
 from ellipselex.coco.image_files import file_name
 from ellipselex.coco.segmentations import NoMaskError
 from ellipselex.file_names import folded
 from ellipselex.files import Json, is_file
-from ellipselex.store.catalogue import Catalogue, merged
-from ellipselex.store.images import KnownImage, images_root, known_images
+from ellipselex.images.orientation import SIDEWAYS
+from ellipselex.store.catalogue import Catalogue
+from ellipselex.store.images import ImageFile, KnownImage, images_root, known_images
 from ellipselex.store.index import Index
-from ellipselex.store.layout import TAG, VERSIONS
-from ellipselex.store.objects import ObjectState, distinct
-from ellipselex.store.records import encode_annotation, name_from
+from ellipselex.store.layout import TAG
+from ellipselex.store.objects import StoredObject
+from ellipselex.store.records import name_from
 from ellipselex.store.relinking import relink
 
 
@@ -26,90 +25,61 @@ from ellipselex.store.relinking import relink
 class ExportImage:
     known: KnownImage
     path: Path | None  # a file that is checked to hold its pixels
+    objects: list[StoredObject]  # without the removed ones
     id: int = 0
     entry: Json = field(default_factory=dict)  # for a COCO file
-    objects: list[ObjectState] = field(default_factory=list)
     is_replaced: bool = False  # its file is missing, and another picture has its name
+
+    @cached_property
+    def is_sideways(self) -> bool:
+        return any(place.orientation in SIDEWAYS for place in self.known.places)
+
+    def upright_annotations(self, left_out: Counter[str]) -> Iterator[tuple[StoredObject, Json]]:
+        """Its objects, with their annotations for the upright pixels."""
+        for each in self.objects:
+            try:
+                yield each, self.known.redrawn(each.drawn, self.known.shape)
+            except NoMaskError as reason:
+                left_out[str(reason)] += 1
 
 
 class Snapshot:
-    """Ids that are given here, and places that are found, go into `header`. The caller records it."""
+    """Ids that are given here go into the catalogue's record, which the caller adds."""
 
     def __init__(self, index: Index, images_folder: Path | None = None) -> None:
-        self.folder, self.header = index.folder, index.new_header()
-        self.states = index.objects()  # first, so that an object saved meanwhile cannot lack its image
-        known, self.catalogue = known_images(index.image_changes()), Catalogue(index.headers(), self.header)
-        paths, changes = relink(known, self.folder, images_folder)
-        if changes:
-            index.add_image_changes(changes)
-            known = known_images(index.image_changes())  # the new hashes may have joined some
-        found = {key: path for image, path in paths.items() for key in image.keys}
-        images = [ExportImage(image, next(filter(None, map(found.get, image.keys)), None)) for image in known]
-        self.image_of = {key: image for image in images for key in image.known.keys}
-        for state in (state for state in self.states if state.image in self.image_of):
-            self.image_of[state.image].objects.append(state)
-        for image in images:
-            image.objects = [state for state in distinct(image.objects) if not state.removed]
-        present = {state.id for image in images for state in image.objects}
-        self.objects = [state for state in self.states if state.id in present]
+        self.folder, self.catalogue = index.folder, Catalogue(index.catalogue_records(), index.new_record())
+        self.objects = index.objects()  # before the images, so that an object saved meanwhile cannot lack its own
+        self.known = known_images(index.image_changes(), self.objects)
+        paths, has_moved = relink(index, self.known, images_folder)
+        if has_moved:  # and the new hashes may have joined some
+            self.known = known_images(index.image_changes(), self.objects)
+        images = [
+            ExportImage(
+                known,
+                next(filter(None, map(paths.get, known.keys)), None),
+                [each for each in known.objects if not each.removed],
+            )
+            for known in self.known
+        ]
         self.images = [image for image in images if image.objects or image.known.adopted or image.known.finished]
+        image_of = {each: image for image in images for each in image.objects}
+        self.present = {each: image_of[each] for each in self.objects if each in image_of}  # oldest first
         self.root = images_root({image.known: image.path for image in images}, self.folder)
         is_any_missing = not all(image.path for image in images)
         renamed = {i.path for i in images if is_any_missing and i.path not in i.known.places[-1].paths(self.folder)}
         for image in self.images:
             self._describe(image, renamed)
-        catalogue, used = self.catalogue, (state.category for state in self.objects)
-        listed = [key for key in catalogue.categories if key not in catalogue.renamed]
-        keys = dict.fromkeys([*listed, *catalogue.ids["categories"], *used])
+        catalogue = self.catalogue
+        listed = [key for key in catalogue.entries["categories"] if key not in catalogue.renamed]
+        keys = dict.fromkeys([*listed, *catalogue.ids["categories"], *(each.category for each in self.present)])
         self.categories = {key: catalogue.category(key) for key in keys}
         self.annotation_ids = catalogue.ids["annotations"]
-        for state in self.objects:
-            if state.id not in self.annotation_ids:
-                catalogue.id_of("annotations", state.id)
-
-    def document(self, entries: list[Json]) -> Json:
-        """A COCO document with these images, and with no annotations yet."""
-        catalogue = self.catalogue
-        times = [*(state.saved_at for state in self.states), *(at for at, _ in catalogue.info + catalogue.extras)]
-        times += [at for history in catalogue.categories.values() for at, _ in history]
-        times += [at for image in self.images for at, _ in image.known.entries]
-        tag = {"version": VERSIONS["output"], "saved_at": max(times, default="")}
-        return {
-            "info": merged(catalogue.info) | {TAG: tag},
-            "licenses": [self._license(key, entry) for key, entry in catalogue.licenses.items()],
-            **merged(catalogue.extras),
-            "images": entries,
-            "categories": list(self.categories.values()),
-            "annotations": [],
-        }
-
-    def annotation_line(self, state: ObjectState, image: ExportImage) -> bytes:
-        """An object's COCO entry as JSON, the same way up as its image is listed."""
-        text = state.annotation
-        if state.width == image.entry.get("height") != state.height == image.entry.get("width"):
-            with suppress(NoMaskError):
-                shape = state.height, state.width
-                fields = image.known.redrawn(msgspec.json.decode(text), shape, shape[::-1])
-                text = bytes(encode_annotation(fields))
-        return self._with_ids(state, image, text)
-
-    def upright_annotations(self, image: ExportImage, left_out: Counter[str]) -> Iterator[tuple[Json, str]]:
-        """An image's COCO entries for its upright pixels, with their labels."""
-        for state in image.objects:
-            fields = msgspec.json.decode(self._with_ids(state, image, state.annotation))
-            try:
-                yield image.known.redrawn(fields, (state.height, state.width), image.known.shape or (0, 0)), state.label
-            except NoMaskError as reason:
-                left_out[str(reason)] += 1
-
-    def _with_ids(self, state: ObjectState, image: ExportImage, text: bytes) -> bytes:
-        """Joins text, since decoding and encoding 100,000 annotations would take seconds."""
-        ids = int(self.annotation_ids[state.id]), image.id, self.categories[state.category]["id"]
-        return b'{"id": %d, "image_id": %d, "category_id": %d, %s' % (*ids, text[1:])
+        for each in (each for each in self.present if each.id not in self.annotation_ids):
+            catalogue.id_of("annotations", each.id)
 
     def _describe(self, image: ExportImage, renamed: set[Path | None]) -> None:
         """Sets its id and entry. `renamed` has the files that known images were moved to."""
-        known, entry = image.known, image.known.entry
+        known, entry = image.known, dict(image.known.entry)
         image.id = int(self.catalogue.id_of("images", *known.keys))
         path = image.path or known.last_path(self.folder)
         name = name_from(self.root, path)
@@ -129,7 +99,5 @@ class Snapshot:
             image.entry["license"] = self.catalogue.id_of("licenses", known.license)
         if not image.path:
             named = Path(os.path.normpath(self.root / file_name(image.entry).as_posix()))
-            image.is_replaced = is_file(named) if known.hashes else named in renamed
-
-    def _license(self, key: str, entry: Json) -> Json:
-        return entry | {"id": self.catalogue.id_of("licenses", key)} if "id" in entry else entry
+            is_other = known.hashes or 0 < known.places[0].size != ImageFile(named).size
+            image.is_replaced = is_file(named) if is_other else named in renamed
