@@ -31,47 +31,68 @@ _REGIONS_PER_IMAGE = 6
 class PriorExample(NamedTuple):
     features: torch.Tensor  # (candidates, features)
     credit: torch.Tensor  # (true objects, candidates)
+    weights: torch.Tensor  # (true objects,)
 
 
-def examples(image: LabelledImage, models: Models) -> dict[Generators, PriorExample]:
-    """One training example from the image for each set of models that the guided method may have."""
-    scene = Scene(image.source, models=models)
+def candidate_lists(scene: Scene) -> list[Candidates]:
+    """The scene's candidates under each set of models that the guided method may have."""
     patches, facts = sam_proposals(scene)
     by_points = np.flatnonzero(facts[:, 0] != ProposalSource.DETECTION)
     undetected = described(
         [Outline(patches[i]) for i in by_points], facts[by_points], None, *regions(scene), scene.shape
     )
-    truths = [Outline(target.patch()) for target in image.targets if target.shape == scene.shape]
-
-    def example(found: Candidates) -> PriorExample:
-        count = len(found.outlines)
-        f1 = Stack([*found.outlines, *truths]).f1(count, least=0.4)[:, :count]
-        # Credit is relative to the best candidate's F1, so that a small object counts as much as a large one.
-        best = np.maximum(f1.max(axis=1, keepdims=True), 0.75)
-        return PriorExample(torch.from_numpy(found.features), torch.from_numpy(np.exp((f1 - best) / _NEARNESS)).float())
-
-    lists = candidates(scene, with_models=True), undetected, candidates(scene, with_models=False)
-    return {found.generators: example(found) for found in lists}
+    return [candidates(scene, with_models=True), undetected, candidates(scene, with_models=False)]
 
 
-def fitted(seen: list[PriorExample]) -> list[torch.Tensor]:
+def true_outlines(image: LabelledImage, scene: Scene) -> list[Outline]:
+    return [Outline(target.patch()) for target in image.targets if target.shape == scene.shape]
+
+
+def credit_of(found: Candidates, truths: list[Outline]) -> torch.Tensor:
+    """It is relative to the best candidate's F1, so that a small object counts as much as a large one."""
+    count = len(found.outlines)
+    f1 = Stack([*found.outlines, *truths]).f1(count, least=0.4)[:, :count]
+    return torch.from_numpy(np.exp((f1 - np.maximum(f1.max(axis=1, keepdims=True), 0.75)) / _NEARNESS)).float()
+
+
+def examples(image: LabelledImage, models: Models) -> dict[Generators, PriorExample]:
+    scene = Scene(image.source, models=models)
+    truths = true_outlines(image, scene)
+    return {
+        found.generators: PriorExample(
+            torch.from_numpy(found.features), credit_of(found, truths), torch.ones(len(truths))
+        )
+        for found in candidate_lists(scene)
+    }
+
+
+def fitted(seen: list[PriorExample], hidden: int = _HIDDEN, decay: float = _DECAY) -> list[torch.Tensor]:
     """Fit the layers that `candidate_prior` reads, by maximum likelihood of the true objects."""
     features = torch.nn.utils.rnn.pad_sequence([example.features for example in seen], batch_first=True)
     absent = features.abs().sum(-1) == 0
-    credit = torch.cat([torch.nn.functional.pad(c, (0, absent.shape[1] - c.shape[1])) for _, c in seen])
+    credit = torch.cat([torch.nn.functional.pad(c, (0, absent.shape[1] - c.shape[1])) for _, c, _ in seen])
+    weights = torch.cat([example.weights for example in seen])
     image_of = torch.tensor([index for index, example in enumerate(seen) for _ in example.credit])
     generator, width = torch.Generator().manual_seed(0), features.shape[-1]
-    shapes = (width, _HIDDEN), (_HIDDEN,), (_HIDDEN,), (width,)
+    shapes = (width, hidden), (hidden,), (hidden,), (width,)
     layers = [(0.1 * torch.randn(shape, generator=generator)).requires_grad_() for shape in shapes]
     optimiser = torch.optim.Adam(layers, lr=0.03)
     for _ in range(_STEPS):
         scores = torch.tanh(features @ layers[0] + layers[1]) @ layers[2] + features @ layers[3]
         prior = scores.masked_fill(absent, -torch.inf).softmax(-1)
-        loss = -((prior[image_of] * credit).sum(-1) + _MISSED).log().mean()
+        loss = -((prior[image_of] * credit).sum(-1) + _MISSED).log() @ weights / weights.sum()
         optimiser.zero_grad()
-        (loss + _DECAY * sum(layer.square().sum() for layer in layers)).backward()
+        (loss + decay * sum(layer.square().sum() for layer in layers)).backward()
         optimiser.step()
     return layers
+
+
+def write_networks(out: Path, networks: dict[Generators, list[torch.Tensor]]) -> None:
+    plain = {
+        generators: [layer.detach().double().numpy().round(4).tolist() for layer in layers]
+        for generators, layers in networks.items()
+    }
+    out.write_text(json.dumps({"version": 1, "networks": plain}) + "\n", encoding="utf-8")
 
 
 def command_line(description: str) -> tuple[Path, Iterable[LabelledImage], Models]:
@@ -92,13 +113,7 @@ def command_line(description: str) -> tuple[Path, Iterable[LabelledImage], Model
 def main() -> None:
     out, images, models = command_line(__doc__)
     seen = [examples(image, models) for image in images]
-    networks = {
-        generators: [
-            layer.detach().double().numpy().round(4).tolist() for layer in fitted([one[generators] for one in seen])
-        ]
-        for generators in get_args(Generators)
-    }
-    out.write_text(json.dumps({"version": 1, "networks": networks}) + "\n", encoding="utf-8")
+    write_networks(out, {name: fitted([one[name] for one in seen]) for name in get_args(Generators)})
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """The catch-all: a belief over every box in the image, as particles, for objects that nothing proposed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -35,10 +35,16 @@ class BoxParticles:
     prior: Places
     particles: Array  # (N, 4), places
     log_weights: Array  # (N,); they sum to the prior mass times the likelihood of all the answers
+    hints: tuple[Reply, ...] = ()  # what was known beforehand, as if it had been answered
 
     @classmethod
-    def begin(cls, prior: Places, mass: float, rng: np.random.Generator) -> Self:
-        return cls(prior, prior.drawn(_PARTICLES, rng), np.full(_PARTICLES, np.log(mass / _PARTICLES)))
+    def begin(cls, prior: Places, mass: float, rng: np.random.Generator, hints: Sequence[Reply] = ()) -> Self:
+        particles = prior.drawn(_PARTICLES, rng)
+        log_weights = np.log(mass / _PARTICLES) + _log_likelihood(prior.measurements(particles), hints)
+        return cls(prior, particles, log_weights.astype(float), tuple(hints))
+
+    def scaled(self, log_factor: float) -> Self:
+        return replace(self, log_weights=self.log_weights + log_factor)
 
     def measurements(self) -> Array:
         return self.prior.measurements(self.particles)
@@ -51,9 +57,9 @@ class BoxParticles:
         total = np.logaddexp.reduce(log_weights)
         weights = np.exp(log_weights - total)
         if 1 / (weights @ weights) > 0.6 * _PARTICLES:
-            return BoxParticles(self.prior, self.particles, log_weights)
-        particles = self._moved(self.particles[resampled(weights, _PARTICLES, rng)], replies, rng)
-        return BoxParticles(self.prior, particles, np.full(_PARTICLES, total - np.log(_PARTICLES)))
+            return replace(self, log_weights=log_weights)
+        particles = self._moved(self.particles[resampled(weights, _PARTICLES, rng)], [*self.hints, *replies], rng)
+        return replace(self, particles=particles, log_weights=np.full(_PARTICLES, total - np.log(_PARTICLES)))
 
     def _moved(self, particles: Array, replies: Sequence[Reply], rng: np.random.Generator) -> Array:
         """Metropolis steps, which spread copies out again and leave the belief as it is."""
@@ -109,5 +115,5 @@ def judged(measurements: Array, replies: Sequence[Reply]) -> tuple[list[Array], 
 
 
 def _log_likelihood(measurements: Array, replies: Sequence[Reply]) -> Array:
-    if_yes, if_no = np.array([(reply.if_yes, reply.if_no) for reply in replies], dtype=np.float32).T
+    if_yes, if_no = np.array([(reply.if_yes, reply.if_no) for reply in replies], dtype=np.float32).reshape(-1, 2).T
     return np.log(if_no + (if_yes - if_no) * chances(measurements, replies)).sum(axis=1)

@@ -42,6 +42,11 @@ class Candidates:
     outlines: list[Outline]
     features: Array  # (N, F)
 
+    @property
+    def detection_scores(self) -> Array:
+        """For each candidate, the detector's score for it or for a near copy."""
+        return self.features[:, 2 * len(ProposalSource) + 2]
+
 
 def regions(scene: BaseScene) -> tuple[list[Outline], Array]:
     """The regions that need no model, and how long each lasted in their tree of merges."""

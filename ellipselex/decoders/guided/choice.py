@@ -8,7 +8,7 @@ import numpy as np
 
 from ellipselex.arrays import Array, Shape
 from ellipselex.decoders.guided.belief import Sample
-from ellipselex.decoders.guided.outlines import AREA, MIDDLE, Outline
+from ellipselex.decoders.guided.outlines import AREA, MIDDLE, Outline, together
 from ellipselex.decoders.guided.probes import (
     Area,
     Dot,
@@ -25,7 +25,7 @@ from ellipselex.decoders.guided.probes import (
     shares_inside,
     stacked,
 )
-from ellipselex.decoders.guided.rivals import rivals, together
+from ellipselex.decoders.guided.rivals import rivals
 from ellipselex.error_model import ErrorModel
 from ellipselex.panoramas import long_axis, section_shape
 from ellipselex.questions import Kind

@@ -6,33 +6,25 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from ellipselex.arrays import Array, Mask
 from ellipselex.decoders.base import Decoder, MethodSpec, Setup
-from ellipselex.decoders.guided.belief import Belief, Prospect, Sample
-from ellipselex.decoders.guided.box_particles import BoxParticles
+from ellipselex.decoders.guided.beginning import first_belief
+from ellipselex.decoders.guided.belief import Prospect, Sample
 from ellipselex.decoders.guided.candidates import candidates
 from ellipselex.decoders.guided.choice import best_probe
 from ellipselex.decoders.guided.estimate import best_mask
 from ellipselex.decoders.guided.growth import Growth
-from ellipselex.decoders.guided.hypotheses import Hypotheses
 from ellipselex.decoders.guided.matches import Match, Standard
 from ellipselex.decoders.guided.offers import Verdicts, allowed_doubt, break_even, error_rate
-from ellipselex.decoders.guided.outlines import Outline, Stack
-from ellipselex.decoders.guided.places import Places
-from ellipselex.decoders.guided.prior import candidate_prior
+from ellipselex.decoders.guided.outlines import Outline
 from ellipselex.decoders.guided.probes import Probe, Reply, as_question
-from ellipselex.decoders.guided.proposers import proposed_regions
 from ellipselex.decoders.guided.stopping import Stopping
 from ellipselex.decoders.guided.sweeps import sweep
 from ellipselex.decoders.guided.view import view_for
 from ellipselex.error_model import ErrorModel, Explanations, Likelihoods
 from ellipselex.geometry import Patch
-from ellipselex.models.inference import detections
 from ellipselex.prompt import Prompt
 from ellipselex.questions import Question
 
-_CATCH_ALL = {"sam and detector": 0.1, "sam": 0.35, "regions": 0.75}  # its share of the prior
-_TAKEN = 0.02  # what is left of the prior of an object that is already selected
 _STEADY = 0.8  # the agreement from which the mask is worth showing
 _WORTH_FINISHING = 0.8  # of the chance of a yes that an offer needs, for the rough mask
 _NEARLY_SURE = 0.15  # the doubt under which a mask that has had a yes lacks only its confirmation
@@ -54,13 +46,7 @@ class GuidedDecoder(Decoder):
     @classmethod
     def begin(cls, setup: Setup) -> Self:
         rng = _rng(setup, 0)
-        found = candidates(setup.scene, with_models=setup.refine == "sam")
-        proposed, their_prior = proposed_regions(setup.scene) if setup.proposing else ([], np.zeros(0))
-        own = 1 - their_prior.sum()
-        outlines, catch_all = found.outlines + proposed, own * _CATCH_ALL[found.generators]
-        prior = np.append((own - catch_all) * candidate_prior(found), their_prior) * _not_taken(outlines, setup.taken)
-        belief = Belief(Hypotheses.begin(outlines, np.log(prior)), BoxParticles.begin(_places(setup), catch_all, rng))
-        growth = Growth(setup)
+        growth, belief = Growth(setup), first_belief(setup, rng)
         if setup.start is not None:
             growth, belief = growth.around(Outline(Patch.of(setup.start)), belief)
         sample = Sample(belief, rng)
@@ -183,20 +169,3 @@ METHOD = MethodSpec(
 
 def _rng(setup: Setup, answers: int, purpose: int = 0) -> np.random.Generator:
     return np.random.default_rng([setup.seed, answers, purpose])
-
-
-def _places(setup: Setup) -> Places:
-    scene = setup.scene
-    if setup.refine != "sam" or not scene.models.detector:
-        return Places(scene.shape, np.zeros((0, 4)), np.zeros(0))
-    detected = detections(scene, scene.models.detector)
-    return Places(scene.shape, detected["boxes"], detected["scores"])
-
-
-def _not_taken(outlines: list[Outline], taken: tuple[Mask, ...]) -> Array:
-    """For each outline, 1 if it is like no taken mask, down to `_TAKEN` if it is one."""
-    earlier = [Outline(Patch.of(mask)) for mask in taken if mask.any()]
-    if not earlier:
-        return np.ones(len(outlines))
-    f1 = Stack([*outlines, *earlier]).f1(len(outlines), least=0.5)[:, : len(outlines)].max(axis=0)
-    return _TAKEN ** np.clip((f1 - 0.5) / 0.3, 0, 1)

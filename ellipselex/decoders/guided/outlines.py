@@ -9,7 +9,7 @@ import numpy as np
 
 from ellipselex.arrays import Array
 from ellipselex.boxes import box_intersections
-from ellipselex.geometry import Patch
+from ellipselex.geometry import Patch, window
 
 _GRID = 48  # cells a side, over the mask's box
 _SAMPLES = 96
@@ -58,6 +58,16 @@ class Outline:
 
 def measured(outlines: Sequence[Outline]) -> Array:
     return np.array([outline.measurements for outline in outlines], dtype=np.float32).reshape(-1, AREA + 1)
+
+
+def together(outlines: Sequence[Outline]) -> Patch:
+    """The union of one or more outlines."""
+    boxes = np.array([outline.patch.box for outline in outlines])
+    corner = boxes[:, :2].min(axis=0)
+    union = np.zeros(boxes[:, 2:].max(axis=0) - corner, dtype=bool)
+    for outline, box in zip(outlines, boxes - np.tile(corner, 2), strict=True):
+        union[window(box)] |= outline.patch.pixels
+    return Patch.at(union, int(corner[0]), int(corner[1]), outlines[0].patch.shape)
 
 
 class Stack:

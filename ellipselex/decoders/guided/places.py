@@ -12,22 +12,28 @@ from ellipselex.decoders.guided.outlines import AREA, BOX, MIDDLE, SPREAD
 from ellipselex.panoramas import section_count, section_shape
 
 # Anywhere: the centre is uniform, and the log size and aspect are normal.
-_MEANS, _DEVIATIONS = np.array([-3.1, 0.35]), np.array([1.15, 0.95])
+_OBJECT_SIZES = np.array([[-3.1, 0.35], [1.15, 0.95]])  # their means and deviations
+_SUBJECT_SIZES = np.array([[-1.1, 0.1], [0.75, 0.65]])
 # Beside a detection: (share of the prior, the centre's deviation as a share of its sides, and of the image's).
 _RINGS = ((0.5, 0.2, 0.01), (0.2, 0.7, 0.03))
 _NEAR_SHIFT, _NEAR_DEVIATIONS = (0, 0, -0.2, 0), (0.38, 0.45)
 _ANCHORS = 60  # detections for each section
-_SCORE_POWER, _SIZE_POWER = 0.7, -0.5
+_SCORE_POWER, _OBJECT_SIZE_POWER, _SUBJECT_SIZE_POWER = 0.7, -0.5, 1.5
 
 
 class Places:
-    """A density over places, from detections' `boxes` (N, 4) and `scores`, of which there may be none."""
+    """A density over places, from detections' `boxes` (N, 4) and `scores`, of which there may be none.
 
-    def __init__(self, shape: Shape, boxes: Array, scores: Array) -> None:
+    `for_subjects` favours large places, for a cut-out.
+    """
+
+    def __init__(self, shape: Shape, boxes: Array, scores: Array, *, for_subjects: bool = False) -> None:
+        self._sizes = _SUBJECT_SIZES if for_subjects else _OBJECT_SIZES
+        size_power = _SUBJECT_SIZE_POWER if for_subjects else _OBJECT_SIZE_POWER
         self.shape, self._unit = shape, section_shape(shape)
         self._extent = np.divide(shape, self._unit, dtype=np.float32)  # of the image, in those units
         anchors = self.of(boxes)
-        weights = (scores + 0.003) ** _SCORE_POWER * np.exp(_SIZE_POWER * anchors[:, 2])
+        weights = (scores + 0.003) ** _SCORE_POWER * np.exp(size_power * anchors[:, 2])
         best = np.argsort(-weights)[: _ANCHORS * section_count(shape)]
         anchors, weights = anchors[best], weights[best] / weights[best].sum()
         others = np.broadcast_to(_NEAR_DEVIATIONS, (len(anchors), 2))
@@ -50,7 +56,7 @@ class Places:
 
     def drawn(self, count: int, rng: np.random.Generator) -> Array:
         centres = rng.random((count, 2)) * self._extent
-        places = np.hstack([centres, rng.normal(_MEANS, _DEVIATIONS, (count, 2))], dtype=np.float32)
+        places = np.hstack([centres, rng.normal(self._sizes[0], self._sizes[1], (count, 2))], dtype=np.float32)
         normals = np.searchsorted(np.cumsum(self._shares), rng.random(count))
         near = normals < len(self._shares)
         places[near] = rng.normal(self._means[normals[near]], self._deviations[normals[near]])
@@ -58,8 +64,9 @@ class Places:
 
     def log_density(self, places: Array) -> Array:
         inside = (np.abs(places[:, :2] / self._extent - 0.5) <= 0.5).all(axis=1)
-        normal = np.exp(-(((places[:, 2:] - _MEANS) / _DEVIATIONS) ** 2).sum(axis=1) / 2)
-        anywhere = self._anywhere * inside * normal / (2 * np.pi * _DEVIATIONS.prod() * self._extent.prod())
+        means, deviations = self._sizes
+        normal = np.exp(-(((places[:, 2:] - means) / deviations) ** 2).sum(axis=1) / 2)
+        anywhere = self._anywhere * inside * normal / (2 * np.pi * deviations.prod() * self._extent.prod())
         places = places.astype(np.result_type(places, self._terms))
         exponents = np.hstack([places**2, places, np.ones((len(places), 1), dtype=np.float32)]) @ self._terms
         return np.log(anywhere + np.exp(np.maximum(exponents, -60)).sum(axis=1) + 1e-30)

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from ellipselex.arrays import Array
-from ellipselex.decoders.guided.candidates import Candidates
+from ellipselex.decoders.guided.candidates import Candidates, Generators
 from ellipselex.models.loading import loaded
 
-_FILE = Path(__file__).with_suffix(".json")
+_OBJECTS, _SUBJECTS = Path(__file__).with_name("prior.json"), Path(__file__).with_name("subject_prior.json")
 _EVEN_SHARE = 0.04  # spread over all candidates alike, for images and wishes unlike those it was fitted on
 
 
@@ -20,8 +20,16 @@ def _networks(path: Path) -> dict[str, list[Array]]:
 
 def candidate_prior(candidates: Candidates) -> Array:
     """Each candidate's prior probability. They sum to 1, unless there are none."""
-    hidden_weights, hidden_biases, output_weights, direct_weights = loaded(_networks, _FILE)[candidates.generators]
-    features = candidates.features
+    return _prior(loaded(_networks, _OBJECTS)[candidates.generators], candidates.features)
+
+
+def subject_prior(generators: Generators, features: Array) -> Array:
+    """The same for a picture's main subject, from `subjects.subject_features`."""
+    return _prior(loaded(_networks, _SUBJECTS)[generators], features)
+
+
+def _prior(layers: list[Array], features: Array) -> Array:
+    hidden_weights, hidden_biases, output_weights, direct_weights = layers
     scores = np.tanh(features @ hidden_weights + hidden_biases) @ output_weights + features @ direct_weights
     odds = np.exp(scores - scores.max(initial=-np.inf))
     return (1 - _EVEN_SHARE) * odds / odds.sum() + _EVEN_SHARE / max(len(odds), 1)

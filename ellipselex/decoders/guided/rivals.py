@@ -1,20 +1,16 @@
 """The few whole objects between which the belief is divided, for the question "Is your object one of these?"."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from ellipselex.arrays import Array
 from ellipselex.decoders.guided.belief import Sample
-from ellipselex.decoders.guided.outlines import AREA, BOX, Outline
-from ellipselex.geometry import Patch, window
-from ellipselex.masks import outline_length, without_specks
+from ellipselex.decoders.guided.outlines import AREA, Outline, together
+from ellipselex.masks import outline_length
 
 _MOST_RIVALS = 6
 _LEAST_SHARE, _LEAST_TOTAL = 0.05, 0.6  # of the belief, for one rival and for all together
 _LEAST_SIZE = 0.03  # a rival's side, as a share of the longer side of all that the view must hold
 _MOST_OVERLAP = 0.15  # of the smaller of two rivals
-_READABLE = 3.0  # the longest outline of all rivals, in heights plus widths of the box around them
+_READABLE = 4.0  # the longest outline of all rivals, in heights plus widths of the box around them
 
 
 def rivals(sample: Sample) -> list[Outline]:
@@ -35,19 +31,5 @@ def rivals(sample: Sample) -> list[Outline]:
     if len(chosen) < 3 or shares[chosen].sum() < _LEAST_TOTAL:
         return []
     found = [sample.outlines[index] for index in chosen]
-    length = sum(outline_length(np.pad(rival.patch.pixels, 1)) for rival in found)
-    return found if length <= _READABLE * sum(np.diff(_corners(rows[chosen, BOX]), axis=0)[0]) * len(found) / 2 else []
-
-
-def together(objects: Sequence[Outline]) -> Patch:
-    """The objects as one area."""
-    boxes = np.array([each.patch.box for each in objects])
-    low, high = _corners(boxes)
-    area = np.zeros(high - low, dtype=bool)
-    for each, box in zip(objects, boxes - np.tile(low, 2), strict=True):
-        area[window(box)] |= without_specks(each.patch.pixels)
-    return Patch.at(area, int(low[0]), int(low[1]), objects[0].patch.shape)
-
-
-def _corners(boxes: Array) -> Array:
-    return np.array([boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)])
+    area = together(found).pixels
+    return found if outline_length(np.pad(area, 1)) <= _READABLE * sum(area.shape) else []

@@ -4,8 +4,9 @@ import numpy as np
 
 from ellipselex.arrays import Box
 from ellipselex.decoders.guided.belief import Sample
+from ellipselex.decoders.guided.outlines import together
 from ellipselex.decoders.guided.probes import Area, Line, as_probe, as_question, line_chances, stacked
-from ellipselex.decoders.guided.rivals import rivals, together
+from ellipselex.decoders.guided.rivals import rivals
 from ellipselex.questions import Question
 
 # The chance of a yes by each step. Early steps take less waiting, so they are given more of it.

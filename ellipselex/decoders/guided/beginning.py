@@ -1,0 +1,83 @@
+"""The belief before any answer: the candidates and their prior, given the task and what is already selected."""
+
+import numpy as np
+
+from ellipselex.arrays import Array
+from ellipselex.decoders.base import Setup
+from ellipselex.decoders.guided.belief import Belief
+from ellipselex.decoders.guided.box_particles import BoxParticles
+from ellipselex.decoders.guided.candidates import Candidates, candidates
+from ellipselex.decoders.guided.hypotheses import Hypotheses
+from ellipselex.decoders.guided.outlines import Outline, Stack, together
+from ellipselex.decoders.guided.places import Places
+from ellipselex.decoders.guided.prior import candidate_prior, subject_prior
+from ellipselex.decoders.guided.probes import Area, Reply, shares_inside
+from ellipselex.decoders.guided.proposers import proposed_regions
+from ellipselex.decoders.guided.subjects import groups, subject_features
+from ellipselex.geometry import Patch
+from ellipselex.models.inference import detections
+
+_CATCH_ALL = {"sam and detector": 0.1, "sam": 0.35, "regions": 0.75}  # its share of the prior
+_CATCH_ALL_FOR_SUBJECTS = 0.5  # of that share, as a prominent subject is seldom missed
+_NOT_A_SUBJECT = 0.1  # the share of cut-outs that are of any object
+# What is left of the prior of an object that is already selected, of a part of one or a union with one, of a box
+# on one, and of anything outside `Setup.within`.
+_TAKEN, _ON_TAKEN, _BOX_ON_TAKEN, _OUTSIDE = 0.02, 0.05, 0.2, 0.02
+
+
+def first_belief(setup: Setup, rng: np.random.Generator) -> Belief:
+    scene, for_subjects = setup.scene, setup.task == "cutout" and setup.within is None
+    found = candidates(scene, with_models=setup.refine == "sam")
+    outlines, prior = _subjects(setup, found) if for_subjects else (found.outlines, candidate_prior(found))
+    proposed, their_prior = proposed_regions(scene) if setup.proposing else ([], np.zeros(0))
+    own = 1 - their_prior.sum()
+    catch_all = own * _CATCH_ALL[found.generators] * (_CATCH_ALL_FOR_SUBJECTS if for_subjects else 1)
+    outlines, prior = outlines + proposed, np.append((own - catch_all) * prior, their_prior)
+    hints = []
+    if taken := [Outline(Patch.of(mask)) for mask in setup.taken if mask.any()]:
+        scores = np.pad(found.detection_scores, (0, len(outlines) - len(found.outlines)))
+        prior = prior * _not_taken(outlines, scores, taken)
+        hints.append(Reply(Area(together(taken)), _BOX_ON_TAKEN, 1))
+    if setup.within is not None and setup.within.any():
+        within = Patch.of(setup.within)
+        prior = prior * _falling(shares_inside(within, Stack(outlines).samples), 0.8, 0.2, _OUTSIDE)
+        hints.append(Reply(Area(within), 1, _OUTSIDE))
+    boxes = BoxParticles.begin(_places(setup, for_subjects=for_subjects), catch_all, rng, hints)
+    # Masks that are found later get their prior on the scale on which all of it adds up to 1.
+    total = np.log(prior.sum() + np.exp(boxes.log_weights).sum())
+    return Belief(Hypotheses.begin(outlines, np.log(prior) - total), boxes.scaled(-total))
+
+
+def _subjects(setup: Setup, found: Candidates) -> tuple[list[Outline], Array]:
+    """The candidates and groups of them, and the prior of each as a cut-out."""
+
+    def compute() -> tuple[list[Outline], Array]:
+        if not found.outlines:
+            return [], np.zeros(0)
+        prior = subject_prior(found.generators, subject_features(setup.scene, found))
+        unions, their_prior = groups(found.outlines, prior, setup.scene.shape)
+        prior = np.append((1 - _NOT_A_SUBJECT) * prior + _NOT_A_SUBJECT * candidate_prior(found), their_prior)
+        return found.outlines + unions, prior / prior.sum()
+
+    return setup.scene.once(("subjects", found.generators), compute)
+
+
+def _places(setup: Setup, *, for_subjects: bool) -> Places:
+    scene = setup.scene
+    if setup.refine != "sam" or not scene.models.detector:
+        return Places(scene.shape, np.zeros((0, 4)), np.zeros(0), for_subjects=for_subjects)
+    detected = detections(scene, scene.models.detector)
+    return Places(scene.shape, detected["boxes"], detected["scores"], for_subjects=for_subjects)
+
+
+def _not_taken(outlines: list[Outline], scores: Array, taken: list[Outline]) -> Array:
+    """What is left of each outline's prior. One that was detected in its own right may lie on a taken one, as a tie."""
+    stack, count = Stack([*outlines, *taken]), len(outlines)
+    f1 = stack.f1(count, least=0.5)[:, :count].max(axis=0)
+    on_taken = _falling(shares_inside(together(taken), stack.samples[:count]), 0.1, 0.5, _ON_TAKEN)
+    return np.minimum(_falling(f1, 0.5, 0.8, _TAKEN), np.maximum(on_taken, scores**2))
+
+
+def _falling(values: Array, start: float, end: float, least: float) -> Array:
+    """A factor that falls from 1 to `least` as the values go from `start` to `end`."""
+    return least ** np.clip((values - start) / (end - start), 0, 1)
