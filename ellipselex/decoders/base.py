@@ -10,6 +10,7 @@ from ellipselex.base_scene import BaseScene
 from ellipselex.error_model import ErrorModel, Explanations, Likelihoods
 from ellipselex.prompt import Prompt
 from ellipselex.questions import Question
+from ellipselex.review.examples import Examples
 
 Effort: TypeAlias = Literal["quick", "careful"]
 Task: TypeAlias = Literal["label", "cutout"]
@@ -29,6 +30,7 @@ class Setup:
         proposing: whether the scene's proposers may be used yet.
         task: "label" for any object, or "cutout" for a prominent subject that is wanted as a picture.
         within: where the object most likely lies, or None.
+        examples: the person's saved objects, which a new one may resemble, or None.
     """
 
     scene: BaseScene
@@ -40,6 +42,7 @@ class Setup:
     proposing: bool = True
     task: Task = "label"
     within: Mask | None = None
+    examples: Examples | None = None
 
 
 class Decoder(ABC):

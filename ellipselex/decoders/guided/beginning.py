@@ -20,6 +20,7 @@ from ellipselex.models.inference import detections
 _CATCH_ALL = {"sam and detector": 0.1, "sam": 0.35, "regions": 0.75}  # its share of the prior
 _CATCH_ALL_FOR_SUBJECTS = 0.5  # of that share, as a prominent subject is seldom missed
 _NOT_A_SUBJECT = 0.1  # the share of cut-outs that are of any object
+_OTHER_OBJECTS, _MOST_RESEMBLING = 0.5, 0.75  # against those like the examples; the largest share of the latter
 # What is left of the prior of an object that is already selected, of a part of one or a union with one, of a box
 # on one, and of anything outside `Setup.within`.
 _TAKEN, _ON_TAKEN, _BOX_ON_TAKEN, _OUTSIDE = 0.02, 0.05, 0.2, 0.02
@@ -33,19 +34,18 @@ def first_belief(setup: Setup, rng: np.random.Generator) -> Belief:
     own = 1 - their_prior.sum()
     catch_all = own * _CATCH_ALL[found.generators] * (_CATCH_ALL_FOR_SUBJECTS if for_subjects else 1)
     outlines, prior = outlines + proposed, np.append((own - catch_all) * prior, their_prior)
-    hints = []
-    if taken := [Outline(Patch.of(mask)) for mask in setup.taken if mask.any()]:
-        scores = np.pad(found.detection_scores, (0, len(outlines) - len(found.outlines)))
-        prior = prior * _not_taken(outlines, scores, taken)
-        hints.append(Reply(Area(together(taken)), _BOX_ON_TAKEN, 1))
-    if setup.within is not None and setup.within.any():
-        within = Patch.of(setup.within)
-        prior = prior * _falling(shares_inside(within, Stack(outlines).samples), 0.8, 0.2, _OUTSIDE)
-        hints.append(Reply(Area(within), 1, _OUTSIDE))
-    boxes = BoxParticles.begin(_places(setup, for_subjects=for_subjects), catch_all, rng, hints)
-    # Masks that are found later get their prior on the scale on which all of it adds up to 1.
-    total = np.log(prior.sum() + np.exp(boxes.log_weights).sum())
-    return Belief(Hypotheses.begin(outlines, np.log(prior) - total), boxes.scaled(-total))
+    scores = np.pad(found.detection_scores, (0, len(outlines) - len(found.outlines)))
+    taken = [Outline(Patch.of(mask)) for mask in setup.taken if mask.any()]
+    within = None if setup.within is None else Patch.of(setup.within)
+    prior = prior * _plausibility(outlines, scores, taken, within)
+    boxes = BoxParticles.begin(_places(setup, for_subjects=for_subjects), catch_all, rng, _hints(taken, within))
+    total = prior.sum() + np.exp(boxes.log_weights).sum()
+    resembling, counts = _resembling(setup)
+    counts = counts * _plausibility(resembling, np.zeros(len(counts)), taken, within)
+    share = min(counts.sum() / (counts.sum() + _OTHER_OBJECTS), _MOST_RESEMBLING)
+    prior = np.append(prior * (1 - share) / total, share * counts / (counts.sum() or 1))
+    # All of it adds up to 1, which is the scale on which masks that are found later get their prior.
+    return Belief(Hypotheses.begin(outlines + resembling, np.log(prior)), boxes.scaled((1 - share) / total))
 
 
 def _subjects(setup: Setup, found: Candidates) -> tuple[list[Outline], Array]:
@@ -62,6 +62,13 @@ def _subjects(setup: Setup, found: Candidates) -> tuple[list[Outline], Array]:
     return setup.scene.once(("subjects", found.generators), compute)
 
 
+def _resembling(setup: Setup) -> tuple[list[Outline], Array]:
+    """Regions like the person's saved examples, with the number of objects that each stands for."""
+    if setup.examples is None or setup.refine != "sam" or setup.task != "label":
+        return [], np.zeros(0)
+    return setup.examples.candidates(setup.scene)
+
+
 def _places(setup: Setup, *, for_subjects: bool) -> Places:
     scene = setup.scene
     if setup.refine != "sam" or not scene.models.detector:
@@ -70,12 +77,24 @@ def _places(setup: Setup, *, for_subjects: bool) -> Places:
     return Places(scene.shape, detected["boxes"], detected["scores"], for_subjects=for_subjects)
 
 
-def _not_taken(outlines: list[Outline], scores: Array, taken: list[Outline]) -> Array:
-    """What is left of each outline's prior. One that was detected in its own right may lie on a taken one, as a tie."""
-    stack, count = Stack([*outlines, *taken]), len(outlines)
-    f1 = stack.f1(count, least=0.5)[:, :count].max(axis=0)
-    on_taken = _falling(shares_inside(together(taken), stack.samples[:count]), 0.1, 0.5, _ON_TAKEN)
-    return np.minimum(_falling(f1, 0.5, 0.8, _TAKEN), np.maximum(on_taken, scores**2))
+def _plausibility(outlines: list[Outline], scores: Array, taken: list[Outline], within: Patch | None) -> Array:
+    """What `taken` and `within` leave of each outline's prior. `scores` are the detector's for the outlines."""
+    left, count = np.ones(len(outlines)), len(outlines)
+    if count and taken:
+        stack = Stack([*outlines, *taken])
+        f1 = stack.f1(count, least=0.5)[:, :count].max(axis=0)
+        on_taken = _falling(shares_inside(together(taken), stack.samples[:count]), 0.1, 0.5, _ON_TAKEN)
+        # What was detected in its own right may well lie on a taken object, as a tie does on a person.
+        left *= np.minimum(_falling(f1, 0.5, 0.8, _TAKEN), np.maximum(on_taken, scores**2))
+    if count and within is not None:
+        left *= _falling(shares_inside(within, Stack(outlines).samples), 0.8, 0.2, _OUTSIDE)
+    return left
+
+
+def _hints(taken: list[Outline], within: Patch | None) -> list[Reply]:
+    """The same for the catch-all, as answers to `most`."""
+    on_taken = [Reply(Area(together(taken)), _BOX_ON_TAKEN, 1)] if taken else []
+    return on_taken if within is None else [*on_taken, Reply(Area(within), 1, _OUTSIDE)]
 
 
 def _falling(values: Array, start: float, end: float, least: float) -> Array:

@@ -43,8 +43,8 @@ class BoxParticles:
         log_weights = np.log(mass / _PARTICLES) + _log_likelihood(prior.measurements(particles), hints)
         return cls(prior, particles, log_weights.astype(float), tuple(hints))
 
-    def scaled(self, log_factor: float) -> Self:
-        return replace(self, log_weights=self.log_weights + log_factor)
+    def scaled(self, factor: float) -> Self:
+        return replace(self, log_weights=self.log_weights + np.log(factor))
 
     def measurements(self) -> Array:
         return self.prior.measurements(self.particles)

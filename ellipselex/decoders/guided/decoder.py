@@ -17,6 +17,7 @@ from ellipselex.decoders.guided.matches import Match, Standard
 from ellipselex.decoders.guided.offers import Verdicts, allowed_doubt, break_even, error_rate
 from ellipselex.decoders.guided.outlines import Outline
 from ellipselex.decoders.guided.probes import Probe, Reply, as_question
+from ellipselex.decoders.guided.progress import progress
 from ellipselex.decoders.guided.stopping import Stopping
 from ellipselex.decoders.guided.sweeps import sweep
 from ellipselex.decoders.guided.view import view_for
@@ -85,7 +86,7 @@ class GuidedDecoder(Decoder):
 
     @property
     def progress(self) -> float:
-        return 1.0 if self.done else min(self.sample.expected_f1, 0.95)
+        return 1.0 if self.done else progress(self.sample, confirming=self._approved is not None)
 
     @property
     def steady(self) -> bool:

@@ -19,7 +19,7 @@ from ellipselex.decoders.guided.outlines import AREA, Outline, f1_with
 _STEPS = np.linspace(-2.5, 2.5, 9, dtype=np.float32)  # the tolerances, in standard deviations
 TOLERANCE_PRIOR = np.exp(-(_STEPS**2) / 2) / np.exp(-(_STEPS**2) / 2).sum()
 # The usual F1 of a right hypothesis with the real object, by its area in pixels.
-_LOG_AREAS, _USUAL_F1 = np.log([100, 20_000]), (0.84, 0.96)
+_LOG_AREAS, _USUAL_F1 = np.log([100, 20_000]), (0.83, 0.975)
 _BOX_ONLY_F1 = 0.9  # stands for the F1 with an object that is known only to have the same box
 
 
@@ -53,7 +53,7 @@ class Match:
         """By how much F1 the mask passes, for each of these hypotheses and each tolerance: (N, tolerances)."""
         near = np.flatnonzero(box_f1(measurements, self.shown.measurements[None])[:, 0] > 0.3)
         f1 = np.zeros(len(outlines), dtype=np.float32)
-        f1[near] = f1_with(self.shown, [outlines[index] for index in near])
+        f1[near] = f1_with(self.shown, [outlines[index] for index in near.tolist()])
         return self._margins(f1)
 
     def margins_in_boxes(self, measurements: Array) -> Array:
