@@ -27,18 +27,10 @@ def blur_background(image: Photograph, mask: ArrayLike) -> Result:
     """
     picture, subject = cut_out(image, mask)
     (height, width), place = subject.shape, window(subject.box)
-    sigma = _BLUR * math.sqrt(height * width)
-    side = math.ceil(max(height, width) * min(_BLURRED_AT / sigma, 1))
-    weights, pixels = np.full((height, width), 255, np.uint8), np.array(premultiplied(picture))
-    weights[place] *= subject.pixels[..., 3] == 0
-    pixels[place] = cv2.copyTo(pixels[place], weights[place])
-    weights, pixels = (reduced(each, side).astype(np.float32) for each in (weights, pixels))
-    trust = np.where(cv2.erode(weights, np.ones((3, 3))) < 255, _BESIDE, 1).astype(np.float32)
-    sums, total = (
-        _blurred(each, sigma * side / max(height, width)) for each in (pixels * trust[..., None], weights * trust)
-    )
-    small = cv2.convertScaleAbs(sums / np.maximum(total, 1e-12)[..., None], alpha=255)
-    pixels = cv2.resize(small, (width, height), interpolation=cv2.INTER_LINEAR)
+    shows, pixels = np.full((height, width), 255, np.uint8), np.array(premultiplied(picture))
+    shows[place] *= subject.pixels[..., 3] == 0
+    pixels[place] = cv2.copyTo(pixels[place], shows[place])
+    cv2.resize(_blurred_where(pixels, shows), (width, height), dst=pixels, interpolation=cv2.INTER_LINEAR)
     lay_over(pixels[place], subject.pixels)
     return Result.of(picture, straight(pixels), "blurred background")
 
@@ -69,6 +61,15 @@ def plain_background(image: Photograph, mask: ArrayLike, colour: str = DEFAULT_C
     return Result.of(picture, pixels, f"{colour if colour.isalpha() else 'plain'} background")
 
 
-def _blurred(values: Array, sigma: float) -> Array:
-    """A Gaussian blur with a faint wide skirt, which reaches behind hair that lies far from any bare background."""
-    return cv2.GaussianBlur(values, (0, 0), sigma) + 1e-4 * cv2.GaussianBlur(values, (0, 0), 4 * sigma)
+def _blurred_where(pixels: Array, shows: Array) -> Array:
+    """A reduced blur of the pixels at which `shows` is 255, spread over the others, which must be zero."""
+    sigma, side = _BLUR * math.sqrt(shows.size), max(shows.shape)
+    scale = min(_BLURRED_AT / sigma, 1)
+    weights, colours = (reduced(each, math.ceil(side * scale)).astype(np.float32) for each in (shows, pixels))
+    trust = np.where(cv2.erode(weights, np.ones((3, 3))) < 255, _BESIDE, 1).astype(np.float32)
+    # The faint wide blur reaches behind hair that lies far from any bare background.
+    sums, total = (
+        cv2.GaussianBlur(each, (0, 0), sigma * scale) + 1e-4 * cv2.GaussianBlur(each, (0, 0), 4 * sigma * scale)
+        for each in (colours * trust[..., None], weights * trust)
+    )
+    return cv2.convertScaleAbs(sums / np.maximum(total, 1e-12)[..., None], alpha=255)

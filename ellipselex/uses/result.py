@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Self
 
 import cv2
+import numpy as np
 import platformdirs
 from PIL import Image
 
@@ -62,7 +63,7 @@ class Result:
         if pixels.shape[2] == 3:
             return cv2.cvtColor(to_srgb(reduced(pixels, side), self.profile), cv2.COLOR_RGB2RGBA)
         if side < max(pixels.shape[:2]):
-            pixels = straight(reduced(cv2.cvtColor(pixels, cv2.COLOR_RGBA2mRGBA), side))
+            pixels = straight(reduced(np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGBA2mRGBA), np.uint8), side))
         if not self.profile:
             return pixels
         return cv2.copyTo(cv2.merge([to_srgb(pixels[..., :3], self.profile), pixels[..., 3]]), pixels[..., 3])

@@ -28,7 +28,7 @@ class UsePreviews:
     def of(cls, workspace: Workspace, saved: SavedObject) -> "UsePreviews":
         """Those of the latest object are kept with its picture."""
         scene = workspace.image.scene
-        latest: list[UsePreviews] = scene.once(cls, list)
+        latest: list[UsePreviews] = scene.once("use previews", list)
         if not latest or latest[0].saved != saved:
             latest[:] = [cls(scene, saved)]
         return latest[0]
