@@ -29,7 +29,8 @@ def hide(image: Photograph, mask: ArrayLike) -> Result:
     picture, mask = checked(image, mask)
     margin = max(_MARGIN * math.sqrt(np.count_nonzero(mask)), _LEAST_MARGIN)
     place = window(padded(bounding_box(mask), (1 + _FADE + 3 * _BLUR) * margin, (mask.shape[0], mask.shape[1])))
-    part, factor = np.array(premultiplied(picture, place)), margin / _FINEST
+    pixels, factor = np.array(premultiplied(picture)), margin / _FINEST
+    part = pixels[place]
     size, solid = (part.shape[1], part.shape[0]), mask[place] * np.uint8(255)
     small = math.ceil(size[0] / factor), math.ceil(size[1] / factor)
     beyond = _beyond_the_margin(cv2.resize(solid, small, interpolation=cv2.INTER_AREA) > 0)
@@ -40,10 +41,9 @@ def hide(image: Photograph, mask: ArrayLike) -> Result:
     np.copyto(part, np.minimum(np.rint(average / _LEVEL) * _LEVEL, 255).astype(np.uint8), where=cover[..., None] == 255)
     blurred = cv2.GaussianBlur(cv2.resize(part, small, interpolation=cv2.INTER_AREA), (0, 0), _BLUR * _FINEST)
     blurred = cv2.resize(blurred, size, interpolation=cv2.INTER_LINEAR)
-    pixels = np.array(premultiplied(picture))
     for rows in bands(part):
         weights = cover[rows] / np.float32(255)
-        pixels[place][rows] = cv2.blendLinear(blurred[rows], part[rows], weights, 1 - weights)
+        part[rows] = cv2.blendLinear(blurred[rows], part[rows], weights, 1 - weights)
     return Result.of(picture, straight(pixels), "blurred out")
 
 

@@ -31,12 +31,12 @@ def cut_out(image: Photograph, mask: ArrayLike) -> tuple[Picture, Matte]:
     return picture, subject
 
 
-def premultiplied(picture: Picture, place: tuple[slice, slice] = (slice(None), slice(None))) -> Array:
-    """A part of a picture in a form that can be averaged: a view of its RGB, or else premultiplied RGBA."""
-    colours = picture.own_colours[place]
+def premultiplied(picture: Picture) -> Array:
+    """A picture in a form that can be averaged: its own RGB, not a copy, or else premultiplied RGBA."""
+    colours = picture.own_colours
     if picture.alpha is None:
         return colours
-    return cv2.cvtColor(cv2.merge([colours, picture.alpha[place]]), cv2.COLOR_RGBA2mRGBA)
+    return cv2.cvtColor(cv2.merge([colours, picture.alpha]), cv2.COLOR_RGBA2mRGBA)
 
 
 def straight(pixels: Array) -> Array:
