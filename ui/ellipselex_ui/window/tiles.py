@@ -12,7 +12,7 @@ from ellipselex_ui.window.canvas import Canvas
 from ellipselex_ui.window.colours import BLUE, GROUND, INK, PANEL, Colour
 from ellipselex_ui.workflow.screen import Tile
 
-ROW = 52  # units of the layout, for an option in a list
+ROW = 58  # units of the layout, for an option in a list
 _GAP, _TEXT = 6, 23
 _WORD_SHAPE, _THUMBNAIL_SHAPE = 3.9, 1.2  # a tile's width over its height
 _FEW = 12  # options, whose names get the width of two columns
@@ -50,7 +50,7 @@ def paint_grid(canvas: Canvas, rect: Rect, tiles: Sequence[Tile], lit: Collectio
         ink, inner = _paint_ground(canvas, cell, on=index in lit), cell.inflate(-cell.width // 14, 0)
         if tile.thumbnail is not None:
             edge = canvas.px(8)
-            inner = inner.move_to(height=min(round(_CAPTION * cell.height) + edge, canvas.px(ROW - 8))).move_to(
+            inner = inner.move_to(height=min(round(_CAPTION * cell.height) + edge, canvas.px(ROW - 14))).move_to(
                 bottom=cell.bottom
             )
             size = max(cell.width - 2 * edge, 1), max(inner.top - cell.top - edge, 1)

@@ -23,8 +23,8 @@ from ellipselex_ui.workflow.workspace import Workspace
 
 # Each use's name in the menu, its question, and its weight while it is not the first.
 _USES = {
-    "crop": ("Save in Pictures", "Save the cut-out in your Pictures?", 0.06),
-    "copy": ("Copy it", "Copy the cut-out, to paste it elsewhere?", 0.06),
+    "crop": ("Save in Pictures", "Save the cut-out in your Pictures?", 0.09),
+    "copy": ("Copy it", "Copy the cut-out, to paste it elsewhere?", 0.09),
     "sticker": ("Sticker", "Save it as a sticker?", 0.04),
     "blur": ("Blurred background", "Save it with its background blurred?", 0.03),
     "hide": ("Blur it out", "Save the photograph with this blurred out?", 0.025),
