@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ellipselex.error_model import Answer
+from ellipselex.selection import Selection
 
 PRESSES_BEFORE_OFFERING_AGAIN = 4  # after a cut-out was turned down
 PRESSES_BEFORE_OFFERING_ANYWAY = 60  # a selection may never be done
@@ -23,8 +24,9 @@ class StoppingPolicy(Struct, frozen=True, kw_only=True):
     noes: int = 0  # presses in a row that said no
     offers: int = 0  # cut-outs that were turned down
 
-    def offers_cutout(self, *, done: bool) -> bool:
-        """Whether to show the cut-out now. `done` is the selection's own advice."""
+    def offers_cutout(self, selection: Selection) -> bool:
+        """Whether to stop the questions and show the cut-out. A method that offers its result by itself goes on."""
+        done = selection.done and not selection.decoder.offers_result
         least = PRESSES_BEFORE_OFFERING_AGAIN if self.offers else 1
         return (done and self.since_offer >= least) or self.since_offer >= PRESSES_BEFORE_OFFERING_ANYWAY
 

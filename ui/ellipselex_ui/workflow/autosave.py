@@ -25,7 +25,7 @@ from ellipselex_ui.workflow.transitions import Next, back_to_work
 from ellipselex_ui.workflow.workspace import Workspace
 
 _VERSION = 2
-_SETTING_UP = places.BindSwitches, places.OfferPractice, places.PracticeRound, places.PracticeResult
+_SETTING_UP = places.BindSwitches, places.ChooseTask, places.OfferPractice, places.PracticeRound, places.PracticeResult
 
 
 class _Stored(msgspec.Struct):
@@ -82,7 +82,7 @@ def restore(workspace: Workspace, noted_picture: Path | None = None) -> Next:
             and workspace.options.matches(log)
         ):
             return _resumed(stored, new, workspace, effects.Resume())
-        if last.attempt.presses:
+        if last.attempt.has_work:
             workspace.set_aside.add(last.attempt, log)
     elif is_last_picture and (len(workspace.queue.paths) > 1 or not isinstance(last.place, places.Closed)):
         return _resumed(stored, new, workspace)
@@ -107,7 +107,7 @@ def _resumed(stored: _Stored, new: State, workspace: Workspace, *first: Effect) 
         return back_to_work(state, *first)  # it was someone else's set-up
     # A run that was killed as it closed must not close the next one too.
     pending = [
-        effects.Save(effect.revisions) if isinstance(effect, effects.Save) else effect
+        replace(effect, occasion="chosen") if isinstance(effect, effects.Save) else effect
         for effect in stored.effects
         if not isinstance(effect, effects.Close)
     ]

@@ -33,13 +33,15 @@ class Begin(Effect, frozen=True):
     """Start selecting a new object, or the replacement for a saved one."""
 
     replaces: str | None = None
-    mend: bool = False  # start from the mask of the object that it replaces
+    mend: bool = False  # fix the mask of the object that it replaces
 
 
-class Reopen(Effect, frozen=True):
-    """Go on improving a saved object."""
+class ChangeCutout(Effect, frozen=True):
+    """Begin the next step on the cut-out, give up a part that is being selected, or go back to a version."""
 
-    saved_id: str
+    how: Literal["fix", "add", "subtract", "invert", "abandon"] | int  # a number is an index in `Selection.versions`
+
+    failure = "The cut-out is unchanged"
 
 
 class Weigh(Effect, frozen=True):
@@ -56,6 +58,8 @@ class Undo(Effect, frozen=True):
 class CutOut(Effect, frozen=True):
     """Make the full-size cut-out, for the person to review."""
 
+    is_accepted: bool = False  # the person has said yes to it in the questions, so it needs no review
+
     busy = Stage.CUTTING, "Cutting it out…"
 
 
@@ -64,6 +68,7 @@ class Save(Effect, frozen=True):
 
     revisions: tuple[str, ...]  # of the picture's objects beforehand. If they differ, the save was done before a kill.
     occasion: Literal["chosen", "quitting", "terminated"] = "chosen"
+    is_guess: bool = False  # the person has been shown the label, but has not been asked about it
 
     busy, lasting, failure = _SAVING, True, "Not saved"
 
@@ -96,8 +101,9 @@ class Resume(Effect, frozen=True):
 
 class ChangeObject(Effect, frozen=True):
     saved_id: str
-    change: Literal["relabel", "remove", "restore"]
+    change: Literal["relabel", "remove", "restore", "revert"]
     label: str = ""
+    revision: int = 0  # whose mask to go back to
 
     busy, lasting = _SAVING, True
 

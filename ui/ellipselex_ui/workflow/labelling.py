@@ -1,5 +1,7 @@
 """What the screens that choose a label share. A `saved_id` of None stands for the cut-out under review."""
 
+from collections.abc import Mapping
+
 from ellipselex.coco.documents import DEFAULT_LABEL
 from ellipselex.label_priors import WeightedLabel, rank_labels
 from ellipselex.labels import COCO_LABELS
@@ -8,6 +10,9 @@ from ellipselex_ui.workflow.screen import CutoutPicture
 from ellipselex_ui.workflow.state import State
 from ellipselex_ui.workflow.transitions import Next
 from ellipselex_ui.workflow.workspace import Workspace
+
+
+_SURE = 0.8  # the chance from which a guessed label is given unasked. Asking takes a press or two, and renaming seven.
 
 
 def picture_of(workspace: Workspace, saved_id: str | None) -> CutoutPicture | None:
@@ -25,6 +30,19 @@ def ranked_labels(state: State, workspace: Workspace) -> list[WeightedLabel]:
     recent = dict.fromkeys(filter(None, [state.last_label or options.label, *workspace.output.labels, options.label]))
     chosen = state.attempt.label if state.attempt else None
     return rank_labels(options.labels or (DEFAULT_LABEL, *COCO_LABELS), list(recent), state.guesses, chosen=chosen)
+
+
+def sure_label(guesses: Mapping[str, float], workspace: Workspace) -> str | None:
+    """The label that is likely enough to be given without asking, if there is one."""
+    options = workspace.options
+    ranked = rank_labels(options.labels or COCO_LABELS, workspace.output.labels, guesses)
+    chances = {name.casefold(): chance for name, chance in guesses.items()}
+    return ranked[0].name if chances.get(ranked[0].name.casefold(), 0) >= _SURE else None
+
+
+def save_unasked(state: State, workspace: Workspace) -> Next:
+    """Save a cut-out whose label is settled: that of the object which it replaces, or the run's one label."""
+    return transitions.save(state, workspace, None if state.current_attempt.replaces else workspace.options.fixed_label)
 
 
 def other_labels(state: State, workspace: Workspace, saved_id: str | None) -> list[WeightedLabel]:

@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ellipselex.error_model import Answer
+from ellipselex.geometry import Patch
 from ellipselex.questions import Question
 from ellipselex.selection import Selection
-from ellipselex_ui.workflow.screen import Cutout, Item, QuestionPicture
+from ellipselex_ui.workflow.screen import Cutout, CutoutPicture, Item, QuestionPicture
 
 
 class Lookahead:
@@ -15,15 +16,22 @@ class Lookahead:
 
     With `sweeping`, a question about a line may become a sweep: several questions about a growing area, which a scan
     shows in turn. The person presses at the first that is true.
-    `so_far` is the earlier cut-out, to show until this selection's own has been made.
+    `saved` are the objects to mark as saved already. `last` is of the question before, whose cut-out so far is shown
+    until this selection's own has been made.
     """
 
-    def __init__(self, selection: Selection, *, sweeping: bool, so_far: Cutout | None = None) -> None:
-        self.selection, self.sweeping, self.so_far = selection, sweeping, so_far
+    def __init__(
+        self, selection: Selection, *, sweeping: bool, saved: tuple[Patch, ...] = (), last: "Lookahead | None" = None
+    ) -> None:
+        self.selection, self.sweeping = selection, sweeping
+        self.so_far: Cutout | None = last.so_far if last else None
         question = selection.question
         self._questions = (selection.decoder.sweep(question) if sweeping else ()) or (question,)
-        pictures = [QuestionPicture(selection.scene, each, selection.lexicon) for each in self._questions]
-        self.picture = pictures[0]
+        pictures = [QuestionPicture(selection.scene, each, selection.lexicon, saved=saved) for each in self._questions]
+        self.picture: QuestionPicture | CutoutPicture = pictures[0]
+        is_offer = question.kind == "match" and selection.decoder.offers_result
+        if is_offer and question.patch and (cutout := Cutout.of(selection.scene, question.patch)):
+            self.picture = CutoutPicture(selection.scene, cutout, question)
         self.items: tuple[Item, ...] = ()  # the steps of a sweep, and "None"
         if pictures[1:]:
             steps = (Item(f"Step {number}", picture=picture) for number, picture in enumerate(pictures, 1))
@@ -48,6 +56,12 @@ class Lookahead:
         if answer.confidence == 1 and not self.items:
             return self._outcomes[not answer.yes].finish()
         return _Outcome(self.selection, self._questions[:1], [answer]).finish()
+
+    @property
+    def repeats_a_yes(self) -> bool:
+        """Whether the question on show has just been answered with yes."""
+        before = self.selection.fork()
+        return before.undo() and self.selection.answers[-1].yes and before.question == self.selection.question
 
     def next_chore(self) -> Callable[[], None] | None:
         """The next short piece of work. The next questions come before the cut-out so far."""

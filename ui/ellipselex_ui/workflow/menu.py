@@ -16,7 +16,7 @@ from ellipselex_ui.workflow.menu_search import Group, MenuSearch, Stake
 from ellipselex_ui.workflow.screen import Item, Pick, Screen, ScreenPicture, Stage, SwitchInput, Tile, Words
 from ellipselex_ui.workflow.state import MenuAnswer, MenuProgress, State
 from ellipselex_ui.workflow.transitions import Next
-from ellipselex_ui.workflow.view import View
+from ellipselex_ui.workflow.view import Timeout, View
 from ellipselex_ui.workflow.workspace import Workspace
 
 THUMBNAIL_ROOM = 20  # options with thumbnails that fit in the window
@@ -36,6 +36,7 @@ class Option:
     question: str = ""  # that offers it alone; left out, its name
     short: str = ""  # stands for it in the name of a range; left out, its name
     thumbnail: Callable[[], Array | None] | None = None  # RGBA, premultiplied; it may be slow
+    picture: ScreenPicture | None = None  # shown in the place of the menu's while this option alone is on offer
 
 
 class Menu(View):
@@ -49,7 +50,7 @@ class Menu(View):
         notice: something that went wrong in making the menu.
         picture: left out, the photograph with its saved objects.
         grid: the options take the picture's place.
-        expired: see `View`.
+        expired, timeout: see `View`.
     """
 
     def __init__(
@@ -63,8 +64,9 @@ class Menu(View):
         picture: ScreenPicture | None = None,
         grid: bool = False,
         expired: Callable[[], bool] = lambda: False,
+        timeout: Timeout | None = None,
     ) -> None:
-        super().__init__(stage, Words(title, hint), expired=expired)
+        super().__init__(stage, Words(title, hint), expired=expired, timeout=timeout)
         self._notice, self._picture, self._grid = notice, picture, grid
         self._offer([option for option in options if isinstance(option, Option)])
 
@@ -86,20 +88,24 @@ class Menu(View):
         search, hint = self._search(progress), usual_hint
         if (favoured := self.option(progress.favoured or "")) and progress.belief[favoured.id] > _NEARLY_SURE:
             hint = f"So far it sounds like: {favoured.name}. Once more, to be sure."
+        if self.timeout and not state.menu:
+            hint = self.timeout.warning
         notice, picture = screen.notice or self._notice, self._picture or screen.picture
         screen = replace(screen, stage=self.stage, notice=notice, picture=picture)
         if len(options) == 2:
-            return replace(screen, words=Words(options[0].question or title, hint, options[0].name, options[1].name))
+            said = Words(options[0].question or title, hint, options[0].name, options[1].name)
+            return replace(screen, words=said, picture=options[0].picture or picture)
         screen = replace(screen, tiles=tuple(self._tiles), grid=self._grid)
         if screen.profile.tuning.scheme == "scan":
-            items = tuple(Item(self._name_of(group), group) for group in search.groups)
+            items = tuple(map(self._item_of, search.groups))
             return replace(screen, words=Words(title, hint or "Press when your choice lights up."), items=items)
-        if len(lit := search.lit) > 1:
+        if len(lit := self._lit(search, progress, state)) > 1:
             hint = " ".join(filter(None, [title + "." * title[-1].isalnum(), usual_hint]))
             return replace(screen, words=Words("Is your choice lit?", hint, "It is lit", "It is not lit"), lit=lit)
         option = options[lit[0]]
         heading = option.question or f"{option.name}?"
-        return replace(screen, words=Words(heading, hint, option.name, "Something else"), lit=lit)
+        said = Words(heading, hint, option.name, "Something else")
+        return replace(screen, words=said, lit=lit, picture=option.picture or picture)
 
     def press(self, state: State, workspace: Workspace, press: SwitchInput, decision: Decision | None) -> Next:
         progress, scanning, is_pair = self._progress(state), workspace.scanning, len(self.options) == 2
@@ -110,7 +116,7 @@ class Menu(View):
             answer, about = None, groups[press.index]
             favoured, chosen = about, search.pick(press.index, errors, groups)
         elif isinstance(press, Answer) and press.chance_yes != 0.5:
-            answer, about = press, groups[0] if scanning and not is_pair else search.lit
+            answer, about = press, groups[0] if scanning and not is_pair else self._lit(search, progress, state)
             favoured = about if press.chance_yes > 0.5 else (1,) if is_pair else ()
             chosen = search.hear(press, errors, about)
         else:
@@ -122,7 +128,10 @@ class Menu(View):
         if chosen is not None:
             return take(_after_learning(state, answers, ids[chosen]), self.options[chosen])
         belief = dict(zip(ids, search.weights.tolist(), strict=True))
-        progress = MenuProgress(belief, ids[favoured[0]] if len(favoured) == 1 else None, answers)
+        said_no = answer is not None and answer.chance_yes < 0.5
+        refused = {*progress.refused, *(ids[index] for index in about if said_no)}
+        still_refused = () if len(refused) == len(ids) else tuple(sorted(refused))
+        progress = MenuProgress(belief, ids[favoured[0]] if len(favoured) == 1 else None, still_refused, answers)
         return Transition(structs.replace(state, menu=progress))
 
     def next_chore(self) -> Callable[[], None] | None:
@@ -144,8 +153,13 @@ class Menu(View):
     def _search(self, progress: MenuProgress) -> MenuSearch:
         return MenuSearch(list(progress.belief.values()), [option.stake for option in self.options])
 
-    def _name_of(self, group: Group) -> str:
-        return self.options[group[0]].name if len(group) == 1 else f"One of these {len(group)}"
+    def _lit(self, search: MenuSearch, progress: MenuProgress, state: State) -> Group:
+        ids = set(progress.refused)
+        return search.lit(state.errors.menus, {index for index, each in enumerate(self.options) if each.id in ids})
+
+    def _item_of(self, group: Group) -> Item:
+        first = self.options[group[0]]
+        return Item(first.name, group, first.picture) if len(group) == 1 else Item(f"One of these {len(group)}", group)
 
 
 def take(state: State, option: Option) -> Next:

@@ -1,6 +1,6 @@
 """A Bayesian search for the option that a person means, from answers of which some are wrong."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from enum import Enum
 
 import numpy as np
@@ -14,6 +14,7 @@ MOST_SCANNED = 12  # options that light up one by one; more do so in groups
 _ALONE = 0.33  # the share from which an option is offered by itself
 _SCAN_SHARE, _SCAN_GROUPS = 0.4, 6  # of what is left, for each group: the early ones take less waiting
 _LATE = 0.75  # of the wrong presses in a scan, at most so many land on the next item
+_BELIEVED = 0.09  # the error rate up to which a no is taken at its word in choosing what to light next
 _LEAST_RATE, _LEAST_WEIGHT = 0.004, 1e-12
 
 
@@ -45,10 +46,13 @@ class MenuSearch:
         self.weights: Array = np.array(weights, dtype=float)
         self._stakes = stakes
 
-    @property
-    def lit(self) -> Group:
-        """The options that a yes stands for."""
-        return (0,) if len(self.weights) == 2 else self._leading(self._ranked, 0.5)
+    def lit(self, errors: ErrorModel, refused: Collection[int] = ()) -> Group:
+        """The options that a yes stands for. Those `refused` wait for all others, unless the person often errs."""
+        if len(self.weights) == 2:
+            return (0,)
+        ranked = self._ranked
+        others = tuple(index for index in ranked if index not in refused or _rate(errors) > _BELIEVED)
+        return self._leading(others or ranked, 0.5)
 
     @property
     def groups(self) -> list[Group]:

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from ellipselex.arrays import Mask
 from ellipselex.coco.documents import DEFAULT_LABEL
-from ellipselex.decoders.base import Effort
+from ellipselex.decoders.base import Effort, Task
 from ellipselex.decoders.registry import DEFAULT_METHOD, Method, method_name
 from ellipselex.error_model import ErrorModel
 from ellipselex.errors import EllipselexError, unknown
@@ -19,7 +19,6 @@ from ellipselex.selection import Selection
 from ellipselex.store import SavedObject
 from ellipselex.store.layout import EXPORTS
 from ellipselex.user_modules import make_importable
-from ellipselex_ui.profiles import SelectionTask
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +26,7 @@ class RunOptions:
     method: Method = DEFAULT_METHOD
     refine: str | None = "sam"
     error_rate: float | ErrorModel | None = None
-    task: SelectionTask = "label"
+    task: Task = "label"
     effort: Effort = "quick"
     seed: int = 0
     label: str | None = None  # of new objects; with `labels`, only the first to be offered
@@ -74,17 +73,24 @@ class RunOptions:
         *,
         errors: ErrorModel | None = None,
         mending: SavedObject | None = None,
+        fixing: Mask | None = None,
         taken: Iterable[Mask] = (),
         wait: bool = True,
     ) -> Selection:
-        """Start a selection. `errors` is what has been learned of the person, and replaces `error_rate`."""
-        return scene.select(
-            self.method,
-            refine=self.refine,
-            error_rate=errors or self.error_rate,
-            seed=self.seed,
-            effort=self.effort,
-            taken=taken,
-            start=mending.mask() if mending else None,
-            wait=wait,
-        )
+        """Start a selection. `errors` is what has been learned of the person, and replaces `error_rate`.
+
+        `mending` is an object to improve by the usual questions, and `fixing` a mask whose flaws are to be found.
+        """
+        options: dict[str, Any] = {
+            "method": self.method,
+            "refine": self.refine,
+            "error_rate": errors or self.error_rate,
+            "seed": self.seed,
+            "effort": self.effort,
+            "taken": taken,
+            "wait": wait,
+            "task": self.task,
+        }
+        if fixing is not None:
+            return scene.fix(fixing, **options)
+        return scene.select(start=mending.mask() if mending else None, **options)

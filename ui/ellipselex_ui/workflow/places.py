@@ -28,7 +28,8 @@ class Questions(Place, frozen=True):
 
 
 class QuestionMenu(Place, frozen=True):
-    pass
+    held: Answer | None = None  # a no that came after a rest. It may be the person's answer, or their way to the menu.
+    is_unasked: bool = False  # the menu has come up by itself
 
 
 class KeepWorking(Place, frozen=True):
@@ -47,8 +48,13 @@ class CutoutReview(Place, frozen=True):
     pass
 
 
+class Versions(Place, frozen=True):
+    saved_id: str | None = None  # the saved object whose revisions to show, or None for the cut-out under review
+
+
 class LabelList(Place, frozen=True):
     saved_id: str | None = None  # the saved object to relabel, or None for the cut-out under review
+    has_declined: bool = True  # the likeliest label has been offered already
 
 
 class Spelling(Place, frozen=True):
@@ -117,6 +123,11 @@ class LabelFiles(Place, frozen=True):
 class BindSwitches(Place, frozen=True):
     bound: tuple[str, ...] = ()  # the controls for yes, no and the menu, as far as they are known
     pressed_once: str = ""  # the control that a second press would bind
+    is_first_start: bool = False
+
+
+class ChooseTask(Place, frozen=True):
+    pass
 
 
 class OfferPractice(Place, frozen=True):

@@ -14,7 +14,8 @@ from ellipselex.arrays import Array, Mask
 from ellipselex.base_scene import BaseScene
 from ellipselex.decoders.ellipse.lexicon import Lexicon
 from ellipselex.error_model import Answer
-from ellipselex.geometry import Patch, window
+from ellipselex.finishing import matte
+from ellipselex.geometry import Patch, bounding_box, window
 from ellipselex.images import reduced
 from ellipselex.questions import Question
 from ellipselex_devices.signals import ANY, MENU, NO, YES, Decision
@@ -65,6 +66,7 @@ class Stage(Enum):
     DOWNLOADING = auto()  # the same, but it may take minutes, so there is a way past
     CUTTING = auto()
     REVIEW = auto()
+    VERSIONS = auto()
     LABELS = auto()
     SPELLING = auto()
     SAVING = auto()
@@ -80,6 +82,7 @@ class Stage(Enum):
     EXPORTING = auto()
     SETTINGS = auto()
     BINDING = auto()
+    TASK = auto()
     TO_PRACTICE = auto()
     PRACTICE = auto()
     PRACTISED = auto()
@@ -89,7 +92,7 @@ class Stage(Enum):
     CLOSED = auto()
 
 
-SETTING_UP = Stage.BINDING, Stage.TO_PRACTICE, Stage.PRACTICE, Stage.PRACTISED
+SETTING_UP = Stage.BINDING, Stage.TASK, Stage.TO_PRACTICE, Stage.PRACTICE, Stage.PRACTISED
 OUTLAST_THE_MENU_SWITCH = Stage.SPELLING, Stage.PAUSED  # one stray press must not drop a word or end a pause
 
 
@@ -121,6 +124,17 @@ class Cutout:
         rgba[..., 3] = reduced(opacity, _CUTOUT_SIDE)
         return cls(cv2.cvtColor(rgba, cv2.COLOR_RGBA2mRGBA), patch.sampled(scene.shape))
 
+    @classmethod
+    def finished(cls, scene: BaseScene, mask: Mask) -> Self | None:
+        """With the soft edges that it is saved with, from a mask of the full size. This is slow for a large one."""
+        if not (plain := cls.of(scene, mask)):
+            return None
+        box, soft = bounding_box(mask), matte(scene, mask)
+        rgba = soft.full_size()[window(box)]
+        if soft.profile:  # the screen applies none
+            rgba = np.dstack([scene.picture.pixels[window(box)], rgba[..., 3]])
+        return cls(reduced(cv2.cvtColor(rgba, cv2.COLOR_RGBA2mRGBA), _CUTOUT_SIDE), plain.patch)
+
 
 @dataclass(frozen=True, eq=False)
 class QuestionPicture:
@@ -135,6 +149,7 @@ class QuestionPicture:
 class CutoutPicture:
     scene: BaseScene
     cutout: Cutout
+    question: Question | None = None  # the `match` that offers it
 
 
 @dataclass(frozen=True, eq=False)
@@ -200,6 +215,11 @@ class Screen:
     items: tuple[Item, ...] = ()  # what a scan goes through, where that is not yes and no
     has_menu: bool = False
     profile: Profile = Profile()  # noqa: RUF009 (frozen)
+
+    @property
+    def question(self) -> Question | None:
+        """The question that the picture shows, if any."""
+        return self.picture.question if isinstance(self.picture, QuestionPicture | CutoutPicture) else None
 
     @property
     def choices(self) -> tuple[str, ...]:

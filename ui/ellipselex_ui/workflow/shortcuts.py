@@ -1,5 +1,8 @@
 """What the menu switch and an assistant's keys do."""
 
+from msgspec.structs import replace
+
+from ellipselex_devices.signals import Decision
 from ellipselex_ui.workflow import effects, places, transitions
 from ellipselex_ui.workflow.engine import Transition
 from ellipselex_ui.workflow.menu import Menu, take
@@ -12,8 +15,12 @@ from ellipselex_ui.workflow.workspace import Workspace
 _OPTION_IDS = {Command.UNDO: "delete", Command.SAVE: "save"}  # a menu that has this option takes it for the key
 
 
-def on_command(state: State, workspace: Workspace, view: View, command: Command) -> Next:
+def on_command(state: State, workspace: Workspace, view: View, command: Command, decision: Decision | None) -> Next:
     stage = view.stage
+    if command is Command.MENU and stage is Stage.ASKING and decision and not decision.control:  # no answer has come
+        if workspace.profile.tuning.respond:  # in timed trials, each answer is given with its screen in view
+            return transitions.open_question_menu(state, is_unasked=True)
+        return Transition(replace(state, has_rested=True))
     if command is Command.CLOSE or (command is Command.QUIT and stage in (Stage.LEAVE, Stage.WAITING)):
         return transitions.save_and_quit(state, workspace, terminated=True)
     if stage in SETTING_UP:
@@ -30,7 +37,7 @@ def on_command(state: State, workspace: Workspace, view: View, command: Command)
         if workspace.has_unfinished:
             return back_to_work(state, effects.TakeUp())
         if workspace.image.objects:
-            return back_to_work(state, effects.Reopen(workspace.image.objects[-1].id))
+            return back_to_work(state, effects.Begin(workspace.image.objects[-1].id, mend=True))
     return Transition(state) if command is Command.SAVE else back_to_work(state)
 
 
@@ -43,6 +50,6 @@ def _during_attempt(state: State, stage: Stage, command: Command) -> Next:
 
 
 def _leave(state: State, workspace: Workspace, *, quitting: bool) -> Next:
-    if state.attempt and state.attempt.presses:
+    if state.attempt and state.attempt.has_work:
         return go(state, places.ConfirmLeaving(quitting))
     return (transitions.save_and_quit if quitting else transitions.save_and_go_on)(state, workspace)

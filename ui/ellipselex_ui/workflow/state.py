@@ -19,6 +19,13 @@ class Attempt(StoppingPolicy, frozen=True, kw_only=True):
     since_menu: int = 0  # presses
     due: Literal["", "finished", "called for"] = ""  # why the cut-out is on offer, if it is
     label: str | None = None  # that the person chose to save it with
+    is_rough: bool = False  # the person chose not to wait for the models
+    is_changed: bool = False  # its cut-out has been fixed or combined. The counts and `presses` are of the last step.
+
+    @property
+    def has_work(self) -> bool:
+        """Whether the person has put any presses into it."""
+        return bool(self.presses or self.is_changed)
 
 
 class MenuAnswer(Struct, frozen=True):
@@ -31,6 +38,7 @@ class MenuProgress(Struct, frozen=True):
 
     belief: dict[str, float]  # the probability of each option, by its id
     favoured: str | None = None  # the one option that the last press spoke for
+    refused: tuple[str, ...] = ()  # the options that got a no, since the last time that all had
     answers: tuple[MenuAnswer, ...] = ()  # the person's own, to learn their error rate from
 
 
@@ -50,6 +58,7 @@ class State(Struct, frozen=True, kw_only=True):
     place: AnyPlace = CurrentWork()
     ranges: tuple[int, ...] = ()  # in a long menu, the index of each range that has been opened
     menu: MenuProgress | None = None
+    has_rested: bool = False  # the question on show has had no answer for a while, so that a no opens the menu
     attempt: Attempt | None = None
 
     person: str  # whom `errors` describes, and on which device
@@ -57,6 +66,7 @@ class State(Struct, frozen=True, kw_only=True):
     scan_presses: int = 0  # in menus, so far
     guesses: dict[str, float] = {}  # the detector's labels for the object that is being labelled
     last_label: str | None = None
+    guessed_id: str | None = None  # the object that was last saved, if its label is a guess that nobody confirmed
 
     news: str = ""  # what was last done, for the main menu to tell
     notice: str = ""  # what went wrong, until the next input

@@ -1,6 +1,7 @@
 """Selecting objects, as a task for the engine. It joins the screens, the handlers and the draft."""
 
 import logging
+import threading
 from collections.abc import Callable
 from functools import partial
 from itertools import accumulate
@@ -41,6 +42,7 @@ class SelectTask:
         self._memory, self._first_notice = memory, notice
         self.view = View(Stage.OPENING, Words(""))
         self._view_state: State | None = None  # what `view` was made from, unless it has to be made again
+        self._timed_out = threading.Event()  # the view's `timeout` has passed
         workspace.wake = lambda: self.wake()
 
     def start(self) -> Next:
@@ -48,7 +50,7 @@ class SelectTask:
         state = replace(state, notice=f"{self._first_notice} {state.notice}".strip())
         pending += tuple(map(effects.Export, self.workspace.output.exporter.interrupted()))
         if self._first_start and not isinstance(state.place, places.BindSwitches):
-            return go(state, places.BindSwitches(), *pending)
+            return go(state, places.BindSwitches(is_first_start=True), *pending)
         return Transition(state, pending)
 
     def enter(self, state: State) -> Next | None:
@@ -58,10 +60,21 @@ class SelectTask:
             view = screens.view_of(state, self.workspace)
             if not isinstance(view, View):
                 return view
-            self.view, self._view_state = view, view_state
+            self.view, self._view_state, self._timed_out = view, view_state, threading.Event()
+            if view.timeout:
+                self._start_timer(view.timeout.seconds, self._timed_out)
             if not isinstance(state.place, places.Searching):
                 self.workspace.queue.stop_search()
         return None
+
+    def _start_timer(self, seconds: float, passed: threading.Event) -> None:
+        def ring() -> None:
+            passed.set()
+            self.wake()
+
+        timer = threading.Timer(seconds, ring)
+        timer.daemon = True
+        timer.start()
 
     def screen(self, state: State, *, busy: bool) -> Screen:
         workspace = self.workspace
@@ -85,7 +98,7 @@ class SelectTask:
     def update(self, state: State, given: Input, decision: Decision | None) -> Next:
         state = replace(state, notice="")
         if isinstance(given, Command):
-            return shortcuts.on_command(state, self.workspace, self.view, given)
+            return shortcuts.on_command(state, self.workspace, self.view, given, decision)
         return self.view.press(state, self.workspace, given, decision)
 
     def perform(self, state: State, effect: Effect) -> Next:
@@ -110,7 +123,7 @@ class SelectTask:
                 workspace.take_selection(selection)
             self._view_state = None
             if isinstance(state.place, places.BindSwitches):  # no switch is bound yet that could end a pause
-                return go(state, places.BindSwitches())
+                return go(state, replace(state.place, bound=(), pressed_once=""))
             back_to = state.place.back_to if isinstance(state.place, places.Paused) else state.place
             return go(state, places.Paused(back_to, by_rapid_presses=True))
 
@@ -129,6 +142,8 @@ class SelectTask:
             return models.start
         if models.pending and models.finished:
             return partial(self._join_models, state)
+        if (timeout := view.timeout) and self._timed_out.is_set() and not state.menu:
+            return lambda: timeout.then
         if view.expired():
             return partial(self._with_new_view, state)
         if not workspace.output.exporter.results.empty():
@@ -145,10 +160,15 @@ class SelectTask:
         if error := workspace.image.models.error:
             workspace.image.models.pending = False
             raise error
-        if not (workspace.join_models() and attempt and attempt.due):
+        if not (workspace.join_models() and attempt):
+            return None
+        if not attempt.due:
+            if isinstance(state.place, places.WaitingForModels | places.Downloading):  # nobody has seen the question
+                workspace.ask_afresh()
             return None
         # The cut-out on offer is no longer the one that would be saved, and the models may have raised doubts.
-        if attempt.due == "finished" and not attempt.offers_cutout(done=workspace.current_selection.done):
+        selection = workspace.current_selection
+        if attempt.due == "finished" and not (selection.accepted or attempt.offers_cutout(selection)):
             state = replace(state, attempt=replace(attempt, due=""))
         return self._with_new_view(state)
 
@@ -193,7 +213,7 @@ class SelectTask:
         workspace.report(reason)
         workspace.image.failed, workspace.upcoming = True, None
         state = replace(state, is_new_picture=False, notice=f"{words.FAILED}: {reason}")
-        if state.attempt and state.attempt.presses and workspace.selection:
+        if state.attempt and state.attempt.has_work and workspace.selection:
             return go(state, places.MainMenu(), effects.SetAside())
         return go(replace(state, attempt=None), places.MainMenu())
 

@@ -4,6 +4,7 @@ from typing import Any, Literal, TypeAlias
 
 from msgspec.structs import replace
 
+from ellipselex.error_model import Answer
 from ellipselex_ui.workflow import effects, places
 from ellipselex_ui.workflow.effects import Effect
 from ellipselex_ui.workflow.engine import Transition
@@ -15,7 +16,7 @@ Next: TypeAlias = Transition[State]
 
 def go(state: State, place: places.Place, *first: Effect) -> Next:
     """Go to a place, after carrying out any effects."""
-    return Transition(replace(state, place=place, ranges=(), menu=None), first)
+    return Transition(replace(state, place=place, ranges=(), menu=None, has_rested=False), first)
 
 
 def back_to_work(state: State, *first: Effect) -> Next:
@@ -32,13 +33,18 @@ def ask(state: State, *first: Effect) -> Next:
     return go(with_attempt(state, due=""), places.Questions(), *first)
 
 
+def answer(state: State, given: Answer, *, never_rests: bool = False) -> Next:
+    """Answer the question on show."""
+    return back_to_work(state, effects.Weigh(given, never_rests))
+
+
 def undo(state: State) -> Next:
     """Take back the last press. From a cut-out that the person called for, only go back to the questions."""
     return ask(state) if state.current_attempt.due == "called for" else ask(state, effects.Undo())
 
 
-def open_question_menu(state: State) -> Next:
-    return go(with_attempt(state, since_menu=0), places.QuestionMenu())
+def open_question_menu(state: State, held: Answer | None = None, *, is_unasked: bool = False) -> Next:
+    return go(with_attempt(state, since_menu=0), places.QuestionMenu(held, is_unasked))
 
 
 def offer_to_stop(state: State) -> Next:
@@ -56,18 +62,19 @@ def decline_cutout(state: State) -> Next:
     return ask(state) if attempt.offers == 1 else offer_to_stop(state)
 
 
-def save(state: State, workspace: Workspace, label: str | None) -> Next:
+def save(state: State, workspace: Workspace, label: str | None, *, is_guess: bool = False) -> Next:
     then: list[Effect] = []
     is_last_step = workspace.options.task == "label" and not state.current_attempt.replaces
     if workspace.profile.work.next_by_itself and workspace.has_next and is_last_step:
         then.append(effects.OpenImage(workspace.image.index + 1, "next"))
-    return back_to_work(with_attempt(state, label=label), effects.Save(workspace.image.revisions), *then)
+    saving = effects.Save(workspace.image.revisions, is_guess=is_guess)
+    return back_to_work(with_attempt(state, label=label), saving, *then)
 
 
 def has_finished_cutout(state: State, workspace: Workspace) -> bool:
     """Whether a cut-out is on offer, and has not been turned down."""
     attempt = state.attempt
-    return bool(attempt and attempt.due and attempt.presses and workspace.current_selection.mask().any())
+    return bool(attempt and attempt.due and attempt.has_work and workspace.current_selection.mask().any())
 
 
 def save_if_finished(
@@ -83,7 +90,7 @@ def save_if_finished(
 
 def leave_object(state: State, *then: Effect) -> Next:
     """Stop working on the object, if there is one. It is set aside if it has any answers, so that none is lost."""
-    if state.attempt and state.attempt.presses:
+    if state.attempt and state.attempt.has_work:
         return back_to_work(state, effects.SetAside(), *then)
     return back_to_work(replace(state, attempt=None), *then)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from ellipselex_devices.signals import Decision
 from ellipselex_ui.workflow.engine import Transition
@@ -13,14 +13,24 @@ from ellipselex_ui.workflow.transitions import Next
 from ellipselex_ui.workflow.workspace import Workspace
 
 
+class Timeout(NamedTuple):
+    """Where a view leads by itself, if no press is made in it."""
+
+    seconds: float
+    then: Next
+    warning: str  # the hint meanwhile
+
+
 class View:
     """The base of all views. Most screens are a `menu.Menu`. By itself, this one only says something.
 
     Once `expired` returns True, the screen function is called again.
     """
 
-    def __init__(self, stage: Stage, words: Words, *, expired: Callable[[], bool] = lambda: False) -> None:
-        self.stage, self.words, self.expired = stage, words, expired
+    def __init__(
+        self, stage: Stage, words: Words, *, expired: Callable[[], bool] = lambda: False, timeout: Timeout | None = None
+    ) -> None:
+        self.stage, self.words, self.expired, self.timeout = stage, words, expired, timeout
 
     def show(self, state: State, screen: Screen) -> Screen:
         """Add this view to `screen`, which has only what all screens share."""

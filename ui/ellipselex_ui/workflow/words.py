@@ -11,6 +11,7 @@ NO_MODELS = "No model could be downloaded, so outlines are rougher (GrabCut). On
 NO_DETECTOR = "The detector could not be downloaded, so objects take more answers. Online, run “ellipselex fetch”."
 RAPID_PRESSES = "Answers came faster than the questions can be read, so they were taken back. Is a switch stuck?"
 FAILED = "The work on this picture failed"
+RESTED = "Take your time. Your answer will count. For the menu, answer no."
 EMPTY_MASK = "Nothing is selected yet, so there is nothing to save."
 
 _BY_KIND: dict[Kind, tuple[str, str, str]] = {
@@ -19,6 +20,10 @@ _BY_KIND: dict[Kind, tuple[str, str, str]] = {
     "point": ("The dot is the spot inside the small ring.", "On my object", "Not on my object"),
     "match": ("Look at the clear shape. It need not be perfect yet.", "That is it", "Something else, or far off"),
     "order": ("", "It comes out clear", "It comes out striped"),
+    "objects": ("A rough outline will do. Yes saves them.", "Right", "Something is wrong"),
+    "missing": ("Say yes if a good part of the gap is there.", "Something is missing there", "Nothing is missing there"),
+    "extra": ("Say yes if a good part of it is there.", "Something is extra there", "Nothing is extra there"),
+    "better": ("Only the marked part changes.", "Take the new one", "Keep the old one"),
 }
 
 _BY_ORDER_STEP = (
@@ -34,16 +39,14 @@ _SWEEPS = {
 }
 
 
-def of_question(question: Question, *, first: bool = False, mending: bool = False, sweep: bool = False) -> Words:
+def of_question(question: Question, *, sweep: bool = False) -> Words:
     # The window veils all but the marked area. People would take "marked" to mean the stripes.
     heading = question.text.replace("marked area", "clear area")
     hint, yes, no = _BY_KIND[question.kind]
     if question.kind == "order":
         hint = _BY_ORDER_STEP[STEP_OF_LETTER[question.focus]]
     if sweep:
-        heading, hint, yes, no = _SWEEPS[question.kind], "The clear area grows. If no step will do, take None.", "", ""
-    if first:
-        hint = f"{'Answer for the object as it should be' if mending else 'Keep your object in mind'}. {hint}"
+        heading, hint, yes, no = _SWEEPS.get(question.kind, "Press at the first step for which this is so"), "The clear area grows. If no step will do, take None.", "", ""
     return Words(heading, hint, yes, no)
 
 
@@ -52,7 +55,7 @@ def how_to_reach_menu(tuning: Tuning) -> str:
     if tuning.scheme == "scan":
         return f"The scan takes {tuning.scan:g} s a step. To undo, pause or quit, press when Menu lights up."
     if tuning.wait and not tuning.respond:
-        return f"To undo, pause or quit, give no answer for {tuning.wait:g} seconds, and the menu comes up."
+        return f"To undo, pause or quit, give no answer for {tuning.wait:g} seconds, and then answer no."
     return "To undo, pause or quit, use the menu that comes up from time to time."
 
 

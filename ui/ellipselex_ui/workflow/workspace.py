@@ -8,19 +8,19 @@ from typing import Self
 
 import msgspec
 
-from ellipselex.decoders.base import Decoder
 from ellipselex.error_estimates import ErrorEstimates
 from ellipselex.error_model import ErrorModel
 from ellipselex.selection import Selection
 from ellipselex.store import SavedObject, Store
 from ellipselex_ui.profiles import Profile
 from ellipselex_ui.workflow import BACKGROUND_THREAD
+from ellipselex_ui.workflow.cutouts import CutoutMaker
 from ellipselex_ui.workflow.image_queue import ImageQueue, QueuedImage, absolute
 from ellipselex_ui.workflow.image_state import ImageState
 from ellipselex_ui.workflow.lookahead import Lookahead
 from ellipselex_ui.workflow.options import RunOptions
 from ellipselex_ui.workflow.output import Output
-from ellipselex_ui.workflow.screen import Cutout, CutoutPicture
+from ellipselex_ui.workflow.screen import CutoutPicture
 from ellipselex_ui.workflow.set_aside import SetAsideObjects
 from ellipselex_ui.workflow.state import RunPosition
 
@@ -38,6 +38,7 @@ class Workspace:
     """
 
     image: ImageState  # set by `open`
+    cutouts: CutoutMaker  # likewise
 
     def __init__(
         self,
@@ -60,7 +61,6 @@ class Workspace:
         self.upcoming: Selection | None = None  # begun in advance, while the person looks at the picture
         self.draft_is_written = False  # by the latest try
         self._lookahead: Lookahead | None = None
-        self._cutout: tuple[Decoder, CutoutPicture] | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -106,7 +106,8 @@ class Workspace:
         self.image = ImageState(queued, self.store, self.options, lambda: self.wake())
         if last:
             last.models.abandoned = True
-        self.selection = self.upcoming = self._lookahead = self._cutout = None
+        self.selection = self.upcoming = self._lookahead = None
+        self.cutouts = CutoutMaker(self.store, self.threads, lambda: self.wake())
 
     @property
     def position(self) -> RunPosition:
@@ -142,11 +143,19 @@ class Workspace:
     def new_selection(
         self, errors: ErrorModel, replaces: SavedObject | None = None, *, mend: bool = False
     ) -> Selection:
-        image, mending = self.image, replaces if mend else None
+        image, fixing = self.image, replaces.mask() if replaces and mend else None
         taken = image.taken(but=replaces)
-        return self.options.begin(
-            image.scene, errors=errors, mending=mending, taken=taken, wait=not image.models.pending
-        )
+        return self.options.begin(image.scene, errors=errors, fixing=fixing, taken=taken, wait=not image.models.pending)
+
+    @property
+    def is_at_part(self) -> bool:
+        """Whether the questions are about a part to add or to take away, and not about the whole cut-out."""
+        return self.current_selection.stage in ("add", "subtract")
+
+    def keep_version(self) -> None:
+        """Note the cut-out as one that the person has seen, and may want back."""
+        self.selection = self.current_selection.fork()
+        self.selection.keep_version()
 
     def take_selection(self, selection: Selection) -> None:
         """Work on a selection that does not follow from the last one by an answer."""
@@ -162,27 +171,34 @@ class Workspace:
             self._lookahead.restart()
         return changed
 
+    def ask_afresh(self) -> None:
+        """Replace the selection's question by the one that it would choose now, as after the models have joined."""
+        selection = self.current_selection
+        selection.pose(selection.decoder.ask(selection.error_model.for_asking(len(selection.answers))))
+        self._lookahead = None
+
     @property
     def lookahead(self) -> Lookahead:
         """The selection's question, with what its answers lead to."""
         last, selection = self._lookahead, self.current_selection
         if not (last and last.selection is selection and last.sweeping == self.scanning):
-            last = self._lookahead = Lookahead(selection, sweeping=self.scanning, so_far=last.so_far if last else None)
+            is_new_label = self.options.task == "label" and selection.stage == "select"
+            saved = tuple(cutout.patch for cutout in self.image.picture.objects.values() if is_new_label)
+            if selection.stage == "add" and selection.start:
+                saved = (selection.start,)
+            last = self._lookahead = Lookahead(selection, sweeping=self.scanning, saved=saved, last=last)
         return last
 
     def cut_out(self) -> CutoutPicture | None:
-        """Make the selection's full-size cut-out, and start encoding its files. None if the mask is empty."""
-        selection = self.current_selection
-        if cutout := Cutout.of(selection.scene, mask := selection.mask(full_size=True)):
-            self.threads.submit(self.store.prepare, self.image.scene, mask)
-            self._cutout = selection.decoder, CutoutPicture(selection.scene, cutout)
+        """Finish the selection's cut-out, and start encoding its files. None if the mask is empty."""
+        self.cutouts.begin(self.current_selection).result()
         return self.cutout
 
     @property
     def cutout(self) -> CutoutPicture | None:
         """The result of `cut_out`, unless the selection has changed since."""
-        is_current = self._cutout and self.selection and self._cutout[0] is self.selection.decoder
-        return self._cutout[1] if self._cutout and is_current else None
+        cutout = self.selection and self.cutouts.finished(self.selection)
+        return CutoutPicture(self.image.scene, cutout) if cutout else None
 
 
 def _name_as_background() -> None:

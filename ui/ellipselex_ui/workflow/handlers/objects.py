@@ -24,7 +24,8 @@ def save(effect: effects.Save, state: State, workspace: Workspace) -> Next:
     # Only now is the error rate learned: answers about an object that was given up say little about it.
     errors = state.errors.after_selection(selection.error_model, scanning=workspace.scanning)
     news = f"Saved as object {saved.number}, “{saved.label}”."
-    state = replace(state, attempt=None, errors=errors, last_label=saved.label, news=news)
+    guessed_id = saved.id if effect.is_guess else None
+    state = replace(state, attempt=None, errors=errors, last_label=saved.label, guessed_id=guessed_id, news=news)
     return go(state, places.UseCutout(saved.id)) if workspace.options.task == "cutout" else Transition(state)
 
 
@@ -35,7 +36,12 @@ def change_object(effect: effects.ChangeObject, state: State, workspace: Workspa
     if effect.change == "relabel":
         if saved.label != effect.label:
             workspace.store.relabel(saved, effect.label)
-        state, news = replace(state, last_label=effect.label), f"is now “{effect.label}”"
+        state, news = replace(state, last_label=effect.label, guessed_id=None), f"is now “{effect.label}”"
+    elif effect.change == "revert":
+        earlier = next(each for each in workspace.store.revisions(saved) if each.revision == effect.revision)
+        if earlier.geometry != saved.geometry:
+            workspace.store.save_mask(workspace.image.scene, earlier.mask(), replaces=saved)
+        news = "is as it was before"
     elif effect.change == "remove":
         workspace.store.remove(saved)
         news = "is removed"

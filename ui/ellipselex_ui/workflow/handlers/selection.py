@@ -4,11 +4,10 @@ import logging
 
 from msgspec.structs import replace
 
-from ellipselex.decoders.registry import describe_method
 from ellipselex.errors import EllipselexError
 from ellipselex.log import Log
 from ellipselex.selection import Selection
-from ellipselex_ui.workflow import effects, places, transitions, words
+from ellipselex_ui.workflow import effects, labelling, places, transitions, words
 from ellipselex_ui.workflow.engine import Transition
 from ellipselex_ui.workflow.handlers.dispatch import perform
 from ellipselex_ui.workflow.set_aside import new_attempt_id
@@ -16,6 +15,7 @@ from ellipselex_ui.workflow.state import Attempt, State
 from ellipselex_ui.workflow.transitions import Next, back_to_work, go, with_attempt
 from ellipselex_ui.workflow.workspace import Workspace
 
+_WITH_CUTOUT = places.CutoutReview, places.LabelList, places.Spelling, places.Versions, places.Paused
 ANSWERS_BETWEEN_MENUS = 15  # for an input that may never rest, and so cannot wait for the menu
 
 
@@ -28,17 +28,17 @@ def begin(effect: effects.Begin, state: State, workspace: Workspace) -> Next:
 
 
 @perform.register
-def reopen(effect: effects.Reopen, state: State, workspace: Workspace) -> Next:
-    """Start from the saved mask. A method that cannot do so goes on from the answers that made the mask."""
-    workspace.image.refresh()  # its log has moved if the output folder has been renamed
-    options, saved = workspace.options, workspace.image.find(effect.saved_id)
-    assert saved
-    can_mend = describe_method(options.method).can_mend
-    has_log = "log" in saved.files and saved.log_path.is_file()
-    if not can_mend and has_log and options.matches(log := Log.load(saved.log_path)):
-        selection = options.resume(workspace.image.scene, log)
-        return _work_on(state, workspace, Attempt(replaces=saved.id, offers=1), selection)
-    return Transition(state, (effects.Begin(saved.id, mend=can_mend),))
+def change_cutout(effect: effects.ChangeCutout, state: State, workspace: Workspace) -> Next:
+    """Go to the questions of the next step or, for a step that has none, to the changed cut-out."""
+    selection, how, last = workspace.current_selection, effect.how, state.current_attempt
+    if isinstance(how, int):
+        selection = selection.restored(how)
+    else:
+        selection = selection.abandoned() if how == "abandon" else selection.then(how)
+    workspace.take_selection(selection)
+    attempt = Attempt(id=last.id, replaces=last.replaces, label=last.label, is_rough=last.is_rough, is_changed=True)
+    state = replace(state, attempt=attempt)
+    return back_to_work(state) if how in ("fix", "add", "subtract") else transitions.call_for_cutout(state)
 
 
 def _work_on(state: State, workspace: Workspace, attempt: Attempt, selection: Selection, *then: effects.Effect) -> Next:
@@ -54,7 +54,9 @@ def weigh(effect: effects.Weigh, state: State, workspace: Workspace) -> Next:
     attempt = state.current_attempt.after_press(given)
     attempt = replace(attempt, presses=(*attempt.presses, len(given)), since_menu=attempt.since_menu + 1)
     state = replace(state, attempt=attempt)
-    if attempt.offers_cutout(done=selection.done):
+    if selection.accepted:
+        return back_to_work(with_attempt(state, due="finished"), effects.CutOut(is_accepted=not workspace.is_at_part))
+    if attempt.offers_cutout(selection):
         return back_to_work(with_attempt(state, due="finished"))
     if attempt.offers_to_stop and len(workspace.queue.paths) > 1:  # whoever opens one picture means to select in it
         return transitions.offer_to_stop(state)
@@ -62,7 +64,7 @@ def weigh(effect: effects.Weigh, state: State, workspace: Workspace) -> Next:
     if between_menus is None:
         between_menus = ANSWERS_BETWEEN_MENUS if effect.never_rests else 0
     if 0 < between_menus <= attempt.since_menu:
-        return transitions.open_question_menu(state)
+        return transitions.open_question_menu(state, is_unasked=True)
     return transitions.ask(state)
 
 
@@ -77,9 +79,19 @@ def undo(effect: effects.Undo, state: State, workspace: Workspace) -> Next:
 
 @perform.register
 def cut_out(effect: effects.CutOut, state: State, workspace: Workspace) -> Next:
-    if picture := workspace.cut_out():
-        return go(replace(state, guesses=workspace.image.guesses(picture.cutout)), places.CutoutReview())
-    return transitions.decline_cutout(replace(state, notice=words.EMPTY_MASK))
+    if not state.attempt:  # it could not be resumed after a kill, and has been set aside
+        return Transition(state)
+    if not (picture := workspace.cut_out()):
+        return transitions.decline_cutout(replace(state, notice=words.EMPTY_MASK))
+    state = replace(state, guesses=workspace.image.guesses(picture.cutout))
+    if not effect.is_accepted:
+        workspace.keep_version()
+        return go(state, places.CutoutReview())
+    if state.current_attempt.replaces or workspace.options.fixed_label:
+        return labelling.save_unasked(state, workspace)
+    if label := labelling.sure_label(state.guesses, workspace):
+        return transitions.save(state, workspace, label, is_guess=True)
+    return go(state, places.LabelList(has_declined=False))
 
 
 @perform.register
@@ -124,12 +136,12 @@ def resume(effect: effects.Resume, state: State, workspace: Workspace) -> Next:
         selection = _replay(workspace, log)
     except EllipselexError as error:
         workspace.report(str(error))
-        if attempt.presses:
+        if attempt.has_work:
             workspace.set_aside.add(attempt, log)
         return back_to_work(replace(state, attempt=None, notice=f"Your unfinished object is set aside: {error}"))
     workspace.take_selection(selection)
     if (
-        isinstance(state.place, places.CutoutReview | places.LabelList | places.Spelling | places.Paused)
+        isinstance(state.place, _WITH_CUTOUT)
         and attempt.due
     ):
         workspace.cut_out()

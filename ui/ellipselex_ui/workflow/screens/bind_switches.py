@@ -28,7 +28,7 @@ _ASK = {
 @screen_of(places.BindSwitches)
 class BindingView(View):
     def __init__(self, place: places.BindSwitches, state: State, workspace: Workspace) -> None:
-        self._bound, self._once = place.bound, place.pressed_once
+        self._place, self._bound, self._once = place, place.bound, place.pressed_once
         self._profile, self._picture = workspace.profile, workspace.image.bare_picture
         super().__init__(Stage.BINDING, self._words())
 
@@ -55,19 +55,24 @@ class BindingView(View):
             return Transition(state)
         control, bound = press.control, self._bound
         if not control:  # a classifier's score says by itself what it means
-            return _finish(state, self._profile.input)
+            return self._finish(state, self._profile.input)
         if "+" in control or not _name(control):  # a profile could not name it
             notice = f"{_name(control) or 'That key'} cannot be used as a switch."
             return Transition(structs.replace(state, notice=notice))
         if control in bound and (control == self._once or len(bound) == 2):  # the person has no further switch
-            return _finish(state, self._spec_for(bound))
+            return self._finish(state, self._spec_for(bound))
         if control != self._once:
-            return go(state, places.BindSwitches(bound, control))
+            return go(state, structs.replace(self._place, pressed_once=control))
         # Another device starts again, so that a double click on the window cannot lock out the person's own switch.
         bound = (control,) if self._is_on_another_device(control) else (*bound, control)
-        return (
-            _finish(state, self._spec_for(bound)) if len(bound) == len(ROLES) else go(state, places.BindSwitches(bound))
-        )
+        if len(bound) == len(ROLES):
+            return self._finish(state, self._spec_for(bound))
+        return go(state, structs.replace(self._place, bound=bound, pressed_once=""))
+
+    def _finish(self, state: State, spec: Spec) -> Next:
+        as_bound = effects.ChangeSettings("work", {"one_switch_on": ""})
+        then = places.ChooseTask() if self._place.is_first_start else places.OfferPractice()
+        return go(state, then, effects.ChangeInput(spec, keep_device=True), as_bound)
 
     def _spec_for(self, bound: tuple[str, ...]) -> Spec:
         spec, kind = self._profile.input, self._device_of(bound[0])
@@ -87,11 +92,6 @@ class BindingView(View):
     def _device_of(self, control: str) -> str:
         own = self._profile.input.kind
         return control.partition(":")[0] if own in _DESKTOP_DEVICES else own
-
-
-def _finish(state: State, spec: Spec) -> Next:
-    as_bound = effects.ChangeSettings("work", {"one_switch_on": ""})
-    return go(state, places.OfferPractice(), effects.ChangeInput(spec, keep_device=True), as_bound)
 
 
 def _name(control: str) -> str:

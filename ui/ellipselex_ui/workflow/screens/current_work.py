@@ -17,7 +17,7 @@ def current_work(place: places.CurrentWork, state: State, workspace: Workspace) 
         return go(state, places.MainMenu())
     if not state.attempt.due:
         return go(state, places.Questions())
-    if workspace.image.models.pending:
+    if workspace.image.models.pending and not state.attempt.is_rough:
         return go(state, places.WaitingForModels())
     return back_to_work(state, effects.CutOut())
 

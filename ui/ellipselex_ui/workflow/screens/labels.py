@@ -20,6 +20,10 @@ def labels(place: places.LabelList, state: State, workspace: Workspace) -> Menu 
     saved_id = place.saved_id
     if not (picture := labelling.picture_of(workspace, saved_id)):
         return back_to_work(state)
+    if place.has_declined:
+        ranked = labelling.other_labels(state, workspace, saved_id)
+    else:
+        ranked = labelling.ranked_labels(state, workspace)
     options = [
         Option(
             f"label:{name}",
@@ -29,7 +33,7 @@ def labels(place: places.LabelList, state: State, workspace: Workspace) -> Menu 
             stake=Stake.SURE,
             question=f"Label it “{name}”?",
         )
-        for name, weight in labelling.other_labels(state, workspace, saved_id)
+        for name, weight in ranked
     ]
     room = int(_ROOM / workspace.profile.display.text_size**2)
     least, is_folded = options[-1].weight, len(options) + 2 > room

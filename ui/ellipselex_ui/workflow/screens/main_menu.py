@@ -32,6 +32,7 @@ def main_menu(place: places.MainMenu, state: State, workspace: Workspace) -> Men
     options = [
         select,
         onward,
+        *_for_last_object(state, workspace),
         workspace.has_unfinished
         and Option("unfinished", "Unfinished object", take_up, 0.12, question="Go back to your unfinished object?"),
         bool(image.objects or image.removed)
@@ -42,7 +43,7 @@ def main_menu(place: places.MainMenu, state: State, workspace: Workspace) -> Men
         and Option("pictures", "Choose a picture", go(state, places.PictureList()), 0.02),
         Option("folders", "Choose a folder", go(state, places.Folders()), 0.015),
         Option("export", "Export", go(state, places.ExportFormats()), 0.01),
-        Option("settings", "Settings", go(state, places.SettingsMenu()), 0.01),
+        Option("settings", "Settings", go(state, places.SettingsMenu()), 0.04),
         Option("quit", "Quit", go(state, places.ConfirmQuitting()), 0.01),
         not image.objects
         and Option(
@@ -50,3 +51,15 @@ def main_menu(place: places.MainMenu, state: State, workspace: Workspace) -> Men
         ),
     ]
     return Menu(Stage.READY, "What next?", options, hint=hint)
+
+
+def _for_last_object(state: State, workspace: Workspace) -> list[Option]:
+    """A short way to the likeliest change: to a label that was only a guess, or to a cut-out of several objects."""
+    image = workspace.image
+    if (guessed := image.find(state.guessed_id)) and not guessed.removed:
+        rename, question = go(state, places.LabelList(guessed.id)), f"Is “{guessed.label}” the wrong label?"
+        return [Option("rename", "Rename it", rename, 0.13, question=question)]
+    if workspace.options.task == "cutout" and image.objects:
+        add = back_to_work(state, effects.Begin(image.objects[-1].id, mend=True), effects.ChangeCutout("add"))
+        return [Option("add", "Add to the cut-out", add, 0.13, question="Add another object to your last cut-out?")]
+    return []

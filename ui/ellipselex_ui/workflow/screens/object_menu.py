@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from ellipselex.store import SavedObject
 from ellipselex_ui.workflow import effects, places
+from ellipselex_ui.workflow.changing import changes
 from ellipselex_ui.workflow.labelling import picture_of
 from ellipselex_ui.workflow.menu import Menu, Option
 from ellipselex_ui.workflow.menu_search import Stake
@@ -19,17 +20,18 @@ def object_menu(place: places.ObjectMenu, state: State, workspace: Workspace) ->
     saved, picture = workspace.image.find(place.saved_id), picture_of(workspace, place.saved_id)
     if not (saved and picture):
         return back_to_work(state)
-    back = Option("back", "Go back", back_to_work(state), 0.15)
+    back = Option("back", "Go back", back_to_work(state), 0.1)
     if saved.removed:
         restore = back_to_work(state, effects.ChangeObject(saved.id, "restore"))
-        options = [Option("restore", "Bring it back", restore, 0.15, stake=Stake.SURE), back]
+        options = [Option("restore", "Bring it back", restore, 0.1, stake=Stake.SURE), back]
         return Menu(Stage.OBJECT, f"Bring back {_name(saved)}?", options, picture=picture)
-    improve = back_to_work(state, effects.Reopen(saved.id))
+    has_versions = len({str(each.geometry) for each in workspace.store.revisions(saved)}) > 1
     relabel = go(replace(state, guesses=workspace.image.guesses(picture.cutout)), places.LabelList(saved.id))
     options = [
-        Option("improve", "Improve it", improve, 0.35, question="Improve its outline?"),
-        Option("label", "Change its label", relabel, 0.3),
-        Option("remove", "Remove it", go(state, places.ConfirmRemoving(saved.id)), 0.2),
+        *changes(state, effects.Begin(saved.id, mend=True), task=workspace.options.task),
+        has_versions and Option("versions", "An earlier version", go(state, places.Versions(saved.id)), 0.1),
+        Option("label", "Change its label", relabel, 0.3 if workspace.options.task == "label" else 0.02),
+        Option("remove", "Remove it", go(state, places.ConfirmRemoving(saved.id)), 0.12),
         back,
     ]
     return Menu(Stage.OBJECT, f"Change {_name(saved)}", options, hint=f"This is {_name(saved)}.", picture=picture)

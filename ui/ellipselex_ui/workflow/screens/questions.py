@@ -1,37 +1,115 @@
-"""A question about the object."""
+"""A question about the object. If the method offers its result, the last question is also the screen that saves."""
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from ellipselex.error_model import Answer
+from ellipselex.selection import Selection
 from ellipselex_devices.signals import Decision
-from ellipselex_ui.workflow import effects, places, words
+from ellipselex_ui.workflow import effects, labelling, places, transitions, words
 from ellipselex_ui.workflow.engine import Transition
-from ellipselex_ui.workflow.screen import Pick, Screen, Stage, SwitchInput
+from ellipselex_ui.workflow.screen import Cutout, CutoutPicture, Pick, Screen, Stage, SwitchInput, Words
 from ellipselex_ui.workflow.state import State
-from ellipselex_ui.workflow.transitions import Next
+from ellipselex_ui.workflow.transitions import Next, go
 from ellipselex_ui.workflow.view import View, screen_of
 from ellipselex_ui.workflow.workspace import Workspace
 
+_TO_BEGIN = {
+    "select": "Keep your object in mind.",
+    "fix": "Keep the flaw in mind.",
+    "add": "“Your object” is now the one to add.",
+    "subtract": "“Your object” is now the one to take away.",
+}
+
 
 @screen_of(places.Questions)
-class QuestionView(View):
-    def __init__(self, place: places.Questions, state: State, workspace: Workspace) -> None:
-        self._lookahead, selection = workspace.lookahead, workspace.current_selection
-        first, mending, sweep = not selection.answers, selection.settings.start is not None, bool(self._lookahead.items)
-        super().__init__(Stage.ASKING, words.of_question(selection.question, first=first, mending=mending, sweep=sweep))
+def questions(place: places.Questions, state: State, workspace: Workspace) -> View | Next:
+    selection, attempt = workspace.current_selection, state.current_attempt
+    if workspace.image.models.pending and selection.decoder.offers_result and not attempt.is_rough:
+        # With the models, a prominent subject is often offered at once. A question before that would be wasted.
+        is_first_of_cutout = selection.settings.task == "cutout" and not selection.answers
+        if is_first_of_cutout or selection.question.kind == "match":
+            return go(state, places.WaitingForModels())
+    if isinstance(picture := workspace.lookahead.picture, CutoutPicture):
+        return OfferView(picture, state, workspace)
+    said = words.of_question(selection.question, sweep=bool(workspace.lookahead.items))
+    if not selection.answers:
+        said = said._replace(hint=f"{_TO_BEGIN[selection.stage]} {said.hint}")
+    return QuestionView(said, workspace)
+
+
+class AskingView(View):
+    """What all questions share: an answer is weighed, and a no that comes after a rest opens the menu."""
+
+    def show(self, state: State, screen: Screen) -> Screen:
+        said = self.words._replace(hint=words.RESTED) if state.has_rested else self.words
+        return replace(screen, stage=self.stage, words=said, has_menu=not state.has_rested)
+
+    def press(self, state: State, workspace: Workspace, press: SwitchInput, decision: Decision | None) -> Next:
+        if not isinstance(press, Answer):
+            return Transition(state)
+        if state.has_rested and decision and press.chance_yes < 0.5:
+            return transitions.open_question_menu(state, press)
+        never_rests = bool(decision and (decision.noisy or workspace.profile.tuning.respond) and not workspace.scanning)
+        return transitions.answer(state, press, never_rests=never_rests)
+
+
+class QuestionView(AskingView):
+    def __init__(self, said: Words, workspace: Workspace) -> None:
+        super().__init__(Stage.ASKING, said)
+        self._lookahead = workspace.lookahead
 
     def show(self, state: State, screen: Screen) -> Screen:
         screen, lookahead = super().show(state, screen), self._lookahead
-        return replace(screen, picture=lookahead.picture, items=lookahead.items, so_far=lookahead.so_far, has_menu=True)
+        return replace(screen, picture=lookahead.picture, items=lookahead.items, so_far=lookahead.so_far)
 
     def press(self, state: State, workspace: Workspace, press: SwitchInput, decision: Decision | None) -> Next:
-        never_rests = bool(decision and (decision.noisy or workspace.profile.tuning.respond) and not workspace.scanning)
-        if isinstance(press, Answer):
-            return Transition(state, (effects.Weigh(press, never_rests),))
         if isinstance(press, Pick) and press.index < len(self._lookahead.items):
-            return Transition(state, (effects.Weigh(press.index, never_rests),))
-        return Transition(state)
+            return Transition(state, (effects.Weigh(press.index),))
+        return super().press(state, workspace, press, decision)
 
     def next_chore(self) -> Callable[[], None] | None:
         return self._lookahead.next_chore()
+
+
+class OfferView(QuestionView):
+    """Asks "Is this your object?". If a yes would save it, it gets its final edges while the person looks."""
+
+    def __init__(self, picture: CutoutPicture, state: State, workspace: Workspace) -> None:
+        super().__init__(_words_of_offer(picture, state, workspace), workspace)
+        self._picture, self._cutouts = picture, workspace.cutouts
+        self._may_finish = not workspace.is_at_part
+        self._accepted: Selection | None = None  # the selection after a yes, until its finished cut-out is on show
+
+    def show(self, state: State, screen: Screen) -> Screen:
+        return replace(super().show(state, screen), picture=self._picture, so_far=None)
+
+    def next_chore(self) -> Callable[[], None] | None:
+        if self._accepted and (cutout := self._cutouts.finished(self._accepted)):
+            return partial(self._show_finished, cutout)
+        return super().next_chore() or (self._begin_finishing if self._may_finish else None)
+
+    def _begin_finishing(self) -> None:
+        self._may_finish, after_yes = False, self._lookahead.after(Answer(True))
+        if after_yes.accepted:
+            self._accepted = after_yes
+            self._cutouts.begin(after_yes)
+
+    def _show_finished(self, cutout: Cutout) -> None:
+        self._picture, self._accepted = replace(self._picture, cutout=cutout), None
+
+
+def _words_of_offer(picture: CutoutPicture, state: State, workspace: Workspace) -> Words:
+    attempt, selection = state.current_attempt, workspace.current_selection
+    if workspace.is_at_part:
+        hint, yes = "Only this part is shown. The whole cut-out comes next.", "That is it"
+    elif attempt.replaces or workspace.options.fixed_label:
+        hint, yes = "Yes saves it. A small flaw can be fixed afterwards.", "Save it"
+    elif label := labelling.sure_label(workspace.image.guesses(picture.cutout), workspace):
+        hint, yes = f"Yes saves it as “{label}”. You can rename it or fix a flaw afterwards.", f"Save as “{label}”"
+    else:
+        hint, yes = "Its label comes next. A small flaw can be fixed afterwards.", "That is it"
+    if workspace.lookahead.repeats_a_yes:
+        hint = f"Once more, to be sure. {hint}"
+    return Words(selection.question.text, hint, yes, "Something else, or far off")

@@ -1,7 +1,7 @@
-"""The cut-out as it will be saved."""
+"""A finished cut-out, as it will be saved, and the ways to change it first."""
 
-from ellipselex_ui.workflow import places, transitions
-from ellipselex_ui.workflow.labelling import ranked_labels
+from ellipselex_ui.workflow import labelling, places, transitions
+from ellipselex_ui.workflow.changing import changes
 from ellipselex_ui.workflow.menu import Menu, Option
 from ellipselex_ui.workflow.menu_search import Stake
 from ellipselex_ui.workflow.screen import Stage
@@ -15,18 +15,24 @@ from ellipselex_ui.workflow.workspace import Workspace
 def review(place: places.CutoutReview, state: State, workspace: Workspace) -> Menu | Next:
     if not (picture := workspace.cutout):
         return back_to_work(state)
-    replaces, fixed_label = state.current_attempt.replaces, workspace.options.fixed_label
-    if replaces or fixed_label:
-        title, save = "Save this cut-out?", transitions.save(state, workspace, None if replaces else fixed_label)
-        options = [Option("save", "Save it", save, 0.8, stake=Stake.SURE)]
+    selection = workspace.current_selection
+    if state.current_attempt.replaces or workspace.options.fixed_label:
+        title, save = "Save this cut-out?", labelling.save_unasked(state, workspace)
+        saving = [Option("save", "Save it", save, 0.8, stake=Stake.SURE, question=title)]
     else:
-        label = ranked_labels(state, workspace)[0].name
+        label = labelling.ranked_labels(state, workspace)[0].name
         title, save = f"Save this cut-out as “{label}”?", transitions.save(state, workspace, label)
-        options = [
+        relabel = go(state, places.LabelList())
+        saving = [
             Option("save", f"Save as “{label}”", save, 0.58, stake=Stake.SURE, question=title),
-            Option(
-                "label", "Another label", go(state, places.LabelList()), 0.22, question="Save it with another label?"
-            ),
+            Option("label", "Another label", relabel, 0.22, question="Save it with another label?"),
         ]
-    options.append(Option("improve", "Improve it", transitions.decline_cutout(state), 0.2))
+    has_more = selection.stage != "fix"  # fixing again is the way to more of its questions
+    options = [
+        *saving,
+        has_more and Option("more", "More questions", transitions.decline_cutout(state), 0.1),
+        *changes(state, task=workspace.options.task, weight=0.07),
+        bool(selection.versions) and Option("versions", "An earlier version", go(state, places.Versions()), 0.03),
+        Option("leave", "Leave this object", transitions.leave_object(state), 0.015, stake=Stake.SURE),
+    ]
     return Menu(Stage.REVIEW, title, options, hint="The chequered part will be transparent.", picture=picture)

@@ -1,10 +1,10 @@
-"""The cut-out is due, and the models are still at work. A download may take minutes, so it can be done without."""
+"""The work needs the models, which are not ready yet. A download may take minutes, so it can be done without."""
 
-from ellipselex_ui.workflow import effects, places
+from ellipselex_ui.workflow import places
 from ellipselex_ui.workflow.menu import Menu, Option
 from ellipselex_ui.workflow.screen import Stage, Words
 from ellipselex_ui.workflow.state import State
-from ellipselex_ui.workflow.transitions import Next, back_to_work, go
+from ellipselex_ui.workflow.transitions import Next, back_to_work, go, with_attempt
 from ellipselex_ui.workflow.view import View, screen_of
 from ellipselex_ui.workflow.workspace import Workspace
 
@@ -16,7 +16,8 @@ def waiting_for_models(place: places.WaitingForModels, state: State, workspace: 
         return back_to_work(state)
     if models.download:
         return go(state, places.Downloading())
-    said = Words("Waiting for the model…", "Your cut-out comes next. Closing now saves it as it is.")
+    hint = "Your cut-out comes next. Closing now saves it as it is." if state.attempt and state.attempt.due else ""
+    said = Words("Waiting for the model…", hint or "Pick an object meanwhile, and keep it in mind.")
     return View(Stage.WAITING, said, expired=lambda: bool(models.download) or not models.pending)
 
 
@@ -26,7 +27,7 @@ def downloading(place: places.Downloading, state: State, workspace: Workspace) -
     if not models.download:
         return back_to_work(state)
     options = [
-        Option("rough", "Show a rougher cut-out now", back_to_work(state, effects.CutOut())),
+        Option("rough", "Go on, with rougher outlines", back_to_work(with_attempt(state, is_rough=True))),
         Option("wait", "Wait", go(state, place)),
     ]
     hint = "It is still downloading. If you wait, your cut-out will have a better outline."
