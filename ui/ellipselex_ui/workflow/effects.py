@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 
 from msgspec import Struct
 
+from ellipselex.arrays import Box
 from ellipselex.error_model import Answer
 from ellipselex_devices.spec import Spec
 from ellipselex_ui.workflow.screen import Stage
@@ -99,6 +100,27 @@ class Resume(Effect, frozen=True):
     busy = _RESUMING
 
 
+class Judge(Effect, frozen=True):
+    """Give the review the answer to the proposals on show or, with None, take its last answer back."""
+
+    answer: Answer | None
+    never_rests: bool = False
+
+
+class SaveProposals(Effect, frozen=True):
+    """Save the objects that the review has accepted, and remove any that it has taken back."""
+
+    revisions: tuple[str, ...]  # as for `Save`
+
+    busy, lasting, failure = _SAVING, True, "Not saved"
+
+
+class TakeProposal(Effect, frozen=True):
+    """Make the proposal on show, or the near miss with this box, a cut-out that can be renamed and fixed."""
+
+    near_miss: Box | None = None
+
+
 class ChangeObject(Effect, frozen=True):
     saved_id: str
     change: Literal["relabel", "remove", "restore", "revert"]
@@ -117,8 +139,8 @@ class UseObject(Effect, frozen=True):
     busy, lasting = _SAVING, True
 
 
-class MarkEmpty(Effect, frozen=True):
-    """Record that the picture has nothing to select, so that exports may use it as background."""
+class MarkFinished(Effect, frozen=True):
+    """Record that the picture has nothing more to select. Exports may use it as background if it has no objects."""
 
     busy, lasting = _SAVING, True
 

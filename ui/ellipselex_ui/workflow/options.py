@@ -8,7 +8,7 @@ from typing import Any, Self
 from ellipselex.arrays import Mask
 from ellipselex.coco.documents import DEFAULT_LABEL
 from ellipselex.decoders.base import Effort, Task
-from ellipselex.decoders.registry import DEFAULT_METHOD, Method, method_name
+from ellipselex.decoders.registry import DEFAULT_METHOD, Method, describe_method, method_name
 from ellipselex.error_model import ErrorModel
 from ellipselex.errors import EllipselexError, unknown
 from ellipselex.labels import read_labels
@@ -55,6 +55,16 @@ class RunOptions:
         if self.task == "cutout":
             return self.label or DEFAULT_LABEL
         return None if self.labels else self.label
+
+    @property
+    def proposes(self) -> bool:
+        """Whether the models can propose a picture's objects, and name them."""
+        return self.task == "label" and self.uses_models and describe_method(self.method).uses_detector
+
+    @property
+    def labels_all_at_first(self) -> bool:
+        """Whether "Label everything" is the first choice of someone who has not yet shown what they prefer."""
+        return self.proposes and bool(self.models.detector) and not self.fixed_label
 
     def with_labels(self, file: str) -> Self:
         """With the labels that a file lists, or with COCO's if `file` is empty."""

@@ -62,6 +62,17 @@ class Spelling(Place, frozen=True):
     text: str = ""
 
 
+# While a whole picture is being labelled
+
+
+class Proposals(Place, frozen=True):
+    pass
+
+
+class NearMiss(Place, frozen=True):
+    pass
+
+
 # Between objects
 
 

@@ -66,6 +66,7 @@ class Stage(Enum):
     DOWNLOADING = auto()  # the same, but it may take minutes, so there is a way past
     CUTTING = auto()
     REVIEW = auto()
+    NEAR_MISS = auto()  # a proposal that was turned down, and may only need another name or a fix
     VERSIONS = auto()
     LABELS = auto()
     SPELLING = auto()

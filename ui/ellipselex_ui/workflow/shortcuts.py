@@ -31,22 +31,20 @@ def on_command(state: State, workspace: Workspace, view: View, command: Command,
         return Transition(state)
     if isinstance(view, Menu) and (option := view.option(_OPTION_IDS.get(command, ""))):
         return take(state, option)
+    if command is Command.MENU and stage in (Stage.ASKING, Stage.REVIEW):
+        return transitions.open_question_menu(state)
+    if command is Command.UNDO and stage in (Stage.ASKING, Stage.REVIEW, Stage.MENU):
+        return transitions.undo(state)
     if state.attempt:
-        return _during_attempt(state, stage, command)
+        if command is Command.UNDO and stage is Stage.WAITING:
+            return transitions.undo(state)
+        return transitions.call_for_cutout(state) if command is Command.SAVE else back_to_work(state)
     if command is Command.UNDO and stage is Stage.READY:
         if workspace.has_unfinished:
             return back_to_work(state, effects.TakeUp())
         if workspace.image.objects:
             return back_to_work(state, effects.Begin(workspace.image.objects[-1].id, mend=True))
     return Transition(state) if command is Command.SAVE else back_to_work(state)
-
-
-def _during_attempt(state: State, stage: Stage, command: Command) -> Next:
-    if command is Command.MENU and stage in (Stage.ASKING, Stage.REVIEW):
-        return transitions.open_question_menu(state)
-    if command is Command.UNDO and stage in (Stage.ASKING, Stage.REVIEW, Stage.WAITING, Stage.MENU):
-        return transitions.undo(state)
-    return transitions.call_for_cutout(state) if command is Command.SAVE else back_to_work(state)
 
 
 def _leave(state: State, workspace: Workspace, *, quitting: bool) -> Next:

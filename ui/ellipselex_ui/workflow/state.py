@@ -1,9 +1,10 @@
 """The state of the workflow: plain, immutable data, which is stored after every input and loaded to resume."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
+from ellipselex.arrays import Box
 from ellipselex.error_estimates import ErrorEstimates
 from ellipselex.error_model import Answer
 from ellipselex.stopping import StoppingPolicy
@@ -16,7 +17,6 @@ class Attempt(StoppingPolicy, frozen=True, kw_only=True):
     id: str = ""  # names its file if it is set aside. Ids sort by time.
     replaces: str | None = None  # the id of the saved object that it improves
     presses: tuple[int, ...] = ()  # how many answers each press gave
-    since_menu: int = 0  # presses
     due: Literal["", "finished", "called for"] = ""  # why the cut-out is on offer, if it is
     label: str | None = None  # that the person chose to save it with
     is_rough: bool = False  # the person chose not to wait for the models
@@ -26,6 +26,15 @@ class Attempt(StoppingPolicy, frozen=True, kw_only=True):
     def has_work(self) -> bool:
         """Whether the person has put any presses into it."""
         return bool(self.presses or self.is_changed)
+
+
+class Labelling(Struct, frozen=True, kw_only=True):
+    """Labelling everything in the open picture: first its proposals, and then whatever is missing."""
+
+    record: dict[str, Any] | None = None  # the `Review`'s, once it has begun
+    saved_ids: tuple[str, ...] = ()  # of the review's objects, as far as they have been saved
+    passed: tuple[Box, ...] = ()  # the near misses that have been shown
+    is_reviewed: bool = False  # no more proposals are shown
 
 
 class MenuAnswer(Struct, frozen=True):
@@ -59,7 +68,10 @@ class State(Struct, frozen=True, kw_only=True):
     ranges: tuple[int, ...] = ()  # in a long menu, the index of each range that has been opened
     menu: MenuProgress | None = None
     has_rested: bool = False  # the question on show has had no answer for a while, so that a no opens the menu
+    since_menu: int = 0  # answers to questions
     attempt: Attempt | None = None
+    labelling: Labelling | None = None
+    labels_all: bool | None = None  # whether the person last chose to label everything, or single objects
 
     person: str  # whom `errors` describes, and on which device
     errors: ErrorEstimates
@@ -77,3 +89,8 @@ class State(Struct, frozen=True, kw_only=True):
         """The attempt, for code that runs only while there is one."""
         assert self.attempt is not None
         return self.attempt
+
+    @property
+    def current_labelling(self) -> Labelling:
+        assert self.labelling is not None
+        return self.labelling

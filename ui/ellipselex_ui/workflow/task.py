@@ -21,7 +21,8 @@ from ellipselex_ui.workflow.transitions import Next, back_to_work, go
 from ellipselex_ui.workflow.view import View
 from ellipselex_ui.workflow.workspace import Workspace
 
-_SELECTION_EFFECTS = effects.Weigh, effects.Undo, effects.CutOut
+_SELECTION_EFFECTS = effects.Judge, effects.Weigh, effects.Undo, effects.CutOut
+_QUESTIONS = places.Questions, places.Proposals
 
 
 class SelectTask:
@@ -81,6 +82,7 @@ class SelectTask:
         image, count = workspace.image, len(workspace.queue.paths)
         name, selection = image.queued.path.name, workspace.selection if state.attempt else None
         notices = state.notice, state.export_report, image.notice, workspace.store.notice, words.of_models(image.scene)
+        is_looking = image.models.pending or workspace.proposals.is_searching
         screen = Screen(
             stage=self.view.stage,
             words=Words(""),
@@ -88,7 +90,7 @@ class SelectTask:
             caption=name if count == 1 else f"{image.index + 1} of {count} · {name}",
             answers=_one_for_each_press(selection.answers, state.current_attempt.presses) if selection else (),
             progress=selection.progress if selection else None,
-            status=words.model_status(image.models.download) if image.models.pending else "",
+            status=words.model_status(image.models.download) if is_looking else "",
             notice=next(filter(None, notices), ""),
             has_menu=not busy and self.view.stage is Stage.REVIEW and workspace.scanning,
             profile=workspace.profile,
@@ -148,8 +150,12 @@ class SelectTask:
             return partial(self._with_new_view, state)
         if not workspace.output.exporter.results.empty():
             return partial(self._report_export, state)
-        may_prefetch = workspace.has_next and not (models.pending or image.prefetched_next)
-        return view.next_chore() or (self._prefetch if may_prefetch else None)
+        if chore := view.next_chore():
+            return chore
+        if workspace.options.proposes and workspace.proposals.can_search:
+            return workspace.proposals.search
+        is_busy = models.pending or workspace.proposals.is_searching
+        return self._prefetch if workspace.has_next and not (is_busy or image.prefetched_next) else None
 
     def _begin_in_advance(self, state: State) -> None:
         self.workspace.upcoming = self.workspace.new_selection(state.errors.questions)
@@ -195,7 +201,7 @@ class SelectTask:
         """Go on if possible: only an assistant can start again, and the next run would meet the same failure."""
         workspace, self._view_state = self.workspace, None
         is_users = isinstance(error, EllipselexError)  # theirs to mend, such as a full disk
-        of_selection = isinstance(effect, _SELECTION_EFFECTS) if effect else isinstance(state.place, places.Questions)
+        of_selection = isinstance(effect, _SELECTION_EFFECTS) if effect else isinstance(state.place, _QUESTIONS)
         is_bad_option = is_users and not asked and (not of_selection or error is workspace.image.models.error)
         was_last_resort = isinstance(effect, effects.SetAside) and isinstance(state.place, places.MainMenu)
         if is_bad_option or was_last_resort or (isinstance(effect, effects.Save) and effect.occasion == "terminated"):
@@ -212,7 +218,7 @@ class SelectTask:
             reason = repr(error)[:200]
         workspace.report(reason)
         workspace.image.failed, workspace.upcoming = True, None
-        state = replace(state, is_new_picture=False, notice=f"{words.FAILED}: {reason}")
+        state = replace(state, is_new_picture=False, labelling=None, notice=f"{words.FAILED}: {reason}")
         if state.attempt and state.attempt.has_work and workspace.selection:
             return go(state, places.MainMenu(), effects.SetAside())
         return go(replace(state, attempt=None), places.MainMenu())

@@ -13,6 +13,8 @@ from ellipselex_ui.workflow.workspace import Workspace
 
 Next: TypeAlias = Transition[State]
 
+ANSWERS_BETWEEN_MENUS = 15  # for an input that may never rest, and so cannot wait for the menu
+
 
 def go(state: State, place: places.Place, *first: Effect) -> Next:
     """Go to a place, after carrying out any effects."""
@@ -28,23 +30,37 @@ def with_attempt(state: State, **changes: Any) -> State:
     return replace(state, attempt=replace(state.current_attempt, **changes))
 
 
+def with_labelling(state: State, **changes: Any) -> State:
+    return replace(state, labelling=replace(state.current_labelling, **changes))
+
+
 def ask(state: State, *first: Effect) -> Next:
     """Go to the questions, even if the cut-out was on offer."""
     return go(with_attempt(state, due=""), places.Questions(), *first)
 
 
 def answer(state: State, given: Answer, *, never_rests: bool = False) -> Next:
-    """Answer the question on show."""
-    return back_to_work(state, effects.Weigh(given, never_rests))
+    """Answer the question on show, which is about the object at hand or else about proposals."""
+    return back_to_work(state, (effects.Weigh if state.attempt else effects.Judge)(given, never_rests))
+
+
+def after_answer(state: State, workspace: Workspace, *, never_rests: bool) -> Next:
+    """Go on to the next question. From time to time, an input that `never_rests` gets the menu first."""
+    between_menus, state = workspace.profile.tuning.offer, replace(state, since_menu=state.since_menu + 1)
+    if between_menus is None:
+        between_menus = ANSWERS_BETWEEN_MENUS if never_rests else 0
+    return open_question_menu(state, is_unasked=True) if 0 < between_menus <= state.since_menu else back_to_work(state)
 
 
 def undo(state: State) -> Next:
     """Take back the last press. From a cut-out that the person called for, only go back to the questions."""
-    return ask(state) if state.current_attempt.due == "called for" else ask(state, effects.Undo())
+    if not state.attempt:
+        return back_to_work(state, effects.Judge(None))
+    return ask(state) if state.attempt.due == "called for" else ask(state, effects.Undo())
 
 
 def open_question_menu(state: State, held: Answer | None = None, *, is_unasked: bool = False) -> Next:
-    return go(with_attempt(state, since_menu=0), places.QuestionMenu(held, is_unasked))
+    return go(replace(state, since_menu=0), places.QuestionMenu(held, is_unasked))
 
 
 def offer_to_stop(state: State) -> Next:
@@ -64,7 +80,7 @@ def decline_cutout(state: State) -> Next:
 
 def save(state: State, workspace: Workspace, label: str | None, *, is_guess: bool = False) -> Next:
     then: list[Effect] = []
-    is_last_step = workspace.options.task == "label" and not state.current_attempt.replaces
+    is_last_step = workspace.options.task == "label" and not (state.current_attempt.replaces or state.labelling)
     if workspace.profile.work.next_by_itself and workspace.has_next and is_last_step:
         then.append(effects.OpenImage(workspace.image.index + 1, "next"))
     saving = effects.Save(workspace.image.revisions, is_guess=is_guess)

@@ -8,6 +8,7 @@ from typing import Self
 
 import msgspec
 
+from ellipselex.arrays import Mask
 from ellipselex.error_estimates import ErrorEstimates
 from ellipselex.error_model import ErrorModel
 from ellipselex.selection import Selection
@@ -20,6 +21,7 @@ from ellipselex_ui.workflow.image_state import ImageState
 from ellipselex_ui.workflow.lookahead import Lookahead
 from ellipselex_ui.workflow.options import RunOptions
 from ellipselex_ui.workflow.output import Output
+from ellipselex_ui.workflow.proposals import PictureProposals
 from ellipselex_ui.workflow.screen import CutoutPicture
 from ellipselex_ui.workflow.set_aside import SetAsideObjects
 from ellipselex_ui.workflow.state import RunPosition
@@ -39,6 +41,7 @@ class Workspace:
 
     image: ImageState  # set by `open`
     cutouts: CutoutMaker  # likewise
+    proposals: PictureProposals
 
     def __init__(
         self,
@@ -107,6 +110,7 @@ class Workspace:
         if last:
             last.models.abandoned = True
         self.selection = self.upcoming = self._lookahead = None
+        self.proposals = PictureProposals(self.image, self.threads, lambda: self.wake())
         self.cutouts = CutoutMaker(self.store, self.threads, lambda: self.wake())
 
     @property
@@ -141,10 +145,9 @@ class Workspace:
         return self.selection
 
     def new_selection(
-        self, errors: ErrorModel, replaces: SavedObject | None = None, *, mend: bool = False
+        self, errors: ErrorModel, replaces: SavedObject | None = None, *, fixing: Mask | None = None
     ) -> Selection:
-        image, fixing = self.image, replaces.mask() if replaces and mend else None
-        taken = image.taken(but=replaces)
+        image, taken = self.image, self.image.taken(but=replaces)
         return self.options.begin(image.scene, errors=errors, fixing=fixing, taken=taken, wait=not image.models.pending)
 
     @property

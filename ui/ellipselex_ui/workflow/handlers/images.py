@@ -34,7 +34,7 @@ def open_folder(effect: effects.OpenFolder, state: State, workspace: Workspace) 
 
 def _opened(image: QueuedImage, state: State, workspace: Workspace) -> Next:
     workspace.open(image)
-    state = replace(state, position=workspace.position, is_new_picture=True)
+    state = replace(state, position=workspace.position, is_new_picture=True, labelling=None)
     return back_to_work(with_skipped_files(state, workspace))
 
 

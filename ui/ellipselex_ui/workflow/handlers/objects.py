@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from ellipselex_ui.workflow import effects, places
 from ellipselex_ui.workflow.engine import Transition
 from ellipselex_ui.workflow.handlers.dispatch import perform
+from ellipselex_ui.workflow.handlers.proposals import with_found_object
 from ellipselex_ui.workflow.state import State
 from ellipselex_ui.workflow.transitions import Next, go
 from ellipselex_ui.workflow.workspace import Workspace
@@ -15,9 +16,8 @@ def save(effect: effects.Save, state: State, workspace: Workspace) -> Next:
     if not (attempt := state.attempt):  # it could not be resumed after a kill, and has been set aside
         return Transition(state)
     image, selection = workspace.image, workspace.current_selection
-    # A revision that the effect does not know was saved by the last run, just before it was killed.
-    new = (saved for saved, name in zip(image.objects, image.revisions, strict=True) if name not in effect.revisions)
-    saved = next(new, None) or workspace.output.save(selection, attempt.label, replaces=image.find(attempt.replaces))
+    before_kill = next(image.saved_since(effect.revisions), None)
+    saved = before_kill or workspace.output.save(selection, attempt.label, replaces=image.find(attempt.replaces))
     workspace.objects_changed()
     if effect.occasion != "chosen":
         workspace.report(f"saved the finished mask before closing: {saved.mask_path}")
@@ -26,6 +26,8 @@ def save(effect: effects.Save, state: State, workspace: Workspace) -> Next:
     news = f"Saved as object {saved.number}, “{saved.label}”."
     guessed_id = saved.id if effect.is_guess else None
     state = replace(state, attempt=None, errors=errors, last_label=saved.label, guessed_id=guessed_id, news=news)
+    if not attempt.replaces:
+        state = with_found_object(state, workspace, saved)
     return go(state, places.UseCutout(saved.id)) if workspace.options.task == "cutout" else Transition(state)
 
 
@@ -54,10 +56,11 @@ def change_object(effect: effects.ChangeObject, state: State, workspace: Workspa
 
 
 @perform.register
-def mark_empty(effect: effects.MarkEmpty, state: State, workspace: Workspace) -> Next:
+def mark_finished(effect: effects.MarkFinished, state: State, workspace: Workspace) -> Next:
     workspace.store.finish(workspace.image.scene)
     workspace.objects_changed()
-    return Transition(replace(state, news=f"Noted that {workspace.image.queued.path.name} has nothing to select."))
+    what = "is finished" if workspace.image.objects else "has nothing to select"
+    return Transition(replace(state, labelling=None, news=f"Noted that {workspace.image.queued.path.name} {what}."))
 
 
 @perform.register

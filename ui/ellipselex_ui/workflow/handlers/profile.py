@@ -21,7 +21,7 @@ def change_settings(effect: effects.ChangeSettings, state: State, workspace: Wor
     # What the person chooses takes the place of the command's options, and of a `--label` that would hide its effect.
     if "task" in effect.values:
         workspace.options = dataclasses.replace(workspace.options, task=profile.work.task, label=None)
-        workspace.upcoming = None
+        workspace.upcoming, state = None, replace(state, labelling=None)
     if "labels" in effect.values:
         workspace.options = dataclasses.replace(workspace.options.with_labels(profile.work.labels), label=None)
     if "effort" in effect.values:

@@ -16,15 +16,15 @@ from ellipselex_ui.workflow.transitions import Next, back_to_work, go, with_atte
 from ellipselex_ui.workflow.workspace import Workspace
 
 _WITH_CUTOUT = places.CutoutReview, places.LabelList, places.Spelling, places.Versions, places.Paused
-ANSWERS_BETWEEN_MENUS = 15  # for an input that may never rest, and so cannot wait for the menu
 
 
 @perform.register
 def begin(effect: effects.Begin, state: State, workspace: Workspace) -> Next:
     replaces = workspace.image.find(effect.replaces)
     upcoming, workspace.upcoming = None if replaces else workspace.upcoming, None
-    selection = upcoming or workspace.new_selection(state.errors.questions, replaces, mend=effect.mend)
-    return _work_on(state, workspace, Attempt(replaces=effect.replaces), selection)
+    fixing = replaces.mask() if replaces and effect.mend else None
+    selection = upcoming or workspace.new_selection(state.errors.questions, replaces, fixing=fixing)
+    return work_on(state, workspace, Attempt(replaces=effect.replaces), selection)
 
 
 @perform.register
@@ -41,9 +41,10 @@ def change_cutout(effect: effects.ChangeCutout, state: State, workspace: Workspa
     return back_to_work(state) if how in ("fix", "add", "subtract") else transitions.call_for_cutout(state)
 
 
-def _work_on(state: State, workspace: Workspace, attempt: Attempt, selection: Selection, *then: effects.Effect) -> Next:
+def work_on(state: State, workspace: Workspace, attempt: Attempt, selection: Selection, *then: effects.Effect) -> Next:
+    """Make this the object at hand."""
     workspace.take_selection(selection)
-    return back_to_work(replace(state, attempt=replace(attempt, id=new_attempt_id()), news=""), *then)
+    return back_to_work(replace(state, since_menu=0, attempt=replace(attempt, id=new_attempt_id()), news=""), *then)
 
 
 @perform.register
@@ -52,7 +53,7 @@ def weigh(effect: effects.Weigh, state: State, workspace: Workspace) -> Next:
     before, selection = workspace.current_selection, workspace.lookahead.after(effect.answer)
     workspace.selection, given = selection, selection.answers[len(before.answers) :]
     attempt = state.current_attempt.after_press(given)
-    attempt = replace(attempt, presses=(*attempt.presses, len(given)), since_menu=attempt.since_menu + 1)
+    attempt = replace(attempt, presses=(*attempt.presses, len(given)))
     state = replace(state, attempt=attempt)
     if selection.accepted:
         return back_to_work(with_attempt(state, due="finished"), effects.CutOut(is_accepted=not workspace.is_at_part))
@@ -60,12 +61,7 @@ def weigh(effect: effects.Weigh, state: State, workspace: Workspace) -> Next:
         return back_to_work(with_attempt(state, due="finished"))
     if attempt.offers_to_stop and len(workspace.queue.paths) > 1:  # whoever opens one picture means to select in it
         return transitions.offer_to_stop(state)
-    between_menus = workspace.profile.tuning.offer
-    if between_menus is None:
-        between_menus = ANSWERS_BETWEEN_MENUS if effect.never_rests else 0
-    if 0 < between_menus <= attempt.since_menu:
-        return transitions.open_question_menu(state, is_unasked=True)
-    return transitions.ask(state)
+    return transitions.after_answer(state, workspace, never_rests=effect.never_rests)
 
 
 @perform.register
@@ -114,7 +110,7 @@ def take_up(effect: effects.TakeUp, state: State, workspace: Workspace) -> Next:
             refusals.append(error)
             continue
         attempt = _fitted(attempt, selection, workspace)
-        return _work_on(state, workspace, attempt, selection, effects.DeleteSetAside(path.name))
+        return work_on(state, workspace, attempt, selection, effects.DeleteSetAside(path.name))
     if refusals:
         raise refusals[0]
     return Transition(state)

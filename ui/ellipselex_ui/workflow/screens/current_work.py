@@ -14,7 +14,8 @@ def current_work(place: places.CurrentWork, state: State, workspace: Workspace) 
     if state.is_new_picture:
         return _first_screen(replace(state, is_new_picture=False), workspace)
     if not state.attempt:
-        return go(state, places.MainMenu())
+        is_reviewing = state.labelling and not state.labelling.is_reviewed
+        return go(state, places.Proposals() if is_reviewing else places.MainMenu())
     if not state.attempt.due:
         return go(state, places.Questions())
     if workspace.image.models.pending and not state.attempt.is_rough:
@@ -23,10 +24,11 @@ def current_work(place: places.CurrentWork, state: State, workspace: Workspace) 
 
 
 def _first_screen(state: State, workspace: Workspace) -> Next:
-    """Whoever names a single picture knows it, and gets a question at once, unless that would start a scan."""
+    """Whoever names a single picture gets a question at once, unless that would start a scan or skip a choice."""
     queue = workspace.queue
     if mending := workspace.image.queued.mending:
         return back_to_work(state, effects.Begin(mending.id, mend=True))
-    if len(queue.paths) == 1 and not (workspace.scanning or queue.folder or workspace.has_unfinished):
+    has_choice = queue.folder or workspace.has_unfinished or workspace.options.labels_all_at_first
+    if len(queue.paths) == 1 and not (workspace.scanning or has_choice):
         return back_to_work(state, effects.Begin())
     return back_to_work(state)

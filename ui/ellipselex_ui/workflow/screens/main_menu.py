@@ -1,12 +1,14 @@
 """Between objects: the whole picture with its saved objects, and all that can be done from there."""
 
+import dataclasses
+
 from msgspec.structs import replace
 
 from ellipselex_ui.workflow import effects, places, transitions
 from ellipselex_ui.workflow.menu import Menu, Option
 from ellipselex_ui.workflow.menu_search import Stake
 from ellipselex_ui.workflow.screen import Stage
-from ellipselex_ui.workflow.state import State
+from ellipselex_ui.workflow.state import Labelling, State
 from ellipselex_ui.workflow.transitions import back_to_work, go
 from ellipselex_ui.workflow.view import screen_of
 from ellipselex_ui.workflow.workspace import Workspace
@@ -14,25 +16,28 @@ from ellipselex_ui.workflow.workspace import Workspace
 
 @screen_of(places.MainMenu)
 def main_menu(place: places.MainMenu, state: State, workspace: Workspace) -> Menu:
-    """The first two options never change places, so that the hands can learn them."""
-    image, hint = workspace.image, f"{state.news} Take your time. Pick an object, and keep it in mind.".strip()
+    """The two likeliest options come first: more work on this picture, and going on from it."""
+    image = workspace.image
+    advice = "The saved objects are marked." if state.labelling else "Take your time to look at the picture."
+    hint = f"{state.news} {advice}".strip()
     state = replace(state, export_report="")  # it has been seen once any option is taken
-    begin, take_up = back_to_work(state, effects.Begin()), back_to_work(state, effects.TakeUp())
-    if image.objects:
-        select = Option("select", "Another object", begin, 0.45, question="Select another object here?")
-    else:
-        select = Option("select", "Select an object", begin, 0.55, question="Ready to select an object?")
+    take_up = back_to_work(state, effects.TakeUp())
     if workspace.has_next:
         then = transitions.next_image(state, workspace)
         onward = Option("next", "Next picture", then, 0.3, question="Go on to the next picture?")
     else:
         onward = Option("finish", "Finish", go(state, places.ConfirmFinishing()), 0.3, question="Are you finished?")
+    finished = back_to_work(state, effects.MarkFinished(), effects.OpenImage(image.index + 1, "next"))
+    if state.labelling:
+        select = Option("select", "Select it", back_to_work(state, effects.Begin()), 0.5, question="Is anything missing?")
+        done = Option("done", "Nothing is missing", finished, 0.35, stake=Stake.SURE, question="Is everything labelled?")
+        leading = [select, done, *_for_last_object(state, workspace), dataclasses.replace(onward, weight=0.02)]
+    else:
+        first, *second = _ways_to_begin(state, workspace)
+        leading = [first, onward, *_for_last_object(state, workspace), *second]
     previous = transitions.open_image(state, image.index - 1, "previous")
-    empty = back_to_work(state, effects.MarkEmpty(), effects.OpenImage(image.index + 1, "next"))
     options = [
-        select,
-        onward,
-        *_for_last_object(state, workspace),
+        *leading,
         workspace.has_unfinished
         and Option("unfinished", "Unfinished object", take_up, 0.12, question="Go back to your unfinished object?"),
         bool(image.objects or image.removed)
@@ -45,12 +50,29 @@ def main_menu(place: places.MainMenu, state: State, workspace: Workspace) -> Men
         Option("export", "Export", go(state, places.ExportFormats()), 0.01),
         Option("settings", "Settings", go(state, places.SettingsMenu()), 0.04),
         Option("quit", "Quit", go(state, places.ConfirmQuitting()), 0.01),
-        not image.objects
+        not (image.objects or state.labelling)
         and Option(
-            "empty", "Nothing to select", empty, 0.01, stake=Stake.SURE, question="Is there nothing to select here?"
+            "empty", "Nothing to select", finished, 0.01, stake=Stake.SURE, question="Is there nothing to select here?"
         ),
     ]
     return Menu(Stage.READY, "What next?", options, hint=hint)
+
+
+def _ways_to_begin(state: State, workspace: Workspace) -> list[Option]:
+    """Selecting one object and labelling everything. The one that the person took last comes first."""
+    image, begin = workspace.image, back_to_work(replace(state, labels_all=False), effects.Begin())
+    if image.objects:
+        select = Option("select", "Another object", begin, 0.45, question="Select another object here?")
+    else:
+        select = Option("select", "Select an object", begin, 0.55, question="Ready to select an object?")
+    if workspace.options.task != "label":
+        return [select]
+    then = back_to_work(replace(state, labelling=Labelling(), labels_all=True, news=""))
+    label_all = Option("label-all", "Label everything", then, 0.55, question="Label everything in this picture?")
+    is_preferred = workspace.options.labels_all_at_first if state.labels_all is None else state.labels_all
+    if is_preferred and not workspace.store.is_finished(image.scene):
+        return [label_all, dataclasses.replace(select, weight=0.14)]
+    return [select, dataclasses.replace(label_all, weight=0.08 if workspace.options.proposes else 0.02)]
 
 
 def _for_last_object(state: State, workspace: Workspace) -> list[Option]:

@@ -1,12 +1,13 @@
 """The menu beside a question or a cut-out."""
 
 from ellipselex.error_model import Answer
+from ellipselex.review.review import Review
 from ellipselex_ui.workflow import effects, places, transitions
 from ellipselex_ui.workflow.menu import Menu, Option
 from ellipselex_ui.workflow.menu_search import Stake
 from ellipselex_ui.workflow.screen import CANNOT_TELL, Stage
 from ellipselex_ui.workflow.state import State
-from ellipselex_ui.workflow.transitions import back_to_work, go
+from ellipselex_ui.workflow.transitions import Next, back_to_work, go
 from ellipselex_ui.workflow.view import Timeout, screen_of
 from ellipselex_ui.workflow.workspace import Workspace
 
@@ -14,30 +15,54 @@ _LEAST_HOLD = 3  # seconds
 
 
 @screen_of(places.QuestionMenu)
-def question_menu(place: places.QuestionMenu, state: State, workspace: Workspace) -> Menu:
+def question_menu(place: places.QuestionMenu, state: State, workspace: Workspace) -> Menu | Next:
     """The weights offer "Can't tell", "Undo" and "Pause" first, and one by one."""
-    attempt, has_answers = state.current_attempt, bool(workspace.current_selection.answers)
-    back_question = f"Go back to the {'cut-out' if attempt.due else 'question'}?"
-    start_again = transitions.leave_object(state, effects.Begin(attempt.replaces))
+    is_at_cutout = bool(state.attempt and state.attempt.due)
+    if state.attempt:
+        answers, own = workspace.current_selection.answers, _for_object(state, workspace)
+        picture = None if is_at_cutout else workspace.lookahead.picture
+    else:
+        review = workspace.proposals.review(state.current_labelling.record)
+        if not review or review.done:
+            return back_to_work(state)
+        answers, own, picture = review.answers, _for_proposals(state, review), workspace.proposals.picture(review)
+    back_question = f"Go back to the {'cut-out' if is_at_cutout else 'question'}?"
     cannot_tell = transitions.answer(state, CANNOT_TELL)
     options = [
         Option("back", "Go back", back_to_work(state), 0.8 if place.is_unasked else 0.04, question=back_question),
-        not attempt.due and Option("cannot-tell", "Can't tell", cannot_tell, 0.36, question="Skip this question?"),
-        has_answers and Option("undo", "Undo", transitions.undo(state), 0.24, question="Undo your last answer?"),
+        not is_at_cutout and Option("cannot-tell", "Can't tell", cannot_tell, 0.36, question="Skip this question?"),
+        bool(answers) and Option("undo", "Undo", transitions.undo(state), 0.24, question="Undo your last answer?"),
         Option("pause", "Pause", go(state, places.Paused()), 0.16),
         place.held is not None and Option("answer", "Answer no", transitions.answer(state, place.held), 0.05),
-        not attempt.due and Option("cutout", "Show the cut-out", transitions.call_for_cutout(state), 0.07),
-        workspace.is_at_part
-        and Option("abandon", "Cancel this part", back_to_work(state, effects.ChangeCutout("abandon")), 0.06),
-        Option("leave", "Leave this object", transitions.leave_object(state), 0.045, stake=Stake.SURE),
-        has_answers and Option("restart", "Start again", start_again, 0.015, stake=Stake.SURE),
+        *own,
         workspace.has_next
         and Option("next", "Next picture", transitions.next_image(state, workspace), 0.012, stake=Stake.SURE),
         Option("settings", "Settings", go(state, places.SettingsMenu()), 0.025),
         Option("quit", "Quit", go(state, places.ConfirmQuitting()), 0.006),
     ]
-    picture = None if attempt.due else workspace.lookahead.picture
-    return Menu(Stage.MENU, "Menu", options, picture=picture, timeout=place.held and _hold(place.held, state, workspace))
+    timeout = place.held and _hold(place.held, state, workspace)
+    return Menu(Stage.MENU, "Menu", options, picture=picture, timeout=timeout)
+
+
+def _for_object(state: State, workspace: Workspace) -> list[Option | bool]:
+    attempt = state.current_attempt
+    start_again = transitions.leave_object(state, effects.Begin(attempt.replaces))
+    abandon = back_to_work(state, effects.ChangeCutout("abandon"))
+    return [
+        not attempt.due and Option("cutout", "Show the cut-out", transitions.call_for_cutout(state), 0.07),
+        workspace.is_at_part and Option("abandon", "Cancel this part", abandon, 0.06),
+        Option("leave", "Leave this object", transitions.leave_object(state), 0.045, stake=Stake.SURE),
+        attempt.has_work and Option("restart", "Start again", start_again, 0.015, stake=Stake.SURE),
+    ]
+
+
+def _for_proposals(state: State, review: Review) -> list[Option | bool]:
+    is_single = len(review.question.object_patches) == 1
+    stop = back_to_work(transitions.with_labelling(state, is_reviewed=True))
+    return [
+        is_single and Option("change", "Rename or fix it", back_to_work(state, effects.TakeProposal()), 0.07),
+        Option("stop", "No more proposals", stop, 0.045, stake=Stake.SURE),
+    ]
 
 
 def _hold(answer: Answer, state: State, workspace: Workspace) -> Timeout:

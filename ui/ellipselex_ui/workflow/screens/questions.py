@@ -7,7 +7,8 @@ from functools import partial
 from ellipselex.error_model import Answer
 from ellipselex.selection import Selection
 from ellipselex_devices.signals import Decision
-from ellipselex_ui.workflow import effects, labelling, places, transitions, words
+from ellipselex_ui.workflow import effects, labelling, places, words
+from ellipselex_ui.workflow.asking import AskingView
 from ellipselex_ui.workflow.engine import Transition
 from ellipselex_ui.workflow.screen import Cutout, CutoutPicture, Pick, Screen, Stage, SwitchInput, Words
 from ellipselex_ui.workflow.state import State
@@ -37,22 +38,6 @@ def questions(place: places.Questions, state: State, workspace: Workspace) -> Vi
     if not selection.answers:
         said = said._replace(hint=f"{_TO_BEGIN[selection.stage]} {said.hint}")
     return QuestionView(said, workspace)
-
-
-class AskingView(View):
-    """What all questions share: an answer is weighed, and a no that comes after a rest opens the menu."""
-
-    def show(self, state: State, screen: Screen) -> Screen:
-        said = self.words._replace(hint=words.RESTED) if state.has_rested else self.words
-        return replace(screen, stage=self.stage, words=said, has_menu=not state.has_rested)
-
-    def press(self, state: State, workspace: Workspace, press: SwitchInput, decision: Decision | None) -> Next:
-        if not isinstance(press, Answer):
-            return Transition(state)
-        if state.has_rested and decision and press.chance_yes < 0.5:
-            return transitions.open_question_menu(state, press)
-        never_rests = bool(decision and (decision.noisy or workspace.profile.tuning.respond) and not workspace.scanning)
-        return transitions.answer(state, press, never_rests=never_rests)
 
 
 class QuestionView(AskingView):

@@ -1,0 +1,81 @@
+"""Labelling everything: the picture's proposals, several at a time, and then those that were nearly right."""
+
+from dataclasses import replace
+
+from msgspec import structs
+
+from ellipselex.labels import COCO_LABELS
+from ellipselex.review.near_misses import NearMiss
+from ellipselex.review.review import Review
+from ellipselex_ui.workflow import effects, places, words
+from ellipselex_ui.workflow.asking import AskingView
+from ellipselex_ui.workflow.menu import Menu, Option
+from ellipselex_ui.workflow.screen import Cutout, CutoutPicture, Screen, Stage, Words
+from ellipselex_ui.workflow.state import State
+from ellipselex_ui.workflow.transitions import Next, back_to_work, go, with_labelling
+from ellipselex_ui.workflow.view import View, screen_of
+from ellipselex_ui.workflow.workspace import Workspace
+
+_WORTH_SHOWING = 0.4  # the chance from which a near miss saves more presses than it takes to turn it down
+
+
+@screen_of(places.Proposals)
+def proposals(place: places.Proposals, state: State, workspace: Workspace) -> View | Next:
+    labelling, found, options = state.current_labelling, workspace.proposals, workspace.options
+    if not options.proposes:
+        return back_to_work(with_labelling(state, is_reviewed=True))
+    if workspace.image.models.pending:
+        return go(state, places.WaitingForModels())
+    if not (review := found.review(labelling.record)):
+        labels = (options.fixed_label,) if options.fixed_label else options.labels or (*COCO_LABELS, *workspace.output.labels)
+        return go(with_labelling(state, record=found.begin(labels, state.errors.questions), saved_ids=()), place)
+    if len(review.object_patches) != len(labelling.saved_ids):
+        return _saving(state, workspace)
+    if not review.done:
+        return ProposalsView(review, workspace)
+    if found.can_search or found.is_searching:
+        said = Words("Looking for more objects…")
+        return View(Stage.WAITING, said, expired=lambda: not (found.can_search or found.is_searching))
+    if _next_near_miss(state, review):
+        return go(state, places.NearMiss())
+    errors = state.errors.after_selection(review.error_model, scanning=workspace.scanning)
+    return back_to_work(structs.replace(with_labelling(state, is_reviewed=True, record=None), errors=errors))
+
+
+class ProposalsView(AskingView):
+    def __init__(self, review: Review, workspace: Workspace) -> None:
+        super().__init__(Stage.ASKING, words.of_question(review.question))
+        self._picture, self._answers, self._progress = workspace.proposals.picture(review), review.answers, review.progress
+
+    def show(self, state: State, screen: Screen) -> Screen:
+        screen = super().show(state, screen)
+        return replace(screen, picture=self._picture, answers=self._answers, progress=self._progress)
+
+
+def _saving(state: State, workspace: Workspace) -> Menu | Next:
+    """Save what has been accepted. If that has just failed, ask first."""
+    save = back_to_work(state, effects.SaveProposals(workspace.image.revisions))
+    if not state.notice.startswith(effects.SaveProposals.failure):
+        return save
+    options = [Option("again", "Try again", save), Option("quit", "Quit", go(state, places.ConfirmQuitting()))]
+    return Menu(Stage.LEAVE, "Try to save them again?", options, hint="Your answers are kept.")
+
+
+@screen_of(places.NearMiss)
+def near_miss(place: places.NearMiss, state: State, workspace: Workspace) -> Menu | Next:
+    review, scene = workspace.proposals.review(state.current_labelling.record), workspace.image.scene
+    if not (review and (near := _next_near_miss(state, review)) and (cutout := Cutout.of(scene, near.patch))):
+        return back_to_work(state)
+    passed = (*state.current_labelling.passed, near.patch.box)
+    options = [
+        Option("take", "Rename or fix it", back_to_work(state, effects.TakeProposal(near.patch.box))),
+        Option("skip", "Skip it", back_to_work(with_labelling(state, passed=passed))),
+    ]
+    hint = f"You turned it down as “{near.label}”."
+    title = "Is this an object, with a wrong name or a flaw?"
+    return Menu(Stage.NEAR_MISS, title, options, hint=hint, picture=CutoutPicture(scene, cutout))
+
+
+def _next_near_miss(state: State, review: Review) -> NearMiss | None:
+    passed = state.current_labelling.passed
+    return next((near for near in review.rejected if near.chance >= _WORTH_SHOWING and near.patch.box not in passed), None)
