@@ -1,4 +1,4 @@
-"""A simulated person at the window, who sees nothing but the screen.
+"""A simulated person's hands at the window: how they work the switches, and the presses and time that it takes.
 
 Time is modelled, in steps of the scan: a press takes 0.65 of one, and every item that is let pass takes a whole one.
 """
@@ -26,8 +26,6 @@ from ellipselex_ui.workflow.task import SelectTask
 from ellipselex_ui.workflow.workspace import Workspace
 
 REACTION = 0.65
-GOOD, PASSABLE = 0.75, 0.5  # the F1 of a cut-out that is accepted at once, and when it will not get better
-MOST_OFFERS = 3
 
 
 @contextmanager
@@ -69,7 +67,7 @@ def choice_in_questions(screen: Screen, is_true: Callable[[Question], bool]) -> 
     """What to press for the question, or the sweep, on the screen."""
 
     def holds(picture: ScreenPicture | None) -> bool:
-        assert isinstance(picture, QuestionPicture)
+        assert isinstance(picture, QuestionPicture | CutoutPicture) and picture.question
         return is_true(picture.question)
 
     if not screen.items:
@@ -96,11 +94,13 @@ class Hand:
         if tuning.scheme == "scan":
             place = self.landing(choices.index(meant), len(choices))
             choice, seconds = choices[place], (place + REACTION) * self.step_seconds
-        elif meant == MENU:
-            choice, seconds = MENU, tuning.wait
+        elif meant == MENU and MENU in choices:  # with two switches, the way to it is to wait, and then to say no
+            self.seconds[screen.stage] += tuning.wait
+            return Decision(MENU, 0, 0)
         else:
-            choice, seconds = choices[self.landing(choices.index(meant), 2)], REACTION * self.step_seconds
-        self.presses[screen.stage] += choice != MENU or tuning.scheme == "scan"
+            place = self.landing(choices.index(NO if meant == MENU else meant), 2)
+            choice, seconds = choices[place], REACTION * self.step_seconds
+        self.presses[screen.stage] += 1
         self.seconds[screen.stage] += seconds
         return Decision(choice, 0, 0, control="switch", delay=REACTION * self.step_seconds)
 
@@ -114,108 +114,8 @@ class Hand:
         """Work through menus to one option after another, pressing until each is taken."""
         for name in path:
             self.press(workflow, MENU if name == MENU else choice_for(workflow.screen, name))
+            while workflow.state.has_rested:
+                self.press(workflow, MENU)
             while workflow.state.menu:
                 self.press(workflow, choice_for(workflow.screen, name))
         return workflow.screen
-
-
-class Wish(NamedTuple):
-    """An object that the person wants to save."""
-
-    truth: Patch
-    label: str
-
-
-class Labeller:
-    """Means to save some objects of each picture with their labels, and then to finish. Mends what goes wrong."""
-
-    def __init__(self, wishes: Mapping[str, Sequence[Wish]], person: type[ExactPerson] = ExactPerson) -> None:
-        self.wishes, self._person_class, self._chance = wishes, person, np.random.default_rng(0)
-        self.in_mind: Wish | None = None
-        self._offers: dict[int, set[int]] = {}  # for each wish, the counts of answers at which it was turned down
-        self._given_up, self._finished = set[int](), set[str]()
-        self._saved: dict[int, Wish | None] = {}  # by number; None for an object that was not wanted
-        self._mending: int | None = None
-
-    def meant(self, screen: Screen) -> str:
-        name, stage, wish = screen.caption.split(" · ")[-1], screen.stage, self.in_mind
-        if stage is Stage.READY or (wish and not any(wish is each for each in self.wishes[name])):
-            return self._between_objects(screen, name)
-        if stage is Stage.ASKING:
-            return choice_in_questions(screen, self._person.answer) if wish else MENU
-        if stage is Stage.REVIEW:
-            return self._of_cutout(screen, wish)
-        target = self._saved.get(self._mending or 0) if screen.progress is None else wish
-        liked = stage is Stage.LABELS and target and self._likes(screen, target)
-        wanted = {
-            Stage.MENU: ["Go back" if wish else "Leave this object"],
-            Stage.KEEP_ON: ["More" if wish else "Set it aside"],
-            Stage.LABELS: [target.label, "Go back"] if target and liked else ["Go back"],
-            Stage.OBJECTS: [f"{self._mending}. ", "Go back"],
-            Stage.OBJECT: ["Change its label" if target else "Remove" if self._mending else "Go back", "Go back"],
-            Stage.REMOVE: ["Remove" if self._mending and not target else "Keep"],
-            Stage.PAUSED: ["Go on"],
-            Stage.END: ["Close" if self._finished == set(self.wishes) else "Back"],
-        }
-        return MENU if stage is Stage.BINDING else choice_for(screen, *wanted.get(stage, ["Go back", "Skip", "Start"]))
-
-    def _between_objects(self, screen: Screen, name: str) -> str:
-        if screen.stage is not Stage.READY:
-            self.in_mind = None
-            return self.meant(screen)
-        wishes, picture, earlier = self.wishes[name], screen.picture, self.in_mind
-        assert isinstance(picture, SavedPicture)
-        self._saved, self._mending, self.in_mind = {}, None, None
-        for number, cutout in picture.objects.items():
-            free = (each for each in wishes if not any(each is other for other in self._saved.values()))
-            wish = self._saved[number] = next((each for each in free if _f1(cutout.patch, each) >= PASSABLE), None)
-            if not wish or wish.label != picture.labels[number]:
-                self._mending = number
-        if self._mending:
-            return choice_for(screen, "Change an object")
-        done = self._given_up | set(map(id, self._saved.values()))
-        if left := [each for each in wishes if id(each) not in done]:
-            self.in_mind = left[0]
-            if self.in_mind is not earlier:
-                self._person = self._person_class(self.in_mind.truth, self._chance)
-            return choice_for(screen, "Select an object", "Another object")
-        self._finished.add(name)
-        names = list(self.wishes)
-        missed = set(names[: names.index(name)]) - self._finished
-        return choice_for(screen, *(["Previous picture"] if missed else ["Next picture", "Finish"]))
-
-    def _likes(self, screen: Screen, wish: Wish) -> bool:
-        assert isinstance(screen.picture, CutoutPicture)
-        last = len(self._offers.get(id(wish), set()) - {len(screen.answers)}) >= MOST_OFFERS - 1
-        return _f1(screen.picture.cutout.patch, wish) >= (PASSABLE if last or screen.progress is None else GOOD)
-
-    def _of_cutout(self, screen: Screen, wish: Wish | None) -> str:
-        if wish and self._likes(screen, wish):
-            return choice_for(screen, f"Save as “{wish.label}”", "Save it", "Another label")
-        if wish:
-            offers = self._offers.setdefault(id(wish), set())
-            offers.add(len(screen.answers))
-            if len(offers) > 2 * MOST_OFFERS:
-                self._given_up.add(id(wish))
-                self.in_mind = None
-        return choice_for(screen, "Improve it")
-
-
-def _f1(place: Patch, wish: Wish) -> float:
-    return f1(place.mask(), wish.truth.mask())
-
-
-def play(
-    workflow: Workflow[State],
-    labeller: Labeller,
-    hand: Hand,
-    *,
-    watch: Callable[[Workflow[State]], None] = lambda _: None,
-) -> None:
-    """Work the switches from the first screen until the window closes."""
-    screen = settle(workflow)
-    while screen.stage is not Stage.CLOSED:
-        if hand.presses.total() > 500 * sum(map(len, labeller.wishes.values())) + 500:
-            raise RuntimeError(f"the job never ended, and is at {screen.words.heading}")
-        screen = hand.press(workflow, labeller.meant(screen))
-        watch(workflow)

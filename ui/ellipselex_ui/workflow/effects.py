@@ -110,8 +110,6 @@ class Judge(Effect, frozen=True):
 class SaveProposals(Effect, frozen=True):
     """Save the objects that the review has accepted, and remove any that it has taken back."""
 
-    revisions: tuple[str, ...]  # as for `Save`
-
     busy, lasting, failure = _SAVING, True, "Not saved"
 
 

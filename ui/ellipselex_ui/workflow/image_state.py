@@ -1,6 +1,6 @@
 """The open picture: its saved objects, and the models' work on it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from ellipselex.arrays import Mask
 from ellipselex.decoders.registry import describe_method
@@ -58,7 +58,3 @@ class ImageState:
     def revisions(self) -> tuple[str, ...]:
         """Identifies the saved objects as they are now. It changes with every save."""
         return tuple(f"{saved.id}-v{saved.revision}" for saved in self.objects)
-
-    def saved_since(self, revisions: tuple[str, ...]) -> Iterator[SavedObject]:
-        """The objects that are newer than these `revisions`, as those that a run saved just before it was killed."""
-        return (saved for saved, name in zip(self.objects, self.revisions, strict=True) if name not in revisions)

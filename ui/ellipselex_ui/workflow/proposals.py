@@ -1,5 +1,6 @@
 """The open picture's proposals: the search for more of them in the background, and the review that a state holds."""
 
+import logging
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, Future
 from contextlib import suppress
@@ -36,13 +37,18 @@ class PictureProposals:
     def search(self) -> None:
         """Start looking for more objects. A review or a selection takes in what is found."""
         self._search = self._threads.submit(self._find_more)
-        self._search.add_done_callback(lambda _: self._wake())
+        self._search.add_done_callback(self._ended)
 
     def _find_more(self) -> None:
         with unloading_after_use():
             for _ in find_more(self._image.scene):
                 if self._image.models.abandoned:
                     return
+
+    def _ended(self, search: Future[None]) -> None:
+        if not search.cancelled() and (error := search.exception()):  # the work goes on with what was found before
+            logging.getLogger(__name__).error("The search for more objects failed", exc_info=error)
+        self._wake()
 
     def begin(self, labels: Sequence[str], errors: ErrorModel) -> Record:
         """Start a review of the objects that are not saved yet, and give its record."""

@@ -17,14 +17,16 @@ EMPTY_MASK = "Nothing is selected yet, so there is nothing to save."
 _BY_KIND: dict[Kind, tuple[str, str, str]] = {
     "most": ("A rough guess will do. Later answers make up for a wrong one.", "Mostly clear", "Mostly striped"),
     "any": ("Even a small part counts.", "Some of it is clear", "All of it is striped"),
-    "point": ("The dot is the spot inside the small ring.", "On my object", "Not on my object"),
+    "point": ("The dot is inside the small ring, between the arrows.", "On my object", "Not on my object"),
     "match": ("Look at the clear shape. It need not be perfect yet.", "That is it", "Something else, or far off"),
     "order": ("", "It comes out clear", "It comes out striped"),
-    "objects": ("A rough outline will do. Yes saves them.", "Right", "Something is wrong"),
-    "missing": ("Say yes if a good part of the gap is there.", "Something is missing there", "Nothing is missing there"),
-    "extra": ("Say yes if a good part of it is there.", "Something is extra there", "Nothing is extra there"),
-    "better": ("Only the marked part changes.", "Take the new one", "Keep the old one"),
+    "objects": ("Each clear shape should be one whole object. Yes saves them.", "All are right", "One or more is wrong"),
+    "missing": ("Green is in your cut-out already. Look at what is clear.", "Some of it is clear", "None of it is clear"),
+    "extra": ("Look inside the pink line. The chequered part is left out.", "Something else is there", "Only my object"),
+    "better": ("Look at the ringed place.", "The new one", "The old one"),
 }
+_ONE_OBJECT = "The clear shape should be one whole object. Yes saves it.", "It is right", "It is wrong"
+_ONE_OF_THESE = "Look at the clear shapes.", "It is one of them", "None of them"
 
 _BY_ORDER_STEP = (
     "If its middle is in the dotted area, go on to step 2.",
@@ -43,6 +45,10 @@ def of_question(question: Question, *, sweep: bool = False) -> Words:
     # The window veils all but the marked area. People would take "marked" to mean the stripes.
     heading = question.text.replace("marked area", "clear area")
     hint, yes, no = _BY_KIND[question.kind]
+    if len(question.object_patches) == 1:
+        hint, yes, no = _ONE_OBJECT
+    if "one of these" in question.text:
+        hint, yes, no = _ONE_OF_THESE
     if question.kind == "order":
         hint = _BY_ORDER_STEP[STEP_OF_LETTER[question.focus]]
     if sweep:

@@ -16,8 +16,9 @@ def save(effect: effects.Save, state: State, workspace: Workspace) -> Next:
     if not (attempt := state.attempt):  # it could not be resumed after a kill, and has been set aside
         return Transition(state)
     image, selection = workspace.image, workspace.current_selection
-    before_kill = next(image.saved_since(effect.revisions), None)
-    saved = before_kill or workspace.output.save(selection, attempt.label, replaces=image.find(attempt.replaces))
+    # A revision that the effect does not know was saved by the last run, just before it was killed.
+    new = (saved for saved, name in zip(image.objects, image.revisions, strict=True) if name not in effect.revisions)
+    saved = next(new, None) or workspace.output.save(selection, attempt.label, replaces=image.find(attempt.replaces))
     workspace.objects_changed()
     if effect.occasion != "chosen":
         workspace.report(f"saved the finished mask before closing: {saved.mask_path}")

@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from ellipselex.masks import enlarged
 from ellipselex.review.review import Review
+from ellipselex.run_lengths import to_rle
 from ellipselex.store import SavedObject
 from ellipselex_ui.workflow import effects, transitions
 from ellipselex_ui.workflow.engine import Transition
@@ -29,7 +30,7 @@ def save_proposals(effect: effects.SaveProposals, state: State, workspace: Works
     image, labelling = workspace.image, state.current_labelling
     if not (review := workspace.proposals.review(labelling.record)):
         return Transition(state)
-    accepted, before_kill = review.object_patches, image.saved_since(effect.revisions)
+    accepted = review.object_patches
     ids = list(labelling.saved_ids[: len(accepted)])
     try:
         for saved in map(image.find, labelling.saved_ids[len(accepted) :]):
@@ -37,7 +38,9 @@ def save_proposals(effect: effects.SaveProposals, state: State, workspace: Works
                 workspace.store.remove(saved)
         for patch, label in accepted[len(ids) :]:
             mask = enlarged(patch.mask(), image.scene.full_shape)
-            ids.append((next(before_kill, None) or workspace.store.save_mask(image.scene, mask, label)).id)
+            code = to_rle(mask)  # an earlier try, or a run that was killed, may have saved it
+            same = (saved for saved in image.objects if saved.geometry["segmentation"] == code)
+            ids.append((next(same, None) or workspace.store.save_mask(image.scene, mask, label)).id)
     finally:
         workspace.output.saved.update(ids)
         workspace.output.forget_labels()

@@ -30,7 +30,7 @@ def proposals(place: places.Proposals, state: State, workspace: Workspace) -> Vi
         labels = (options.fixed_label,) if options.fixed_label else options.labels or (*COCO_LABELS, *workspace.output.labels)
         return go(with_labelling(state, record=found.begin(labels, state.errors.questions), saved_ids=()), place)
     if len(review.object_patches) != len(labelling.saved_ids):
-        return _saving(state, workspace)
+        return _saving(state)
     if not review.done:
         return ProposalsView(review, workspace)
     if found.can_search or found.is_searching:
@@ -52,9 +52,9 @@ class ProposalsView(AskingView):
         return replace(screen, picture=self._picture, answers=self._answers, progress=self._progress)
 
 
-def _saving(state: State, workspace: Workspace) -> Menu | Next:
+def _saving(state: State) -> Menu | Next:
     """Save what has been accepted. If that has just failed, ask first."""
-    save = back_to_work(state, effects.SaveProposals(workspace.image.revisions))
+    save = back_to_work(state, effects.SaveProposals())
     if not state.notice.startswith(effects.SaveProposals.failure):
         return save
     options = [Option("again", "Try again", save), Option("quit", "Quit", go(state, places.ConfirmQuitting()))]

@@ -6,7 +6,7 @@ from ellipselex.geometry import Patch
 from ellipselex_ui.workflow import effects, places
 from ellipselex_ui.workflow.effects import Effect
 from ellipselex_ui.workflow.labelling import picture_of
-from ellipselex_ui.workflow.menu import THUMBNAIL_ROOM, Menu, Option, way_out, with_list
+from ellipselex_ui.workflow.menu import Menu, Option, way_out, with_list
 from ellipselex_ui.workflow.menu_search import Stake
 from ellipselex_ui.workflow.screen import Cutout, CutoutPicture, Stage
 from ellipselex_ui.workflow.state import State
@@ -14,6 +14,7 @@ from ellipselex_ui.workflow.transitions import Next, back_to_work, go
 from ellipselex_ui.workflow.view import screen_of
 from ellipselex_ui.workflow.workspace import Workspace
 
+_ROOM = 8  # options beside the large picture
 _OLDER = 0.6  # the weight of a version relative to the next. It is low enough to have each offered by itself.
 
 
@@ -28,7 +29,7 @@ def versions(place: places.Versions, state: State, workspace: Workspace) -> Menu
                 f"version:{number}",
                 f"Version {number}",
                 back_to_work(state, effect),
-                _OLDER ** min(age, THUMBNAIL_ROOM),
+                _OLDER ** min(age, _ROOM),
                 stake=Stake.SURE if place.saved_id else Stake.LIGHT,
                 question=f"Go back to this one, version {number}?",
                 short=str(number),
@@ -41,7 +42,7 @@ def versions(place: places.Versions, state: State, workspace: Workspace) -> Menu
     back = go(state, places.ObjectMenu(place.saved_id) if place.saved_id else places.CutoutReview())
     keep = way_out(back, options, name="Keep the latest")
     menu = Menu(Stage.VERSIONS, "Choose a version", [keep], hint="The later ones are kept too.", picture=picture)
-    return with_list(state, menu, options, THUMBNAIL_ROOM)
+    return with_list(state, menu, options, _ROOM)
 
 
 def _of_selection(workspace: Workspace) -> list[tuple[Patch, Effect]]:
