@@ -36,10 +36,9 @@ from ellipselex_devices import Decision, Spec
 from ellipselex_devices.signals import ANY, MENU
 from ellipselex_ui.profiles import Profile
 from ellipselex_ui.simulated.discs import DISCS, METHOD, truth, write_picture
+from ellipselex_ui.simulated.labeller import Labeller, Wish
 from ellipselex_ui.simulated.user import (
     Hand,
-    Labeller,
-    Wish,
     choice_for,
     choice_in_questions,
     launched,

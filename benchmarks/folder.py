@@ -23,7 +23,8 @@ from ellipselex.metrics import f1
 from ellipselex.segmenters.registry import segmenter
 from ellipselex_devices import Spec
 from ellipselex_ui.profiles import Profile
-from ellipselex_ui.simulated.user import REACTION, Hand, Labeller, Wish, launched, play
+from ellipselex_ui.simulated.labeller import Labeller, Wish, play
+from ellipselex_ui.simulated.user import REACTION, Hand, launched
 from ellipselex_ui.workflow.engine import Workflow
 from ellipselex_ui.workflow.options import RunOptions
 from ellipselex_ui.workflow.screen import Stage

@@ -13,7 +13,8 @@ from ellipselex.store import Store
 from ellipselex_devices.signals import MENU
 from ellipselex_ui.simulated import user
 from ellipselex_ui.simulated.discs import DISCS, Discs, truth, write_picture
-from ellipselex_ui.simulated.user import Hand, Labeller, Wish, play
+from ellipselex_ui.simulated.labeller import Labeller, Wish, play
+from ellipselex_ui.simulated.user import Hand
 from ellipselex_ui.workflow.screen import CANNOT_TELL, Command, Stage
 from ellipselex_ui.workflow.worker import Submission, Worker, is_stale
 
