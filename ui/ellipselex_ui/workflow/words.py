@@ -1,6 +1,7 @@
 """The wording of questions and notices that several screens share."""
 
 from ellipselex.base_scene import BaseScene
+from ellipselex.decoders.guided.probes import ONE_OF_THESE
 from ellipselex.models.settings import DEFAULT_SAM
 from ellipselex.questions import Kind, Question
 from ellipselex_devices.tuning import Tuning
@@ -47,7 +48,7 @@ def of_question(question: Question, *, sweep: bool = False) -> Words:
     hint, yes, no = _BY_KIND[question.kind]
     if len(question.object_patches) == 1:
         hint, yes, no = _ONE_OBJECT
-    if "one of these" in question.text:
+    if question.text == ONE_OF_THESE:
         hint, yes, no = _ONE_OF_THESE
     if question.kind == "order":
         hint = _BY_ORDER_STEP[STEP_OF_LETTER[question.focus]]
