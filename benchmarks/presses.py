@@ -19,7 +19,6 @@ import numpy as np
 import ellipselex
 import ellipselex_simulate as lab
 from ellipselex.coco.documents import DEFAULT_LABEL
-from ellipselex.geometry import Patch
 from ellipselex.metrics import f1
 from ellipselex_devices import Spec
 from ellipselex_ui.profiles import Profile
@@ -63,7 +62,11 @@ def job(folder: Path, wishes: dict[str, list[Wish]], given: argparse.Namespace, 
     task = "cutout" if given.task == "cutout" else "label"
     scenes = {name: ellipselex.Scene(folder / name) for name in wishes}
     seen = {
-        name: [wish._replace(truth=small) for wish in wishes[name] if (small := wish.truth.sampled(scene.shape)).pixels.size]
+        name: [
+            wish._replace(truth=small)
+            for wish in wishes[name]
+            if (small := wish.truth.sampled(scene.shape)).pixels.size
+        ]
         for name, scene in scenes.items()
     }
     labeller = Labeller(seen, lab.ImprecisePerson, task=task, labels_all=given.task == "label", seed=seed)
@@ -78,7 +81,11 @@ def job(folder: Path, wishes: dict[str, list[Wish]], given: argparse.Namespace, 
         if not was_saved:
             counted.update(hand.presses - before)
         image, before = workspace.image, hand.presses.copy()
-        was_saved = any(f1(each.patch.mask(), wish.truth.mask()) >= PASSABLE for each in image.picture.objects.values() for wish in seen[image.queued.path.name])
+        was_saved = any(
+            f1(each.patch.mask(), wish.truth.mask()) >= PASSABLE
+            for each in image.picture.objects.values()
+            for wish in seen[image.queued.path.name]
+        )
 
     was_saved = False
     with tempfile.TemporaryDirectory() as out, launched(folder, Path(out), options, profile) as (workflow, workspace):
@@ -87,7 +94,11 @@ def job(folder: Path, wishes: dict[str, list[Wish]], given: argparse.Namespace, 
         saved = {name: workspace.store.objects(scene) for name, scene in scenes.items()}
     if task == "cutout":
         hand.presses = counted
-    return hand, [score for name in wishes for score in scores(saved[name], wishes[name])], sum(map(len, saved.values()))
+    return (
+        hand,
+        [score for name in wishes for score in scores(saved[name], wishes[name])],
+        sum(map(len, saved.values())),
+    )
 
 
 def main() -> None:

@@ -6,7 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-_GUESSED, _RECENT, _ANY = 0.55, 0.25, 0.2  # shares of the prior: the detector's guesses, recent labels, all labels
+_TRUST = 0.95  # in the guesses
+_RECENT, _ANY = 0.55, 0.45  # shares of what the guesses leave: for recent labels, and for all labels
+_UNLIKE = 0.03  # the guess under which a label is known not to fit, however recent it is
 _DECAY = 0.6  # the weight of a recent label, relative to the one used after it
 _MOST_FOREIGN_LETTERS = 24
 _DIGIT = 0.1  # the weight of a digit or the hyphen, relative to a letter that no label has
@@ -25,21 +27,23 @@ def rank_labels(
     Args:
         listed: the labels to choose from.
         recent: the labels in use, the latest first. They are offered even if they are not listed.
-        guesses: the detector's probability for each of its names. Those that are no label are ignored.
+        guesses: the models' probability for each label that they can judge. Names that are no label are ignored.
         chosen: a label that the person has already chosen for this object. It comes first.
 
     Returns:
         Every label with its weight, the likeliest first.
     """
     names = {name.casefold(): name for name in (*listed, *reversed(recent), chosen) if name}
-    weights = dict.fromkeys(names, _ANY / len(names))
+    chances = {name.casefold(): chance for name, chance in guesses.items() if name.casefold() in names}
+    left = 1 - _TRUST * min(sum(chances.values()), 1)
+    weights = {key: _TRUST * chances.get(key, 0) + left * _ANY / len(names) for key in names}
     if chosen:
         weights[chosen.casefold()] += 1
-    for age, name in enumerate(recent):
-        weights[name.casefold()] += _RECENT * (1 - _DECAY) * _DECAY**age
-    for name, chance in guesses.items():
-        if name.casefold() in weights:
-            weights[name.casefold()] += _GUESSED * chance
+    for age, key in enumerate(map(str.casefold, recent)):
+        if chances.get(key, 1) >= _UNLIKE:
+            weights[key] += left * _RECENT * (1 - _DECAY) * _DECAY**age
+        else:
+            weights[key] *= 0.9
     return sorted((WeightedLabel(names[key], weights[key]) for key in names), key=lambda label: -label.weight)
 
 

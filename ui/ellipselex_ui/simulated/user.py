@@ -5,22 +5,19 @@ Time is modelled, in steps of the scan: a press takes 0.65 of one, and every ite
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from ellipselex.geometry import Patch
-from ellipselex.metrics import f1
 from ellipselex.questions import Question
 from ellipselex_devices.signals import MENU, NO, YES, Decision
-from ellipselex_simulate import ExactPerson
 from ellipselex_ui.profiles import Profile
 from ellipselex_ui.workflow.engine import Workflow
 from ellipselex_ui.workflow.options import RunOptions
-from ellipselex_ui.workflow.screen import CutoutPicture, QuestionPicture, SavedPicture, Screen, ScreenPicture, Stage
+from ellipselex_ui.workflow.screen import CutoutPicture, QuestionPicture, Screen, ScreenPicture, Stage
 from ellipselex_ui.workflow.state import State
 from ellipselex_ui.workflow.task import SelectTask
 from ellipselex_ui.workflow.workspace import Workspace

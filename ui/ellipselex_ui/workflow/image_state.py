@@ -3,9 +3,7 @@
 from collections.abc import Callable
 
 from ellipselex.arrays import Mask
-from ellipselex.decoders.registry import describe_method
 from ellipselex.errors import EllipselexError
-from ellipselex.models.naming import guess_labels
 from ellipselex.store import SavedObject, Store
 from ellipselex_ui.workflow.image_queue import QueuedImage
 from ellipselex_ui.workflow.options import RunOptions
@@ -21,7 +19,7 @@ class ImageState:
         self.prefetched_next = False
         self.notice = ""  # about a saved object that cannot be shown
         self.bare_picture = SavedPicture(queued.scene, {}, {})
-        self._store, self._method = store, options.method
+        self._store = store
         self._cutouts: dict[tuple[str, int], Cutout | None] = {}
         self.refresh()
 
@@ -47,12 +45,6 @@ class ImageState:
         """The masks of the saved objects, at the working size."""
         others = (cutout for number, cutout in self.picture.objects.items() if not but or number != but.number)
         return [cutout.patch.mask() for cutout in others]
-
-    def guesses(self, cutout: Cutout) -> dict[str, float]:
-        """The detector's labels for an object, if the detector has run."""
-        if self.models.ready and describe_method(self._method).uses_detector:
-            return guess_labels(self.scene, cutout.patch.mask())
-        return {}
 
     @property
     def revisions(self) -> tuple[str, ...]:

@@ -11,8 +11,7 @@ from ellipselex_ui.workflow.state import State
 from ellipselex_ui.workflow.transitions import Next
 from ellipselex_ui.workflow.workspace import Workspace
 
-
-_SURE = 0.8  # the chance from which a guessed label is given unasked. Asking takes a press or two, and renaming seven.
+_SURE = 0.7  # the chance from which a guessed label is given unasked. Renaming takes about twice the presses of asking.
 
 
 def picture_of(workspace: Workspace, saved_id: str | None) -> CutoutPicture | None:

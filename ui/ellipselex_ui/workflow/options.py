@@ -14,6 +14,7 @@ from ellipselex.errors import EllipselexError, unknown
 from ellipselex.labels import read_labels
 from ellipselex.log import Log
 from ellipselex.models.settings import Models
+from ellipselex.review.examples import Examples
 from ellipselex.scene import Scene
 from ellipselex.selection import Selection
 from ellipselex.store import SavedObject
@@ -85,6 +86,7 @@ class RunOptions:
         mending: SavedObject | None = None,
         fixing: Mask | None = None,
         taken: Iterable[Mask] = (),
+        examples: Examples | None = None,
         wait: bool = True,
     ) -> Selection:
         """Start a selection. `errors` is what has been learned of the person, and replaces `error_rate`.
@@ -103,4 +105,4 @@ class RunOptions:
         }
         if fixing is not None:
             return scene.fix(fixing, **options)
-        return scene.select(start=mending.mask() if mending else None, **options)
+        return scene.select(start=mending.mask() if mending else None, examples=examples, **options)

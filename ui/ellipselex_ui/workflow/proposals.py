@@ -1,16 +1,17 @@
-"""The open picture's proposals: the search for more of them in the background, and the review that a state holds."""
+"""What the models propose in the open picture, and the review of it that a state holds."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from concurrent.futures import Executor, Future
 from contextlib import suppress
 from typing import Any, TypeAlias
 
 from ellipselex.error_model import ErrorModel
 from ellipselex.errors import EllipselexError
-from ellipselex.models.runtime import unloading_after_use
-from ellipselex.review.extras import find_more
+from ellipselex.geometry import Patch
+from ellipselex.review.names import is_detected
 from ellipselex.review.review import Review
+from ellipselex_ui.workflow.examples import LearnedLabels
 from ellipselex_ui.workflow.image_state import ImageState
 from ellipselex_ui.workflow.screen import QuestionPicture
 
@@ -18,45 +19,94 @@ Record: TypeAlias = dict[str, Any]
 
 
 class PictureProposals:
-    """`wake` is called from another thread when the search has ended."""
+    """Once the models are ready, it looks for more objects in the background, and learns from those that are saved.
 
-    def __init__(self, image: ImageState, threads: Executor, wake: Callable[[], None]) -> None:
-        self._image, self._threads, self._wake = image, threads, wake
+    `changed` is called from another thread when either has ended.
+    """
+
+    def __init__(
+        self, image: ImageState, learned: LearnedLabels, threads: Executor, changed: Callable[[], None]
+    ) -> None:
+        self._image, self._learned, self._threads, self._changed = image, learned, threads, changed
         self._search: Future[None] | None = None
+        self._lesson: Future[None] | None = None
+        self._known: tuple[str, ...] = ()  # the revisions that have been learned from
         self._latest: tuple[Record, Review] | None = None
 
-    @property
-    def can_search(self) -> bool:
-        """Whether the models are ready to look for more objects, and have not yet begun."""
-        return self._image.models.ready and not (self._search or self._image.models.pending or self._image.failed)
+    # Work in the background
+
+    def next_chore(self) -> Callable[[], None] | None:
+        """What starts the next piece of background work, if one is due."""
+        image = self._image
+        if image.models.pending or image.failed or not image.models.ready:
+            return None
+        if not self._search:
+            return self._start_search
+        return self._start_lesson if self._known != image.revisions and not _runs(self._lesson) else None
 
     @property
-    def is_searching(self) -> bool:
-        return bool(self._search and not self._search.done())
+    def has_searched(self) -> bool:
+        return not _runs(self._search) and (bool(self._search) or not self.next_chore())
 
-    def search(self) -> None:
-        """Start looking for more objects. A review or a selection takes in what is found."""
-        self._search = self._threads.submit(self._find_more)
-        self._search.add_done_callback(self._ended)
+    @property
+    def is_busy(self) -> bool:
+        return _runs(self._search) or _runs(self._lesson)
 
-    def _find_more(self) -> None:
-        with unloading_after_use():
-            for _ in find_more(self._image.scene):
-                if self._image.models.abandoned:
+    def _start_search(self) -> None:
+        image, examples = self._image, self._learned.examples
+
+        def search() -> None:
+            examples.prepare(image.scene)
+            for _ in image.scene.find_more():
+                if image.models.abandoned:
                     return
 
-    def _ended(self, search: Future[None]) -> None:
-        if not search.cancelled() and (error := search.exception()):  # the work goes on with what was found before
-            logging.getLogger(__name__).error("The search for more objects failed", exc_info=error)
-        self._wake()
+        self._search = self._started(search)
 
-    def begin(self, labels: Sequence[str], errors: ErrorModel) -> Record:
+    def _start_lesson(self) -> None:
+        image, learned = self._image, self._learned
+        objects: dict[str, tuple[Patch, str] | None] = {saved.id: None for saved in image.removed}
+        for saved, revision in zip(image.objects, image.revisions, strict=True):
+            if revision not in self._known and (cutout := image.cutout(saved)):
+                objects[saved.id] = cutout.patch, saved.label
+
+        def lesson() -> None:
+            learned.learn(image.scene, objects)
+            learned.examples.prepare(image.scene)
+
+        self._known, self._lesson = image.revisions, self._started(lesson)
+
+    def _started(self, work: Callable[[], None]) -> Future[None]:
+        def run() -> None:
+            try:
+                work()
+            except Exception:  # the job goes on without what it would have found
+                logging.getLogger(__name__).exception("Proposing objects in %s failed", self._image.queued.path.name)
+
+        future = self._threads.submit(run)
+        future.add_done_callback(lambda _: self._changed())
+        return future
+
+    # Labels
+
+    def guesses(self, patch: Patch, in_use: Iterable[str]) -> dict[str, float]:
+        """The chance of each label for an object. A label `in_use` has 0 if the detector knows that it does not fit."""
+        scene = self._image.scene
+        if self._image.models.pending or not self._image.models.ready:
+            return {}
+        unlike = {label: 0.0 for label in in_use if is_detected(scene, label)}
+        return unlike | scene.label_chances(patch, examples=self._learned.examples)
+
+    # The review
+
+    def begin(self, labels: Iterable[str] | None, errors: ErrorModel) -> Record:
         """Start a review of the objects that are not saved yet, and give its record."""
-        image = self._image
-        return self.keep(Review(image.scene, labels, error_rate=errors, taken=image.taken(), find_more=False))
+        image, examples = self._image, self._learned.examples
+        review = image.scene.review(labels, error_rate=errors, taken=image.taken(), examples=examples, find_more=False)
+        return self.keep(review)
 
     def keep(self, review: Review) -> Record:
-        """The review's record, with its next question. The review must not change after this."""
+        """The review's record, with its next question. Answers must go to a fork of it from now on."""
         if not review.done:
             _ = review.question
         self._latest = review.record, review
@@ -67,9 +117,13 @@ class PictureProposals:
         if record and not (self._latest and self._latest[0] is record):
             self._latest = None
             with suppress(EllipselexError):
-                self._latest = record, Review.resumed(self._image.scene, record)
+                self._latest = record, self._image.scene.resume_review(record, examples=self._learned.examples)
         return self._latest[1] if record and self._latest else None
 
     def picture(self, review: Review) -> QuestionPicture:
         saved = tuple(cutout.patch for cutout in self._image.picture.objects.values())
         return QuestionPicture(review.scene, review.question, None, saved=saved)
+
+
+def _runs(future: Future[None] | None) -> bool:
+    return bool(future and not future.done())

@@ -134,7 +134,8 @@ class Cutout:
         rgba = soft.full_size()[window(box)]
         if soft.profile:  # the screen applies none
             rgba = np.dstack([scene.picture.pixels[window(box)], rgba[..., 3]])
-        return cls(reduced(cv2.cvtColor(rgba, cv2.COLOR_RGBA2mRGBA), _CUTOUT_SIDE), plain.patch)
+        premultiplied: Array = cv2.cvtColor(rgba, cv2.COLOR_RGBA2mRGBA)
+        return cls(reduced(premultiplied, _CUTOUT_SIDE), plain.patch)
 
 
 @dataclass(frozen=True, eq=False)

@@ -82,7 +82,7 @@ class SelectTask:
         image, count = workspace.image, len(workspace.queue.paths)
         name, selection = image.queued.path.name, workspace.selection if state.attempt else None
         notices = state.notice, state.export_report, image.notice, workspace.store.notice, words.of_models(image.scene)
-        is_looking = image.models.pending or workspace.proposals.is_searching
+        is_looking = image.models.pending or workspace.proposals.is_busy
         screen = Screen(
             stage=self.view.stage,
             words=Words(""),
@@ -150,16 +150,14 @@ class SelectTask:
             return partial(self._with_new_view, state)
         if not workspace.output.exporter.results.empty():
             return partial(self._report_export, state)
-        if chore := view.next_chore():
+        if chore := view.next_chore() or (workspace.options.proposes and workspace.proposals.next_chore()):
             return chore
-        if workspace.options.proposes and workspace.proposals.can_search:
-            return workspace.proposals.search
-        is_busy = models.pending or workspace.proposals.is_searching
+        is_busy = models.pending or workspace.proposals.is_busy
         return self._prefetch if workspace.has_next and not (is_busy or image.prefetched_next) else None
 
     def _begin_in_advance(self, state: State) -> None:
-        self.workspace.upcoming = self.workspace.new_selection(state.errors.questions)
-        _ = self.workspace.upcoming.question
+        self.workspace.upcoming = selection = self.workspace.new_selection(state.errors.questions)
+        _ = selection.question
 
     def _join_models(self, state: State) -> Next | None:
         workspace, attempt = self.workspace, state.attempt

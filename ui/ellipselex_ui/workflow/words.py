@@ -21,9 +21,21 @@ _BY_KIND: dict[Kind, tuple[str, str, str]] = {
     "point": ("The dot is inside the small ring, between the arrows.", "On my object", "Not on my object"),
     "match": ("Look at the clear shape. It need not be perfect yet.", "That is it", "Something else, or far off"),
     "order": ("", "It comes out clear", "It comes out striped"),
-    "objects": ("Each clear shape should be one whole object. Yes saves them.", "All are right", "One or more is wrong"),
-    "missing": ("Green is in your cut-out already. Look at what is clear.", "Some of it is clear", "None of it is clear"),
-    "extra": ("Look inside the pink line. The chequered part is left out.", "Something else is there", "Only my object"),
+    "objects": (
+        "Each clear shape should be one whole object. Yes saves them.",
+        "All are right",
+        "One or more is wrong",
+    ),
+    "missing": (
+        "Green is in your cut-out already. Look at what is clear.",
+        "Some of it is clear",
+        "None of it is clear",
+    ),
+    "extra": (
+        "Look inside the pink line. The chequered part is left out.",
+        "Something else is there",
+        "Only my object",
+    ),
     "better": ("Look at the ringed place.", "The new one", "The old one"),
 }
 _ONE_OBJECT = "The clear shape should be one whole object. Yes saves it.", "It is right", "It is wrong"
@@ -53,7 +65,12 @@ def of_question(question: Question, *, sweep: bool = False) -> Words:
     if question.kind == "order":
         hint = _BY_ORDER_STEP[STEP_OF_LETTER[question.focus]]
     if sweep:
-        heading, hint, yes, no = _SWEEPS.get(question.kind, "Press at the first step for which this is so"), "The clear area grows. If no step will do, take None.", "", ""
+        heading, hint, yes, no = (
+            _SWEEPS[question.kind],
+            "The clear area grows. If no step will do, take None.",
+            "",
+            "",
+        )
     return Words(heading, hint, yes, no)
 
 

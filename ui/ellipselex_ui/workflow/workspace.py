@@ -16,13 +16,14 @@ from ellipselex.store import SavedObject, Store
 from ellipselex_ui.profiles import Profile
 from ellipselex_ui.workflow import BACKGROUND_THREAD
 from ellipselex_ui.workflow.cutouts import CutoutMaker
+from ellipselex_ui.workflow.examples import LearnedLabels
 from ellipselex_ui.workflow.image_queue import ImageQueue, QueuedImage, absolute
 from ellipselex_ui.workflow.image_state import ImageState
 from ellipselex_ui.workflow.lookahead import Lookahead
 from ellipselex_ui.workflow.options import RunOptions
 from ellipselex_ui.workflow.output import Output
 from ellipselex_ui.workflow.proposals import PictureProposals
-from ellipselex_ui.workflow.screen import CutoutPicture
+from ellipselex_ui.workflow.screen import Cutout, CutoutPicture
 from ellipselex_ui.workflow.set_aside import SetAsideObjects
 from ellipselex_ui.workflow.state import RunPosition
 
@@ -59,6 +60,7 @@ class Workspace:
         first = absolute(sources[0]) if sources else Path.cwd()
         images_folder = first if first.is_dir() else first.parent
         self.output = Output(out, options, images_folder, lambda: self.wake(), exclusive=exclusive)
+        self._learned = LearnedLabels(self.output)
         self.queue = ImageQueue(sources, options, self.output, self.threads, report)
         self.selection: Selection | None = None  # the attempt's. It is replaced by a fork for each answer or undo.
         self.upcoming: Selection | None = None  # begun in advance, while the person looks at the picture
@@ -110,7 +112,7 @@ class Workspace:
         if last:
             last.models.abandoned = True
         self.selection = self.upcoming = self._lookahead = None
-        self.proposals = PictureProposals(self.image, self.threads, lambda: self.wake())
+        self.proposals = PictureProposals(self.image, self._learned, self.threads, self._proposals_changed)
         self.cutouts = CutoutMaker(self.store, self.threads, lambda: self.wake())
 
     @property
@@ -136,6 +138,14 @@ class Workspace:
         self.image.refresh()
         self.upcoming = None
 
+    def guesses(self, cutout: Cutout) -> dict[str, float]:
+        """The models' chance of each label for an object, as far as they can judge it."""
+        return self.proposals.guesses(cutout.patch, self.output.labels) if self.options.proposes else {}
+
+    def _proposals_changed(self) -> None:
+        self.upcoming = None  # it has not seen them
+        self.wake()
+
     # The selection
 
     @property
@@ -148,7 +158,8 @@ class Workspace:
         self, errors: ErrorModel, replaces: SavedObject | None = None, *, fixing: Mask | None = None
     ) -> Selection:
         image, taken = self.image, self.image.taken(but=replaces)
-        return self.options.begin(image.scene, errors=errors, fixing=fixing, taken=taken, wait=not image.models.pending)
+        examples, wait = self._learned.examples if self.options.proposes else None, not image.models.pending
+        return self.options.begin(image.scene, errors=errors, fixing=fixing, taken=taken, examples=examples, wait=wait)
 
     @property
     def is_at_part(self) -> bool:

@@ -79,7 +79,7 @@ def cut_out(effect: effects.CutOut, state: State, workspace: Workspace) -> Next:
         return Transition(state)
     if not (picture := workspace.cut_out()):
         return transitions.decline_cutout(replace(state, notice=words.EMPTY_MASK))
-    state = replace(state, guesses=workspace.image.guesses(picture.cutout))
+    state = replace(state, guesses=workspace.guesses(picture.cutout))
     if not effect.is_accepted:
         workspace.keep_version()
         return go(state, places.CutoutReview())
@@ -136,10 +136,7 @@ def resume(effect: effects.Resume, state: State, workspace: Workspace) -> Next:
             workspace.set_aside.add(attempt, log)
         return back_to_work(replace(state, attempt=None, notice=f"Your unfinished object is set aside: {error}"))
     workspace.take_selection(selection)
-    if (
-        isinstance(state.place, _WITH_CUTOUT)
-        and attempt.due
-    ):
+    if isinstance(state.place, _WITH_CUTOUT) and attempt.due:
         workspace.cut_out()
     return Transition(replace(state, attempt=_fitted(attempt, selection, workspace)))
 

@@ -29,8 +29,12 @@ def main_menu(place: places.MainMenu, state: State, workspace: Workspace) -> Men
         onward = Option("finish", "Finish", go(state, places.ConfirmFinishing()), 0.3, question="Are you finished?")
     finished = back_to_work(state, effects.MarkFinished(), effects.OpenImage(image.index + 1, "next"))
     if state.labelling:
-        select = Option("select", "Select it", back_to_work(state, effects.Begin()), 0.5, question="Is anything missing?")
-        done = Option("done", "Nothing is missing", finished, 0.35, stake=Stake.SURE, question="Is everything labelled?")
+        select = Option(
+            "select", "Select it", back_to_work(state, effects.Begin()), 0.5, question="Is anything missing?"
+        )
+        done = Option(
+            "done", "Nothing is missing", finished, 0.35, stake=Stake.SURE, question="Is everything labelled?"
+        )
         leading = [select, done, *_for_last_object(state, workspace), dataclasses.replace(onward, weight=0.02)]
     else:
         first, *second = _ways_to_begin(state, workspace)

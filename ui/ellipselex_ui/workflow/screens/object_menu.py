@@ -23,11 +23,11 @@ def object_menu(place: places.ObjectMenu, state: State, workspace: Workspace) ->
     back = Option("back", "Go back", back_to_work(state), 0.1)
     if saved.removed:
         restore = back_to_work(state, effects.ChangeObject(saved.id, "restore"))
-        options = [Option("restore", "Bring it back", restore, 0.1, stake=Stake.SURE), back]
-        return Menu(Stage.OBJECT, f"Bring back {_name(saved)}?", options, picture=picture)
+        pair = [Option("restore", "Bring it back", restore, 0.1, stake=Stake.SURE), back]
+        return Menu(Stage.OBJECT, f"Bring back {_name(saved)}?", pair, picture=picture)
     has_versions = len({str(each.geometry) for each in workspace.store.revisions(saved)}) > 1
-    relabel = go(replace(state, guesses=workspace.image.guesses(picture.cutout)), places.LabelList(saved.id))
-    options = [
+    relabel = go(replace(state, guesses=workspace.guesses(picture.cutout)), places.LabelList(saved.id))
+    options: list[Option | bool] = [
         *changes(state, effects.Begin(saved.id, mend=True), task=workspace.options.task),
         has_versions and Option("versions", "An earlier version", go(state, places.Versions(saved.id)), 0.1),
         Option("label", "Change its label", relabel, 0.3 if workspace.options.task == "label" else 0.02),

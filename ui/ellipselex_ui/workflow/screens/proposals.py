@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from msgspec import structs
 
-from ellipselex.labels import COCO_LABELS
 from ellipselex.review.near_misses import NearMiss
 from ellipselex.review.review import Review
 from ellipselex_ui.workflow import effects, places, words
@@ -27,15 +26,14 @@ def proposals(place: places.Proposals, state: State, workspace: Workspace) -> Vi
     if workspace.image.models.pending:
         return go(state, places.WaitingForModels())
     if not (review := found.review(labelling.record)):
-        labels = (options.fixed_label,) if options.fixed_label else options.labels or (*COCO_LABELS, *workspace.output.labels)
+        labels = (options.fixed_label,) if options.fixed_label else options.labels or None
         return go(with_labelling(state, record=found.begin(labels, state.errors.questions), saved_ids=()), place)
     if len(review.object_patches) != len(labelling.saved_ids):
         return _saving(state)
     if not review.done:
         return ProposalsView(review, workspace)
-    if found.can_search or found.is_searching:
-        said = Words("Looking for more objects…")
-        return View(Stage.WAITING, said, expired=lambda: not (found.can_search or found.is_searching))
+    if not found.has_searched:
+        return View(Stage.WAITING, Words("Looking for more objects…"), expired=lambda: found.has_searched)
     if _next_near_miss(state, review):
         return go(state, places.NearMiss())
     errors = state.errors.after_selection(review.error_model, scanning=workspace.scanning)
@@ -45,7 +43,11 @@ def proposals(place: places.Proposals, state: State, workspace: Workspace) -> Vi
 class ProposalsView(AskingView):
     def __init__(self, review: Review, workspace: Workspace) -> None:
         super().__init__(Stage.ASKING, words.of_question(review.question))
-        self._picture, self._answers, self._progress = workspace.proposals.picture(review), review.answers, review.progress
+        self._picture, self._answers, self._progress = (
+            workspace.proposals.picture(review),
+            review.answers,
+            review.progress,
+        )
 
     def show(self, state: State, screen: Screen) -> Screen:
         screen = super().show(state, screen)
@@ -78,4 +80,6 @@ def near_miss(place: places.NearMiss, state: State, workspace: Workspace) -> Men
 
 def _next_near_miss(state: State, review: Review) -> NearMiss | None:
     passed = state.current_labelling.passed
-    return next((near for near in review.rejected if near.chance >= _WORTH_SHOWING and near.patch.box not in passed), None)
+    return next(
+        (near for near in review.rejected if near.chance >= _WORTH_SHOWING and near.patch.box not in passed), None
+    )

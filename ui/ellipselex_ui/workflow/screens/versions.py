@@ -53,5 +53,9 @@ def _of_saved(saved_id: str, workspace: Workspace) -> list[tuple[Patch, Effect]]
     """The distinct masks that a saved object has had, but its present one."""
     if not (saved := workspace.image.find(saved_id)):
         return []
-    distinct = {str(each.geometry): each for each in workspace.store.revisions(saved) if each.geometry != saved.geometry}
-    return [(each.patch(), effects.ChangeObject(saved_id, "revert", revision=each.revision)) for each in distinct.values()]
+    distinct = {
+        str(each.geometry): each for each in workspace.store.revisions(saved) if each.geometry != saved.geometry
+    }
+    return [
+        (each.patch(), effects.ChangeObject(saved_id, "revert", revision=each.revision)) for each in distinct.values()
+    ]

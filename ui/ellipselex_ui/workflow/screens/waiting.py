@@ -26,7 +26,9 @@ def downloading(place: places.Downloading, state: State, workspace: Workspace) -
     models = workspace.image.models
     if not models.download:
         return back_to_work(state)
-    rough = back_to_work(with_attempt(state, is_rough=True) if state.attempt else with_labelling(state, is_reviewed=True))
+    rough = back_to_work(
+        with_attempt(state, is_rough=True) if state.attempt else with_labelling(state, is_reviewed=True)
+    )
     options = [
         Option("rough", "Go on, with rougher outlines", rough),
         Option("wait", "Wait", go(state, place)),
