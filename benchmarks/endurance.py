@@ -57,7 +57,7 @@ SMALL = RunOptions(method=METHOD, refine=None)
 # Chance alone seldom gets this deep into the menus.
 _DETOURS = {
     Stage.READY: ["Change an object", "Settings", "Choose a picture", "Choose a folder", "Export", "Unfinished"],
-    Stage.REVIEW: ["Save", "Another label"],
+    Stage.REVIEW: ["Save", "Another label", "Fix a flaw", "Add an object", "Everything else", "An earlier"],
     Stage.LABELS: ["New label"],
     Stage.SETTINGS: ["Practise", "Set up switches", "Go back"],
 }
@@ -93,7 +93,7 @@ def menus(folder: Path, objects: int = 1000, *, wrong: float = 0.25, profile: Pr
                 Stage.READY: ["Next picture", "Another"]
                 if len(getattr(screen.picture, "objects", ())) >= 4
                 else ["Select", "Another"],
-                Stage.REVIEW: [f"Save as “{label}”", "Another label"] if liked else ["Improve it"],
+                Stage.REVIEW: [f"Save as “{label}”", "Another label"] if liked else ["More questions", "Fix a flaw"],
                 Stage.LABELS: [label] if liked else ["Go back"],
                 Stage.KEEP_ON: ["More"],
                 Stage.PAUSED: ["Go on"],
@@ -103,7 +103,7 @@ def menus(folder: Path, objects: int = 1000, *, wrong: float = 0.25, profile: Pr
             if screen.stage is Stage.ASKING:
                 meant = choice_in_questions(screen, lambda question, disc=disc: truth(question, disc))
             else:
-                meant = choice_for(screen, *wanted.get(screen.stage, ["Go back", "Skip"]))
+                meant = choice_for(screen, *wanted.get(screen.stage, ["Go back", "Go on", "Keep the latest", "Skip"]))
             before = {saved.id: saved.label for saved in workspace.image.objects}
             after = hand.press(workflow, meant)
             now = {saved.id: saved.label for saved in workspace.image.objects}
@@ -143,7 +143,7 @@ def seen(workflow: Workflow, workspace: Workspace) -> tuple[list, list]:
     screen, scenes = workflow.screen, [Scene(path) for path in workspace.queue.paths]
     saved = [[(each.label, each.mask().sum()) for each in workspace.store.objects(scene)] for scene in scenes]
     work = [saved, [len(workspace.set_aside.files(scene)) for scene in scenes], screen.caption, screen.answers]
-    question = screen.picture.question.to_json() if screen.stage is Stage.ASKING else None
+    question = screen.question and screen.question.to_json()
     said = screen.words._replace(hint="") if screen.stage is Stage.END else screen.words  # it counts this run's saves
     settings = replace(screen.profile, input=None), screen.profile.tuning
     scanned = [(item.name, item.tiles) for item in screen.items]
@@ -268,7 +268,7 @@ def _way_back(workflow: Workflow) -> int:
         screen = workflow.screen
         if screen.stage in (Stage.ASKING, Stage.PRACTICE):
             return made
-        ways = "Go back", "Go on", "Back", "Keep", "More", "Improve", "Select", "Another", "Skip", "Start"
+        ways = "Go back", "Go on", "Back", "Keep", "More", "Fix", "Select", "Another", "Skip", "Start", "Label"
         if screen.choices == (ANY,):
             give(workflow, Decision(ANY, 0, 0, control="keyboard:a"))
         else:

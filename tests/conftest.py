@@ -23,6 +23,7 @@ def own_profiles(tmp_path_factory):
     """No test reads or changes the settings of whoever runs it."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ELLIPSELEX_PROFILES", str(tmp_path_factory.mktemp("profiles")))
+        patch.setenv("XDG_PICTURES_DIR", str(tmp_path_factory.mktemp("Pictures")))
         yield
 
 

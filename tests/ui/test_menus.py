@@ -2,6 +2,7 @@
 
 import json
 import random
+import threading
 from itertools import pairwise
 
 import pytest
@@ -10,6 +11,7 @@ from ellipselex import Scene
 from ellipselex.error_model import Answer, ErrorModel
 from ellipselex.labels import COCO_LABELS
 from ellipselex.store import Store
+from ellipselex_devices import Spec
 from ellipselex_devices.signals import MENU
 from ellipselex_ui import cli
 from ellipselex_ui.profiles import Practice, Profile
@@ -18,7 +20,7 @@ from ellipselex_ui.simulated.user import Hand, choice_in_questions, names_on
 from ellipselex_ui.workflow.menu_search import MenuSearch, Stake
 from ellipselex_ui.workflow.screen import CANNOT_TELL, Command, Stage
 
-from .ui_support import ONE, TWO, endure, give
+from .ui_support import ONE, TWO, endure, give, settle
 
 ACCURATE = Profile(practice=Practice(yes_asked=8, no_asked=8))
 
@@ -35,7 +37,7 @@ def find(workflow, disc):
 def cost(workflow, *path):
     hand = Hand(0)
     hand.choose(workflow, *path)
-    return hand.presses.total() + path.count(MENU) * (not workflow.task.workspace.scanning)
+    return hand.presses.total()
 
 
 def test_saving_labelling_and_starting_on_the_next_picture_take_four_answers(start, picture):
@@ -58,12 +60,53 @@ def test_any_other_label_takes_about_eight_more(start, picture, out):
 
 
 @pytest.mark.parametrize("profile", [TWO, ONE])
-@pytest.mark.parametrize(("option", "stage", "answers"), [("Undo", Stage.ASKING, 1), ("Pause", Stage.PAUSED, 2)])
-def test_undo_and_pause_are_within_four_inputs_of_a_question(start, profile, option, stage, answers):
+@pytest.mark.parametrize(
+    ("option", "presses", "stage", "answers"),
+    [("Can't tell", 2, Stage.ASKING, 3), ("Undo", 3, Stage.ASKING, 1), ("Pause", 4, Stage.PAUSED, 2)],
+)
+def test_the_ways_out_of_a_question_take_few_presses(start, profile, option, presses, stage, answers):
     workflow = start(profile=profile)
     give(workflow, *[True] * (workflow.stage is Stage.READY), True, False)
-    assert cost(workflow, MENU, option) <= 4
+    assert cost(workflow, MENU, option) <= (presses if profile is TWO else 3)
     assert (workflow.stage, len(workflow.screen.answers)) == (stage, answers)
+
+
+def test_someone_who_rests_and_then_says_yes_loses_nothing(start):
+    workflow, hand = start(), Hand(0)
+    question = workflow.screen.question
+    rested = hand.press(workflow, MENU)
+    assert (rested.stage, rested.question, rested.choices) == (Stage.ASKING, question, ("yes", "no"))
+    after = hand.press(workflow, "yes")
+    assert (after.stage, after.answers, hand.presses.total()) == (Stage.ASKING, (Answer(True),), 1)
+
+
+@pytest.mark.parametrize("wants_the_menu", [False, True])
+def test_a_no_after_a_rest_counts_by_itself_unless_the_menu_is_used(start, monkeypatch, wants_the_menu):
+    monkeypatch.setattr("ellipselex_ui.workflow.screens.question_menu._LEAST_HOLD", 0)
+    workflow, hand = start(profile=Profile(input=Spec.parse("keyboard,wait=1"))), Hand(0)
+    woken = threading.Event()
+    workflow.task.wake = woken.set
+    hand.press(workflow, MENU)
+    assert "just wait" in hand.press(workflow, "no").words.hint
+    if wants_the_menu:
+        hand.press(workflow, "no")
+    assert woken.wait(20)
+    after = settle(workflow)
+    assert (after.stage, after.answers) == ((Stage.MENU, ()) if wants_the_menu else (Stage.ASKING, (Answer(False),)))
+
+
+def test_an_option_that_got_a_no_stays_dark_until_all_have_had_one(start):
+    workflow, hand = start(), Hand(0)
+    screen, refused = hand.choose(workflow, MENU), []
+    while len(refused) < len(screen.tiles):
+        refused += screen.lit
+        screen = hand.press(workflow, "no")
+    assert sorted(refused) == list(range(len(screen.tiles)))
+
+
+def test_settings_are_five_presses_from_the_main_menu(start, picture):
+    write_picture(picture.with_name("b.png"), seed=1)
+    assert cost(workflow := start(), "Settings") <= 5 and workflow.stage is Stage.SETTINGS
 
 
 def test_a_pause_outlasts_one_stray_press(start):
@@ -148,7 +191,7 @@ def test_a_coco_file_is_continued_and_lends_its_labels(start, picture, out, tmp_
     (path := tmp_path / "coco.json").write_text(json.dumps(coco), "utf-8")
     workflow = start(label=None, annotations=path, labels=("tile",), profile=ONE)
     assert workflow.screen.picture.labels == {1: "tile"}
-    Hand(0).choose(workflow, "Change an object", "Improve it")
+    Hand(0).choose(workflow, "Change an object", "Fix a flaw", MENU, "Start again")
     find(workflow, 3)
     Hand(0).choose(workflow, "Save it")
     assert [saved.mask().sum() for saved in Store(out).objects(Scene(picture))] == [DISCS[3].sum()]
@@ -177,7 +220,9 @@ def test_a_search_among_eighty_errs_under_once_in_a_hundred_at_a_quarter_wrong()
     for _ in range(300):
         search, wanted, found = MenuSearch([1 / 80] * 80, [Stake.SURE] * 80), chance.randrange(80), None
         while found is None:
-            found = search.hear(Answer((wanted in search.lit) != (chance.random() < 0.25)), errors, search.lit)
+            found = search.hear(
+                Answer((wanted in (lit := search.lit(errors))) != (chance.random() < 0.25)), errors, lit
+            )
         wrong += found != wanted
     assert wrong < 3
 

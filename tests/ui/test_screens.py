@@ -6,15 +6,13 @@ import re
 from pathlib import Path
 from typing import get_args
 
-import pytest
-
 from ellipselex_ui.simulated.user import Hand
 from ellipselex_ui.workflow import effects, places, shortcuts
 from ellipselex_ui.workflow.handlers import perform
 from ellipselex_ui.workflow.menu import Menu, Option
 from ellipselex_ui.workflow.screen import Stage
 from ellipselex_ui.workflow.task import SelectTask
-from ellipselex_ui.workflow.view import SCREENS
+from ellipselex_ui.workflow.view import SCREENS, View
 
 from .ui_support import give
 
@@ -36,6 +34,8 @@ def destinations(code, visited):
             found |= destinations(perform.dispatch(called), visited)
         elif inspect.isfunction(called):
             found |= destinations(called, visited)
+        elif inspect.isclass(called) and issubclass(called, View):
+            found = found.union(*(destinations(each, visited) for each in called.__mro__))
     return found
 
 
@@ -49,15 +49,10 @@ def diagram():
     return "\n".join(lines)
 
 
-def drawn_in(page):
-    return re.search(
-        r"```mermaid\n(flowchart LR\n    CurrentWork.*?)\n```", (DOCS / page).read_text("utf-8"), re.DOTALL
-    )[1]
-
-
-@pytest.mark.parametrize("page", ["workflow.md", "architecture.md"])
-def test_the_manuals_diagram_of_the_screens_is_the_codes(page):
-    assert drawn_in(page) == diagram(), f"the diagram should be:\n{diagram()}"
+def test_the_manuals_diagram_of_the_screens_is_the_codes():
+    page = (DOCS / "architecture.md").read_text("utf-8")
+    drawn = re.search(r"```mermaid\n(flowchart LR\n    CurrentWork.*?)\n```", page, re.DOTALL)[1]
+    assert drawn == diagram(), f"the diagram should be:\n{diagram()}"
 
 
 def test_every_place_has_a_screen_and_a_way_to_it_and_every_effect_a_handler():

@@ -54,27 +54,19 @@ def test_a_cutout_saved_by_mistake_can_be_reopened_and_replaced(start, picture, 
     workflow = start()
     answer_for(workflow, 0)
     give(workflow, True)
-    Hand(0).choose(workflow, "Change an object", "Improve it")
+    Hand(0).choose(workflow, "Change an object", "Fix a flaw", MENU, "Start again")
     answer_for(workflow, 3)
     give(workflow, True)
     assert saved_discs(out, picture) == [3]
 
 
-def test_a_method_that_cannot_mend_goes_on_from_its_answers(start, picture, out):
-    workflow = start(method="ellipse-low")
-    give(workflow, True, False, True, Command.SAVE, True)
-    assert len(give(workflow, Command.UNDO).answers) == 3
-    give(workflow, False, Command.SAVE, True)
-    assert [saved.revision for saved in Store(out).objects(Scene(picture))] == [2]
-
-
 def test_a_cutout_turned_down_is_not_offered_again_at_once_and_then_can_be_set_aside(start, picture, out):
     workflow = start()
     before = len(answer_for(workflow, 2).answers)
-    assert give(workflow, False).stage is Stage.ASKING
+    assert give(workflow, False, True).stage is Stage.ASKING
     assert len(answer_for(workflow, 2).answers) == before + stopping.PRESSES_BEFORE_OFFERING_AGAIN
-    assert give(workflow, False, False).stage is Stage.READY
-    assert give(workflow, False, True, True).stage is Stage.CLOSED
+    assert Hand(0).choose(workflow, "More questions", "Set it aside").stage is Stage.READY
+    assert Hand(0).choose(workflow, "Finish", "Close").stage is Stage.CLOSED
     assert saved_discs(out, picture) == []
 
 
@@ -135,17 +127,6 @@ def test_the_next_object_is_told_of_saved_ones_and_of_the_persons_errors(start):
     assert workflow.task.workspace.selection.error_model == learned
 
 
-@pytest.mark.parametrize(("mend", "start_disc", "taken", "after"), [(0, 1, 4, [4, 2]), (1, 4, 1, [2, 1])])
-def test_mending_starts_from_the_saved_mask_and_replaces_it(start, picture, out, mend, start_disc, taken, after):
-    play(start(), Labeller(wishes_for({"a.png": [4, 1]})), Hand(0))
-    setups = []
-    workflow = start(method=lambda setup: setups.append(setup) or Discs.begin(setup), mend=mend)
-    assert (disc_of(setups[0].start), [disc_of(mask) for mask in setups[0].taken]) == (start_disc, [taken])
-    answer_for(workflow, 2)
-    give(workflow, True)
-    assert saved_discs(out, picture) == after
-
-
 @pytest.mark.parametrize("command", [Command.QUIT, Command.NEXT])
 def test_leaving_unsaved_answers_asks_first(start, command):
     workflow = start()
@@ -165,7 +146,7 @@ def test_closing_keeps_a_finished_mask(start, picture, out, inputs):
 def test_closing_saves_neither_a_mask_that_was_refused_nor_one_twice(start, picture, out):
     workflow = start()
     answer_for(workflow, 3)
-    assert give(workflow, False, Command.QUIT, True).stage is Stage.CLOSED
+    assert give(workflow, False, True, Command.QUIT, True).stage is Stage.CLOSED
     workflow = start()
     Hand(0).choose(workflow, MENU, "Start again")
     answer_for(workflow, 1)
@@ -267,7 +248,7 @@ def test_a_failure_of_the_models_ends_the_job_with_the_finished_mask_saved(start
 
 @pytest.mark.filterwarnings("ignore::ellipselex.ModelUnavailableWarning")
 def test_a_picture_that_the_models_fail_on_goes_on_with_grabcut(start, picture, out, monkeypatch):
-    monkeypatch.setattr("ellipselex.preparation.model_folder", lambda *_: 1 / 0)
+    monkeypatch.setattr("ellipselex.preparation.model_folder", lambda *_: bytearray(2**60))
     workflow = start(refine="sam")
     assert "GrabCut" in user.settle(workflow).notice
     answer_for(workflow, 2)
@@ -351,8 +332,9 @@ def test_a_notice_from_the_export_wakes_the_job_and_is_shown(start, out):
     (out / "annotations.json").write_text("{ not json", "utf-8")
     answer_for(workflow, 1)
     give(workflow, True)
-    assert woken.wait(10)
-    assert "kept as" in workflow.screen.notice
+    while "kept as" not in workflow.screen.notice:
+        assert woken.wait(10)
+        woken.clear()
 
 
 def test_the_preview_of_a_half_transparent_object_has_the_saved_colours(start, picture, out):

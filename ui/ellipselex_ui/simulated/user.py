@@ -3,12 +3,14 @@
 Time is modelled, in steps of the scan: a press takes 0.65 of one, and every item that is let pass takes a whole one.
 """
 
+import os
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
@@ -30,7 +32,10 @@ def launched(
     source: Path, out: Path, options: RunOptions, profile: Profile | None = None, *, first_start: bool = False
 ) -> Iterator[tuple[Workflow[State], Workspace]]:
     """`ellipselex select` with no window, at its first screen."""
-    with Workspace([source], out, options, profile, report=lambda _: None, exclusive=True) as workspace:
+    with (
+        patch.dict(os.environ, XDG_PICTURES_DIR=str(out)),  # a wrong press must put nothing in the real folder
+        Workspace([source], out, options, profile, report=lambda _: None, exclusive=True) as workspace,
+    ):
         workflow = Workflow(SelectTask(workspace, first_start=first_start))
         settle(workflow)
         yield workflow, workspace

@@ -20,6 +20,7 @@ from ellipselex.selection import Selection
 from ellipselex.store import SavedObject
 from ellipselex.store.layout import EXPORTS
 from ellipselex.user_modules import make_importable
+from ellipselex.uses.names import parsed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +36,7 @@ class RunOptions:
     labels_file: str = ""  # that they came from
     annotations: Path | None = None  # a COCO file to go on with
     exports: tuple[str, ...] = ()  # formats beside COCO, made at the end
+    use: str | None = None  # what is done with each cut-out, in the place of asking
     mend: int | None = None  # the number of the saved object to reopen in each picture, or 0 for its latest
     models: Models = field(default_factory=Models)
 
@@ -45,6 +47,8 @@ class RunOptions:
             raise EllipselexError("the label must not be blank")
         if strange := [name for name in self.exports if name not in EXPORTS]:
             raise unknown("format", strange[0], EXPORTS)
+        if self.use is not None:
+            parsed(self.use)
 
     @property
     def uses_models(self) -> bool:
@@ -105,4 +109,6 @@ class RunOptions:
         }
         if fixing is not None:
             return scene.fix(fixing, **options)
-        return scene.select(start=mending.mask() if mending else None, examples=examples, **options)
+        return scene.select(
+            start=mending.mask() if mending else None, **options, **({"examples": examples} if examples else {})
+        )

@@ -41,7 +41,8 @@ def ask(state: State, *first: Effect) -> Next:
 
 def answer(state: State, given: Answer, *, never_rests: bool = False) -> Next:
     """Answer the question on show, which is about the object at hand or else about proposals."""
-    return back_to_work(state, (effects.Weigh if state.attempt else effects.Judge)(given, never_rests))
+    effect = effects.Weigh(given, never_rests) if state.attempt else effects.Judge(given, never_rests)
+    return back_to_work(state, effect)
 
 
 def after_answer(state: State, workspace: Workspace, *, never_rests: bool) -> Next:

@@ -29,6 +29,8 @@ def save(effect: effects.Save, state: State, workspace: Workspace) -> Next:
     state = replace(state, attempt=None, errors=errors, last_label=saved.label, guessed_id=guessed_id, news=news)
     if not attempt.replaces:
         state = with_found_object(state, workspace, saved)
+    if use := workspace.options.use:
+        return Transition(state, (effects.UseObject(saved.id, use),))
     return go(state, places.UseCutout(saved.id)) if workspace.options.task == "cutout" else Transition(state)
 
 

@@ -87,5 +87,9 @@ def _for_last_object(state: State, workspace: Workspace) -> list[Option]:
         return [Option("rename", "Rename it", rename, 0.13, question=question)]
     if workspace.options.task == "cutout" and image.objects:
         add = back_to_work(state, effects.Begin(image.objects[-1].id, mend=True), effects.ChangeCutout("add"))
-        return [Option("add", "Add to the cut-out", add, 0.13, question="Add another object to your last cut-out?")]
+        use = go(state, places.UseCutout(image.objects[-1].id))
+        return [
+            Option("add", "Add to the cut-out", add, 0.16, question="Add another object to your last cut-out?"),
+            Option("use", "Use the cut-out", use, 0.08, question="Do something more with your last cut-out?"),
+        ]
     return []

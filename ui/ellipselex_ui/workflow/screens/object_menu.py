@@ -30,6 +30,9 @@ def object_menu(place: places.ObjectMenu, state: State, workspace: Workspace) ->
     options: list[Option | bool] = [
         *changes(state, effects.Begin(saved.id, mend=True), task=workspace.options.task),
         has_versions and Option("versions", "An earlier version", go(state, places.Versions(saved.id)), 0.1),
+        Option(
+            "use", "Use it", go(state, places.UseCutout(saved.id)), 0.06, question="Copy it, or make a picture of it?"
+        ),
         Option("label", "Change its label", relabel, 0.3 if workspace.options.task == "label" else 0.02),
         Option("remove", "Remove it", go(state, places.ConfirmRemoving(saved.id)), 0.12),
         back,

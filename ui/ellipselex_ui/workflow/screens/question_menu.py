@@ -52,7 +52,8 @@ def _for_object(state: State, workspace: Workspace) -> list[Option | bool]:
         not attempt.due and Option("cutout", "Show the cut-out", transitions.call_for_cutout(state), 0.07),
         workspace.is_at_part and Option("abandon", "Cancel this part", abandon, 0.06),
         Option("leave", "Leave this object", transitions.leave_object(state), 0.045, stake=Stake.SURE),
-        attempt.has_work and Option("restart", "Start again", start_again, 0.015, stake=Stake.SURE),
+        bool(attempt.has_work or attempt.replaces)
+        and Option("restart", "Start again", start_again, 0.015, stake=Stake.SURE),
     ]
 
 
