@@ -27,7 +27,6 @@ import sys, tkinter
 numbers = tkinter.Tk().selection_get(selection="CLIPBOARD", type="image/png").split()
 sys.stdout.buffer.write(bytes(int(number, 16) for number in numbers))
 """
-TAKE_OVER = "import tkinter; root = tkinter.Tk(); root.clipboard_clear(); root.clipboard_append('x'); root.update()"
 
 
 @pytest.fixture
@@ -138,10 +137,5 @@ def test_another_program_pastes_the_cutout_with_its_alpha_after_ours_has_ended(d
     Image.fromarray(DISCS[0]).save(mask := tmp_path / "mask.png")
     on_display = {"env": environment(DISPLAY=display), "timeout": 60}
     subprocess.run([*COMMAND, "use", "copy", picture, "--mask", mask], check=True, **on_display)
-    try:
-        pasted = np.asarray(
-            Image.open(io.BytesIO(subprocess.check_output([sys.executable, "-c", PASTE], **on_display)))
-        )
-    finally:  # which ends the process that serves it
-        subprocess.run([sys.executable, "-c", TAKE_OVER], check=True, **on_display)
+    pasted = np.asarray(Image.open(io.BytesIO(subprocess.check_output([sys.executable, "-c", PASTE], **on_display))))
     assert np.array_equal(pasted, uses.crop(picture, DISCS[0]).pixels) and len(np.unique(pasted[..., 3])) > 2
