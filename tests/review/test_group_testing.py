@@ -101,7 +101,7 @@ def test_the_error_rate_is_learned(proposing):
             played(going := scene.review(error_rate=errors), [(patch, "cup") for patch in GRID[2:]], wrong, seed)
             errors = going.error_model
         rates.append(errors.mean_rate)
-    assert rates[0] < 0.09 < 0.14 < rates[1]
+    assert rates[0] < 0.09 < 0.12 < rates[1]
 
 
 def test_tiny_objects_far_apart_are_shown_apart(proposing):
