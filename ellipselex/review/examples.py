@@ -27,19 +27,18 @@ from ellipselex.review.resemblance import Category, likeness_features, resemblin
 
 _METHOD = "examples"
 _MOST_OF_A_LABEL = 40  # the latest are kept
-_DIMENSIONS = 384  # of DINOv2 small
+_INSIDE, _AROUND, _SHAPE = slice(0, 384), slice(384, 768), slice(768, 771)  # the parts of a descriptor
 
 
 class Example(NamedTuple):
     key: str
     label: str
     picture: str  # the hash of its pixels
-    vector: Array  # (C,), float16
-    shape: Array  # (3,)
+    descriptor: Array  # float16: the unit vectors inside and around it, and its shape
 
 
 class Examples:
-    """Saved objects, each kept as 800 bytes that describe its look. Any thread may use it.
+    """Saved objects, each kept as 1.5 KB that describe its look. Any thread may use it.
 
     Pass it as `examples` to `Scene.review`, `Scene.select` and `Scene.label_chances`.
     """
@@ -69,7 +68,8 @@ class Examples:
         needed = patch.pixels.size and (self.kept or not is_detected(scene, label))
         if needed and (features := patch_features(scene)) is not None:
             found = described(scene, features, [Outline(patch)])
-            example = Example(key, label, picture, unit(found.inside)[0].astype("f2"), found.shapes[0].astype("f2"))
+            descriptor = np.hstack([unit(found.inside), unit(found.around), found.shapes], dtype=np.float16)[0]
+            example = Example(key, label, picture, descriptor)
             with self._changing:
                 alike = [each.key for each in self.kept if plain_name(each.label) == plain_name(label)]
                 self.kept = (*(each for each in self.kept if each.key not in alike[: 1 - _MOST_OF_A_LABEL]), example)
@@ -108,8 +108,7 @@ class Examples:
     def save(self, path: str | PathLike[str]) -> None:
         """Writes the examples to a file, which is replaced whole or not at all."""
         kept = self.kept
-        rows = [np.concatenate([each.vector, each.shape]) for each in kept]
-        arrays = {"descriptors": np.array(rows, dtype=np.float16).reshape(-1, _DIMENSIONS + 3)}
+        arrays = {"descriptors": np.array([each.descriptor for each in kept], np.float16).reshape(-1, _SHAPE.stop)}
         Weights(_METHOD, {"examples": [each[:3] for each in kept]}, arrays).save(Path(path))
 
     @classmethod
@@ -119,10 +118,10 @@ class Examples:
         try:
             stored.check_finite()
             names = msgspec.convert(stored.settings["examples"], list[tuple[str, str, str]])
-            rows = stored.arrays["descriptors"].reshape(len(names), _DIMENSIONS + 3)
+            rows = stored.arrays["descriptors"].reshape(len(names), _SHAPE.stop)
         except (KeyError, ValueError, msgspec.ValidationError) as error:
             raise EllipselexError(f"the examples in {shown(Path(path))} are damaged") from error
-        examples.kept = tuple(Example(*name, row[:-3], row[-3:]) for name, row in zip(names, rows, strict=True))
+        examples.kept = tuple(Example(*name, row) for name, row in zip(names, rows, strict=True))
         return examples
 
 
@@ -132,16 +131,13 @@ def categories_of(examples: tuple[Example, ...], scene: BaseScene) -> list[Categ
     for example in examples:
         by_label[plain_name(example.label)].append(example)
     elsewhere = len({example.picture for example in examples} - {here})
-    return [
-        Category(
-            alike[-1].label,
-            np.array([each.vector for each in alike], dtype=np.float32),
-            np.array([each.shape for each in alike], dtype=np.float32),
-            np.array([each.picture == here for each in alike]),
-            (len({each.picture for each in alike} - {here}) + 0.5) / (elsewhere + 2),
-        )
-        for alike in by_label.values()
-    ]
+    categories = []
+    for alike in by_label.values():
+        rows, pictures = np.array([each.descriptor for each in alike], np.float32), [each.picture for each in alike]
+        share = (len({*pictures} - {here}) + 0.5) / (elsewhere + 2)
+        parts = rows[:, _INSIDE], rows[:, _AROUND], rows[:, _SHAPE]
+        categories.append(Category(alike[-1].label, *parts, np.array(pictures) == here, share))
+    return categories
 
 
 def _resembling(scene: BaseScene, categories: list[Category]) -> Proposals:

@@ -30,6 +30,7 @@ class Category(NamedTuple):
 
     label: str
     vectors: Array  # (K, C), of unit length
+    surroundings: Array  # (K, C), likewise
     shapes: Array  # (K, 3), as in `Descriptors`
     here: Array  # (K,), whether each is of the picture at hand
     share: float  # of the other pictures with any example, those that have this label
@@ -67,6 +68,8 @@ def likeness_features(regions: Descriptors, categories: Sequence[Category]) -> A
         own, count = (to_mean + nearest)[:, number] / 2, len(category.vectors)
         rival = np.where(own >= ranked[:, -1], ranked[:, -2], ranked[:, -1])
         differences = regions.shapes - np.median(category.shapes, axis=0)
+        # In one kind of picture all things look alike, so a region must be nearer to the examples than to their ground.
+        ground = vectors @ category.surroundings.T
         columns = [
             4 * to_mean[:, number] - 2,
             4 * nearest[:, number] - 2,
@@ -75,6 +78,8 @@ def likeness_features(regions: Descriptors, categories: Sequence[Category]) -> A
             4 * (to_mean - to_surroundings)[:, number],
             2 * (cosines * category.here).max(axis=1),
             4 * evenness - 3,
+            6 * (nearest[:, number] - ground.max(axis=1)),
+            6 * (cosines - ground).mean(axis=1),
             differences[:, 0].clip(-3, 3),
             *np.abs(differences).clip(max=3).T,
             np.abs(regions.shapes[:, None] - category.shapes).sum(axis=2).min(axis=1).clip(max=3),

@@ -19,6 +19,7 @@ from ellipselex import Scene
 from ellipselex.arrays import Array
 from ellipselex.decoders.guided.outlines import Outline
 from ellipselex.decoders.guided.proposals import sam_proposals
+from ellipselex.geometry import Patch
 from ellipselex.models.naming import class_names
 from ellipselex.models.settings import DEFAULT_DETECTOR
 from ellipselex.review.context import chances_after, context_features, rivals
@@ -108,12 +109,14 @@ def reviewed(case: Case, pool: Proposals) -> tuple[Rows, Rows]:
 
 
 def objects_and_others(case: Case) -> list[Proposal]:
-    """The true objects and, with no label, half as many of SAM's regions that are no object."""
+    """The true objects and, with no label, the background and half as many of SAM's regions that are no object."""
     patches, facts = sam_proposals(case.scene)
     others = Proposals.of([Proposal(Outline(patches[index]), "") for index in np.flatnonzero(facts[:, 4] < 0)])
     unlike = np.flatnonzero(case.f1(others, named=False).max(axis=0, initial=0) < _NEAR_F1)
     drawn = np.random.default_rng(0).permutation(unlike)[: 1 + len(case.truths) // 2]
-    return [*case.truths, *(Proposal(others.outlines[index], "") for index in drawn)]
+    ground = Patch.of(~np.any([each.patch.mask() for each in case.truths], axis=0))
+    unlabelled = [*(others.outlines[index] for index in drawn), *([Outline(ground)] if ground.pixels.size else [])]
+    return [*case.truths, *(Proposal(outline, "") for outline in unlabelled)]
 
 
 def named(case: Case, *, more: bool) -> Iterator[Rows]:
@@ -162,7 +165,7 @@ def histories(case: Case, every: list[Example], rng: np.random.Generator) -> Ite
     for source in own, own, others:
         drawn = {*rng.choice(sorted({each.label for each in source}), rng.integers(1, 3))} if source else set()
         alike = [others[index] for index in rng.permutation(len(others)) if others[index].label in drawn]
-        here = [each for each in own if each.label in drawn and rng.random() < 0.15]
+        here = [each for each in own if each.label in drawn and rng.random() < 0.25]
         yield (*alike[: rng.choice([0, 1, 2, 3, 5, 10, 25])], *here)
 
 

@@ -8,6 +8,7 @@ from ellipselex import EllipselexError, Examples, Models, ModelUnavailableError,
 from ellipselex.metrics import f1
 from ellipselex.models import hub
 from ellipselex.models.detector_views import tiles
+from ellipselex.models.inference import sam_encoding
 from ellipselex.review.extras import has_found_more
 
 
@@ -32,6 +33,7 @@ def coins(coffee):
 
 def test_a_review_finds_the_cup_and_takes_in_the_tiles(coffee, cup_rim):
     scene = Scene(data.coffee())
+    scene.once("sam", lambda: sam_encoding(coffee))
     review, steps = scene.review(["Cup", "Spoon"], error_rate=0, find_more=False), scene.find_more()
     question = review.question
     next(steps)
