@@ -18,7 +18,6 @@ import ellipselex
 import ellipselex_simulate as lab
 from ellipselex.geometry import Patch
 from ellipselex.metrics import f1
-from ellipselex.review.review import Review
 from ellipselex_simulate.seeds import generator
 from ellipselex_simulate.simulation.people import ReviewingPerson
 
@@ -36,7 +35,9 @@ def matched(objects: list[tuple[Patch, str]], truths: list[tuple[Patch, str]], l
     }
 
 
-def play(review: Review, truths: list[tuple[Patch, str]], wrong: float, rng: np.random.Generator) -> Counter[str]:
+def play(
+    review: ellipselex.Review, truths: list[tuple[Patch, str]], wrong: float, rng: np.random.Generator
+) -> Counter[str]:
     """Answers until the review is done, and counts what came of it."""
     person, counts = ReviewingPerson(truths), Counter[str]()
     while not review.done:
@@ -69,7 +70,7 @@ def main() -> None:
         for way in ways:
             for wrong in arguments.wrong:
                 rate = learned.get(wrong) if way == "learning" else wrong
-                review = Review(scene, None, error_rate=rate, find_more=way != "no tiles")
+                review = scene.review(error_rate=rate, find_more=way != "no tiles")
                 totals[way, wrong].update(play(review, truths, wrong, generator("review", 0, image.id)))
                 if way == "learning":
                     learned[wrong] = review.error_model

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from skimage import data, measure, morphology
+from scipy import ndimage
+from skimage import data, filters, measure, segmentation
 
 from ellipselex import EllipselexError, Examples, Models, ModelUnavailableError, ModelUnavailableWarning, Scene
 from ellipselex.metrics import f1
@@ -20,15 +21,14 @@ def all_accepted(review):
 
 @pytest.fixture(scope="module")
 def coins(coffee):
-    """A photograph of 24 coins, with no detector, and rough masks of the coins in reading order."""
+    """A photograph of 24 coins, with no detector, and their masks."""
     grey = data.coins()
     scene = Scene(np.dstack([grey] * 3), models=Models(detector=None))
-    rows, columns = (52, 124, 196, 265), (46, 100, 155, 213, 273, 338)
-    background = morphology.opening(grey, morphology.footprint_rectangle((75, 75)))
-    pieces = measure.label(
-        morphology.opening(morphology.closing(grey - background > 45, morphology.disk(2)), morphology.disk(6))
-    )
-    return scene, [pieces == pieces[y, x] for y in rows for x in columns]
+    markers = np.select([grey < 30, grey > 150], [1, 2])
+    pieces = measure.label(ndimage.binary_fill_holes(segmentation.watershed(filters.sobel(grey), markers) == 2))
+    masks = [pieces == piece.label for piece in measure.regionprops(pieces) if piece.area > 500]
+    assert len(masks) == 24
+    return scene, masks
 
 
 def test_a_review_finds_the_cup_and_takes_in_the_tiles(coffee, cup_rim):
