@@ -8,8 +8,12 @@ from pathlib import Path
 from ellipselex.errors import EllipselexError
 from ellipselex.files import is_file, renamed_folders
 from ellipselex_devices.listener import Listener
+from ellipselex_devices.markers import MarkerOutlet
+from ellipselex_devices.signals import now
 from ellipselex_ui.console import say
 from ellipselex_ui.defaults import SAMPLES
+from ellipselex_ui.picking.result import Picked, result_marker
+from ellipselex_ui.picking.tasks import OnceTask
 from ellipselex_ui.profiles import Profile
 from ellipselex_ui.window.app import run
 from ellipselex_ui.workflow.engine import Workflow
@@ -27,17 +31,43 @@ def select_in_window(
     options: RunOptions,
     profile: Profile,
     listener: Listener,
+    markers: str | None,
     *,
     first_start: bool,
     notice: str,
-    markers: str | None,
-) -> None:
-    """`notice` is shown on the first screen, and `markers` names an LSL stream."""
+    once: bool = False,
+) -> Picked | None:
+    """`notice` is shown on the first screen, and `markers` names an LSL stream. `once` stops at the first object."""
     with Workspace(images, out, _with_models_loading(options), profile, report=say, exclusive=True) as workspace:
-        workflow = Workflow(SelectTask(workspace, first_start=first_start, memory=Memory(), notice=notice))
+        # Another program's single picture must not become what the person's icon goes back to.
+        kind, memory = (OnceTask, None) if once else (SelectTask, Memory())
+        workflow = Workflow(task := kind(workspace, first_start=first_start, memory=memory, notice=notice))
         workspace.image.models.start()  # they run while the window opens
         with listener:  # only now, as no second try may overwrite a recording
-            run(workflow, listener, markers=markers)
+            run(workflow, listener, markers=(outlet := MarkerOutlet(markers) if markers else None))
+        picked = task.picked if isinstance(task, OnceTask) else None
+        if once and outlet:
+            outlet.send(result_marker(picked), now())
+    return picked
+
+
+def select_in_feed(
+    source: Path,
+    out: Path,
+    options: RunOptions,
+    profile: Profile,
+    listener: Listener,
+    markers: str | None,
+    *,
+    once: bool,
+) -> Picked | None:
+    """Select in the frames of a camera or a video until the person quits or, with `once`, has one object to give."""
+    from ellipselex_ui.picking.session import PickSession
+
+    with PickSession(options, profile, listener, out=out, markers=markers) as session:
+        while not (((picked := session.pick(source)) and once) or session.has_quit):
+            pass
+    return picked
 
 
 def resume_in_window(profile: Profile) -> None:

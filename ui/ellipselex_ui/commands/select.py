@@ -13,7 +13,9 @@ from ellipselex_ui.commands.errors import errors_in_window
 from ellipselex_ui.commands.options import Detector, Sam, unless_none
 from ellipselex_ui.console import messages_are_lost, say, tell
 from ellipselex_ui.defaults import OUTPUT_FOLDER
+from ellipselex_ui.picking.sources import live_source
 
+_NO_OBJECT = 3  # an exit status; 1 is for an error, and 2 for a mistake in the command
 _ANSWERS = {"y": True, "yes": True, "1": True, "n": False, "no": False, "0": False}
 
 
@@ -27,7 +29,10 @@ class SelectCommand(TyperCommand):
 
 
 def select(
-    images: Annotated[list[Path], typer.Argument(metavar="IMAGE_OR_FOLDER...", show_default=False)],
+    images: Annotated[
+        list[Path],
+        typer.Argument(metavar="IMAGE_OR_FOLDER...", show_default=False, help="Or a video, or a camera, as camera:0."),
+    ],
     out: Annotated[
         Path, typer.Option(metavar="DIR", help="Where masks, cut-outs and annotations.json go.")
     ] = OUTPUT_FOLDER,
@@ -73,6 +78,9 @@ def select(
     answers: Annotated[
         str | None, typer.Option(metavar="y,n,...", help="Give these answers with no window, and save the mask.")
     ] = None,
+    once: Annotated[
+        bool, typer.Option("--once", help="End after one object, and print it as JSON. With none, exit with 3.")
+    ] = False,
 ) -> None:
     """Select objects with yes and no, and save their masks, cut-outs and COCO annotations."""
     with errors_in_window(answers is None and messages_are_lost(), profile_name, source):
@@ -82,6 +90,9 @@ def select(
                 "--answers takes the place of a device: drop --input, --profile, --calibration, --markers and --record"
             )
         script = None if answers is None else _parsed(answers)
+        is_live = any(live_source(each) is not None for each in images)
+        if is_live and (images[1:] or answers is not None or mend is not None or annotations):
+            raise EllipselexError("name a camera or a video alone, and with no --answers, --mend or --annotations")
 
         from ellipselex.decoders.registry import DEFAULT_METHOD
         from ellipselex_ui.workflow.options import RunOptions
@@ -91,6 +102,7 @@ def select(
             method=DEFAULT_METHOD if method is None else method,
             refine=unless_none(refine),
             error_rate=error_rate,
+            task=task or "label",
             effort=effort or "quick",
             seed=seed,
             label=label,
@@ -102,15 +114,18 @@ def select(
         if listed := labels or (None if label else annotations):
             run_options = run_options.with_labels(str(listed.absolute()))
         if script is not None:
+            from ellipselex_ui.picking.result import Picked
             from ellipselex_ui.workflow.scripted import answer_each
             from ellipselex_ui.workflow.workspace import Workspace
 
             with Workspace(images, out, run_options, report=say) as workspace:
-                for saved in answer_each(workspace, script):
-                    tell(saved.mask_path)
+                for saved, scene in answer_each(workspace, script):
+                    tell(Picked.of(saved, scene).to_json() if once else saved.mask_path)
+                    if once:
+                        break
             return
 
-        from ellipselex_ui.launch import select_in_window, with_settings
+        from ellipselex_ui.launch import select_in_feed, select_in_window, with_settings
         from ellipselex_ui.profiles import DEFAULT_NAME, Profile
         from ellipselex_ui.workflow.last_run import Overrides
 
@@ -119,9 +134,21 @@ def select(
         listener = options.listener_for(profile.active_input, calibration, record)
         # Whoever names no profile may have nobody at hand to help, and gets the usual controls.
         first_start = profile.is_new and profile_name is not None
-        select_in_window(
-            images, out, run_options, profile, listener, first_start=first_start, notice=notice, markers=markers
-        )
+        if not is_live:
+            picked = select_in_window(
+                images, out, run_options, profile, listener, markers, first_start=first_start, notice=notice, once=once
+            )
+        elif first_start:
+            raise EllipselexError("set up the new profile on pictures first, with `ellipselex --profile NAME`")
+        else:
+            if notice:
+                say(notice)
+            picked = select_in_feed(images[0], out, run_options, profile, listener, markers, once=once)
+    if once and not picked:
+        say("no object was selected")
+        raise typer.Exit(_NO_OBJECT)
+    if once and picked:
+        tell(picked.to_json())
 
 
 def _parsed(answers: str) -> list[bool]:

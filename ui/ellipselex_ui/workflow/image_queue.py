@@ -41,7 +41,12 @@ class ImageQueue:
         self.prefetcher = Prefetcher(options, threads)
         self._mend, self._output, self._threads, self._report = options.mend, output, threads, report
         self._searches: dict[Path, Future[list[Path]]] = {}  # at most one
-        self.paths = find_images(sources, skipped=self._note_skipped)
+        self.paths = find_images(sources, skipped=self._note_skipped) if sources else []
+
+    def hold(self, scene: Scene, name: str) -> QueuedImage:
+        """Make a picture that is in memory the queue's only one."""
+        self.paths = [Path(name)]
+        return QueuedImage(scene, self.paths[0], 0, None)
 
     def index_of(self, path: Path) -> int | None:
         found = (index for index, each in enumerate(self.paths) if each.name == path.name and absolute(each) == path)

@@ -14,16 +14,18 @@ from ellipselex_ui.workflow.options import RunOptions
 _one_at_a_time = threading.Lock()  # someone who skips through a folder must not set a dozen model runs going
 
 
-def load_in_background(options: RunOptions) -> None:
+def load_in_background(options: RunOptions) -> threading.Thread | None:
     """Loads the networks while the first picture is read."""
 
     def load() -> None:
         with _one_at_a_time, suppress(Exception):  # the first `Preparation` meets the same failure, and reports it
             load_networks(options.models, with_detector=with_detector)
 
-    if options.uses_models:
-        with_detector = describe_method(options.method).uses_detector
-        threading.Thread(target=load, name=BACKGROUND_THREAD, daemon=True).start()
+    if not options.uses_models:
+        return None
+    with_detector = describe_method(options.method).uses_detector
+    (thread := threading.Thread(target=load, name=BACKGROUND_THREAD, daemon=True)).start()
+    return thread
 
 
 class Preparation:
@@ -38,12 +40,19 @@ class Preparation:
         self.error: Exception | None = None
         self.download: tuple[int, int] | None = None  # bytes done and bytes in all, while one is going on
         self._scene, self._options, self._changed = scene, options, changed
+        self._thread: threading.Thread | None = None
 
     def start(self) -> None:
         """Begins the run, if there is one to make and it has not begun."""
         if self.pending and not self.started:
             self.started = True
-            threading.Thread(target=self._run, name=BACKGROUND_THREAD, daemon=True).start()
+            self._thread = threading.Thread(target=self._run, name=BACKGROUND_THREAD, daemon=True)
+            self._thread.start()
+
+    def join(self) -> None:
+        """Waits for a run that has begun, but not for a download, which may take minutes."""
+        while self._thread and self._thread.is_alive() and not self.download:
+            self._thread.join(0.1)
 
     def _run(self) -> None:
         try:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+from ellipselex.scene import Scene
 from ellipselex.store import SavedObject
 from ellipselex_ui.workflow.image_queue import QueuedImage
 from ellipselex_ui.workflow.workspace import Workspace
 
 
-def answer_each(workspace: Workspace, answers: Sequence[bool]) -> Iterator[SavedObject]:
+def answer_each(workspace: Workspace, answers: Sequence[bool]) -> Iterator[tuple[SavedObject, Scene]]:
     """Give these answers in each picture, and save the mask that they reach.
 
     Saved objects are not passed as `taken`: that would change the questions, and so what the answers mean.
@@ -18,5 +19,6 @@ def answer_each(workspace: Workspace, answers: Sequence[bool]) -> Iterator[Saved
         selection = options.begin(image.scene, mending=image.mending)
         for yes in answers:
             selection.answer(yes)
-        yield workspace.output.save(selection, None if image.mending else options.label, replaces=image.mending)
+        label = None if image.mending else options.label
+        yield workspace.output.save(selection, label, replaces=image.mending), image.scene
         image = workspace.queue.read_from(image.index + 1)

@@ -1,0 +1,1 @@
+"""Selecting one object as a step in another program: `pick`, `select --once`, and cameras and videos."""
