@@ -38,15 +38,20 @@ for clock, one, two in zip(("clock", "CPU"), first, second):
     figures[f"importing and loading (that, less a second picture), {clock} s"] = one - (two - one)
 print(json.dumps(figures))
 """
-# The tree's own simulated person presses keys meanwhile, but the clock stops as soon as the window shows the joining.
-LAUNCH = """
+# The tree's own simulated person presses the keys, but turns every offer down, so that both trees take the same steps.
+WINDOW = """
 import json, os, sys, time
 sys.path.insert(0, sys.argv[1])
 import timings_window as timed
 class Watched(timed.Played):
+    def is_true(self):
+        question = getattr(self._shown.picture, "question", None)
+        return not question or (question.kind != "match" and super().is_true())
     def draw(self):
+        task = hasattr(timed.app, "run_in") and self._worker._workflow.task  # its status also covers later work
+        pending = task.workspace.image.models.pending if task else self._shown.status
         super().draw()
-        if not self._shown.status:
+        if sys.argv[3] == "launch" and not (pending and self._shown.status):
             figures = {"launch to the first screen, clock s": timed.waits["launch to the first screen"][0]}
             figures["launch to the models' joining, clock s"] = time.time() - timed.LAUNCHED_AT
             figures["launch to the models' joining, CPU s"] = time.process_time()
@@ -54,7 +59,7 @@ class Watched(timed.Played):
             os._exit(0)
 timed.LAUNCHED_AT, timed.SCRIPT = float(sys.argv[2]), "cup"
 setattr(timed.app, timed.Played.__base__.__name__, Watched)
-timed.cli.run(["select", *sys.argv[3:]])
+timed.cli.run(["select", "--label", "cup", *sys.argv[4:]])
 """
 SPEED = """
 import collections, json, sys, time, numpy as np, ellipselex, ellipselex_simulate as lab
@@ -122,19 +127,21 @@ def start(tree: Path, given: argparse.Namespace, scratch: Path) -> Figures:
     return measured(tree, "-c", START, time.time(), picture)
 
 
+def in_window(tree: Path, scratch: Path, part: str, **variables: str) -> Figures:
+    pictures, out = timings_inputs.photographs(scratch, "12MP"), tempfile.mkdtemp(dir=scratch)
+    return measured(tree, "-c", WINDOW, tree / "benchmarks", time.time(), part, pictures, "--out", out, **variables)
+
+
 def launch(tree: Path, given: argparse.Namespace, scratch: Path) -> Figures:
     """The real window on a photograph of 12 megapixels, until the models have joined."""
-    pictures, out = timings_inputs.photographs(scratch, "12MP"), tempfile.mkdtemp(dir=scratch)
-    return measured(tree, "-c", LAUNCH, tree / "benchmarks", time.time(), pictures, "--out", out)
+    return in_window(tree, scratch, "launch")
 
 
 def memory(tree: Path, given: argparse.Namespace, scratch: Path) -> Figures:
     """The real window on two photographs of 12 megapixels: a selection, its saving, and the next picture."""
-    pictures, script = timings_inputs.photographs(scratch, "12MP"), tree / "benchmarks" / "timings_window.py"
 
     def peak(**variables: str) -> float:
-        arguments = time.time(), "cup", pictures, "--out", tempfile.mkdtemp(dir=scratch)
-        return measured(tree, script, *arguments, **variables)["peak memory, MB"]
+        return in_window(tree, scratch, "memory", **variables)["peak memory, MB"]
 
     figures = {"peak memory, MB": peak()}
     if tree == THIS_TREE:

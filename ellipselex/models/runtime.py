@@ -7,6 +7,7 @@ import re
 import sys
 import threading
 import warnings
+import weakref
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
 from functools import cache, partial
@@ -31,6 +32,7 @@ _LEAST_CACHED_BYTES = 20e6  # of weights. The smaller networks compile quickly, 
 _MOST_SHAPES = 48  # OpenVINO keeps about 1 MB for each shape of input, so a network that has seen more is loaded afresh
 _DEVICE = re.compile(r"(cpu|gpu|cuda|mps|xpu)(:\d+)?")
 _importing = threading.Lock()
+_small_networks: list[weakref.ref["Network"]] = []
 
 
 class _Runner(NamedTuple):
@@ -56,6 +58,8 @@ class Network:
         self._shapes: set[object] = set()
         self._gpu = None if named[1] == "cpu" else named[0]
         self._runner = None if self._gpu else _on_cpu(spec, large=large)
+        if not large:
+            _small_networks.append(weakref.ref(self))
 
     def __call__(self, *inputs: Array) -> list[Array]:
         return self.run_each([inputs])[0]
@@ -66,6 +70,8 @@ class Network:
             return [self._run(inputs) for inputs in batches]
         unloading = self._unload and not self._gpu
         with large_job if unloading else nullcontext():
+            if unloading:
+                _release_idle_networks()
             try:
                 return [self._run(inputs) for inputs in batches]
             finally:  # also if memory has run out, since GrabCut then needs it
@@ -75,6 +81,15 @@ class Network:
                     elif self._runner:
                         self._runner.release()
                 release_freed_memory()
+
+    def release(self) -> None:
+        """Frees the working memory, unless the network is running."""
+        if self._turn.acquire(blocking=False):
+            try:
+                if self._runner:
+                    self._runner.release()
+            finally:
+                self._turn.release()
 
     def _run(self, inputs: Sequence[Array]) -> list[Array]:
         with self._turn:
@@ -103,6 +118,14 @@ class Network:
         if not all(np.isfinite(output).all() for output in outputs):
             raise ArithmeticError("its results are not numbers")
         return outputs
+
+
+def _release_idle_networks() -> None:
+    """The small networks keep about 60 MB between calls, for speed."""
+    for reference in _small_networks:
+        if network := reference():
+            network.release()
+    release_freed_memory()
 
 
 def openvino() -> ModuleType:
@@ -141,7 +164,8 @@ def _on_cpu(spec: GraphSpec, *, large: bool) -> _Runner:
         "ENABLE_CPU_PINNING": False,
     }
     if spec.weights.stat().st_size < _LEAST_CACHED_BYTES:
-        return _Runner(partial(_infer, _compiled(spec, "CPU", settings)))
+        compiled = _compiled(spec, "CPU", settings)
+        return _Runner(partial(_infer, compiled), compiled.release_memory)
     ov, name = openvino(), f"{spec.network}-{spec.variant}-{precision}"
     cpu = [_core().get_property("CPU", key) for key in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
     identity = ov.__version__, cpu, digest(graph_file(spec)), stamp(spec.weights)

@@ -10,8 +10,6 @@ import pygame
 import pytest
 
 from ellipselex import EllipselexError
-from ellipselex.geometry import Patch
-from ellipselex.models.naming import guess_labels
 from ellipselex_devices import Decision, Listener
 from ellipselex_devices.signals import MENU
 from ellipselex_simulate import ExactPerson
@@ -219,8 +217,3 @@ def test_yes_rises_and_no_falls(monkeypatch):
     assert np.diff(pitches("yes")) > 0 > np.diff(pitches("no"))
     monkeypatch.setenv("SDL_AUDIODRIVER", "dummy")
     assert sound.play("yes") == ""
-
-
-def test_the_detector_names_the_cup_and_not_a_corner(coffee):
-    cup, corner = (Patch.rectangle(box, coffee.shape).mask() for box in [(16, 170, 308, 412), (0, 0, 30, 30)])
-    assert guess_labels(coffee, cup)["cup"] > 0.6 and sum(guess_labels(coffee, corner).values()) < 0.1

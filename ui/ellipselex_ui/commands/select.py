@@ -1,7 +1,7 @@
 """`ellipselex select`: the main job."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 from typer.core import TyperCommand
@@ -11,9 +11,13 @@ from ellipselex.models.settings import DEFAULT_DETECTOR, DEFAULT_SAM, Models
 from ellipselex_ui.commands import options
 from ellipselex_ui.commands.errors import errors_in_window
 from ellipselex_ui.commands.options import Detector, Sam, unless_none
+from ellipselex_ui.commands.use import USES_HELP, tell_of_use
 from ellipselex_ui.console import messages_are_lost, say, tell
 from ellipselex_ui.defaults import OUTPUT_FOLDER
 from ellipselex_ui.picking.sources import live_source
+
+if TYPE_CHECKING:
+    from ellipselex_ui.workflow.options import RunOptions
 
 _NO_OBJECT = 3  # an exit status; 1 is for an error, and 2 for a mistake in the command
 _ANSWERS = {"y": True, "yes": True, "1": True, "n": False, "no": False, "0": False}
@@ -78,6 +82,9 @@ def select(
     answers: Annotated[
         str | None, typer.Option(metavar="y,n,...", help="Give these answers with no window, and save the mask.")
     ] = None,
+    use: Annotated[
+        str | None, typer.Option(metavar="NAME", help=f"Do this with each cut-out, with no menu: {USES_HELP}")
+    ] = None,
     once: Annotated[
         bool, typer.Option("--once", help="End after one object, and print it as JSON. With none, exit with 3.")
     ] = False,
@@ -90,6 +97,9 @@ def select(
                 "--answers takes the place of a device: drop --input, --profile, --calibration, --markers and --record"
             )
         script = None if answers is None else _parsed(answers)
+        if use is not None and task == "label":
+            raise EllipselexError("--use is for cut-outs: drop it, or --task label")
+        task = task if use is None else "cutout"
         is_live = any(live_source(each) is not None for each in images)
         if is_live and (images[1:] or answers is not None or mend is not None or annotations):
             raise EllipselexError("name a camera or a video alone, and with no --answers, --mend or --annotations")
@@ -109,20 +119,13 @@ def select(
             annotations=annotations,
             exports=tuple(name.lower() for name in export or ()),
             mend=mend,
+            use=use,
             models=Models(sam=sam, detector=unless_none(detector), proposers=proposers, device=device),
         )
         if listed := labels or (None if label else annotations):
             run_options = run_options.with_labels(str(listed.absolute()))
         if script is not None:
-            from ellipselex_ui.picking.result import Picked
-            from ellipselex_ui.workflow.scripted import answer_each
-            from ellipselex_ui.workflow.workspace import Workspace
-
-            with Workspace(images, out, run_options, report=say) as workspace:
-                for saved, scene in answer_each(workspace, script):
-                    tell(Picked.of(saved, scene).to_json() if once else saved.mask_path)
-                    if once:
-                        break
+            _answer(images, out, run_options, script, once=once)
             return
 
         from ellipselex_ui.launch import select_in_feed, select_in_window, with_settings
@@ -149,6 +152,22 @@ def select(
         raise typer.Exit(_NO_OBJECT)
     if once and picked:
         tell(picked.to_json())
+
+
+def _answer(images: list[Path], out: Path, run_options: "RunOptions", script: list[bool], *, once: bool) -> None:
+    from ellipselex import uses
+    from ellipselex_ui.picking.result import Picked
+    from ellipselex_ui.workflow.scripted import answer_each
+    from ellipselex_ui.workflow.workspace import Workspace
+
+    with Workspace(images, out, run_options, report=say) as workspace:
+        for saved, scene in answer_each(workspace, script):
+            tell(Picked.of(saved, scene).to_json() if once else saved.mask_path)
+            made = uses.use(run_options.use, scene, saved.mask()) if run_options.use else None
+            if once:
+                return
+            if run_options.use:
+                tell_of_use(made)
 
 
 def _parsed(answers: str) -> list[bool]:

@@ -1,5 +1,7 @@
 """Selecting that ends after one object: in the pictures that a command names, or in a frame from a program."""
 
+from collections.abc import Callable
+
 from msgspec.structs import replace
 
 from ellipselex.coco.documents import DEFAULT_LABEL
@@ -8,7 +10,6 @@ from ellipselex_ui.picking.result import Picked
 from ellipselex_ui.workflow import effects, places
 from ellipselex_ui.workflow.effects import Effect
 from ellipselex_ui.workflow.engine import Transition
-from ellipselex_ui.workflow.screen import Cutout
 from ellipselex_ui.workflow.state import State
 from ellipselex_ui.workflow.task import SelectTask
 from ellipselex_ui.workflow.transitions import Next, back_to_work, go, with_attempt
@@ -26,16 +27,22 @@ class OnceTask(SelectTask):
     picked: Picked | None = None
 
     def enter(self, state: State) -> Next | None:
+        workspace = self.workspace
         if self.picked and not isinstance(state.place, places.Closed):
             return back_to_work(state, effects.Close(finished=True))
+        has_choice = workspace.queue.paths[1:] or workspace.has_unfinished or workspace.image.queued.mending
+        if state.is_new_picture and state.place == places.CurrentWork() and not (has_choice or workspace.scanning):
+            return back_to_work(replace(state, is_new_picture=False), effects.Begin())  # and not "Label everything"
         return super().enter(state)
 
     def perform(self, state: State, effect: Effect) -> Next:
-        following, image = super().perform(state, effect), self.workspace.image
-        if isinstance(effect, effects.Save) and effect.occasion == "chosen":
-            for saved, revision in zip(image.objects, image.revisions, strict=True):
-                if revision not in effect.revisions:
-                    self.picked = Picked.of(saved, image.scene)
+        image = self.workspace.image
+        known = effect.revisions if isinstance(effect, effects.Save) else image.revisions
+        following = super().perform(state, effect)
+        if isinstance(effect, effects.SaveProposals) or (isinstance(effect, effects.Save) and effect.occasion == "chosen"):
+            new = (saved for saved, name in zip(image.objects, image.revisions, strict=True) if name not in known)
+            if saved := next(new, None):
+                self.picked = Picked.of(saved, image.scene)
         return following
 
 
@@ -83,12 +90,16 @@ class FrameTask(OnceTask):
         return Transition(replace(state, attempt=None, errors=errors))
 
     def _label(self, label: str) -> str:
-        selection = self.workspace.current_selection
-        is_unnamed = self._guesses_label and label == DEFAULT_LABEL
-        if not (is_unnamed and (cutout := Cutout.of(selection.scene, selection.mask()))):
+        image = self.workspace.image
+        if not (self._guesses_label and label == DEFAULT_LABEL and image.models.ready and image.scene.models.detector):
             return label
-        guesses = self.workspace.image.guesses(cutout)
-        return next((name for name, chance in guesses.items() if chance > _LEAST_CHANCE), label)
+        chances = image.scene.label_chances(self.workspace.current_selection.mask())
+        return next((name for name, chance in chances.items() if chance > _LEAST_CHANCE), label)
+
+    def background(self, state: State) -> Callable[[], Next | None] | None:
+        """The search for further objects is left out. It serves later selections, and would slow the next frame."""
+        step = super().background(state)
+        return None if step == self.workspace.proposals.next_chore() else step
 
     def store(self, state: State, effects: tuple[Effect, ...]) -> State:
         return state

@@ -21,14 +21,13 @@ from ellipselex_ui.window.display import POLL, opened_window, set_full_screen
 from ellipselex_ui.window.painter import Painter
 from ellipselex_ui.window.speech import Speech
 from ellipselex_ui.workflow.engine import Workflow
-from ellipselex_ui.workflow.screen import CANNOT_TELL, Command, Input, Pick, QuestionPicture, Screen, Stage
+from ellipselex_ui.workflow.screen import CANNOT_TELL, Command, Input, Pick, Screen, Stage
 from ellipselex_ui.workflow.worker import Submission, Worker
 
 # A flash is a pair of changes, and WCAG allows three flashes a second.
 PICTURE_STAYS = 0.17
 _LIGHT_STAYS = 0.35
 _BRIEF = 0.15  # seconds; work that takes no longer gets no screen, which would have to stay
-_LATE_FOR_THE_QUESTION = 0.7  # seconds
 _ENDINGS = "SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"  # no system has all of them
 
 
@@ -72,7 +71,7 @@ class EventLoop:
         self._picture_since, self._busy_since, self._listened_at = -math.inf, math.inf, now()
         self._received: tuple[Answer | None, float] = None, -math.inf
         self._full_screen = self._shown.profile.display.full_screen
-        self._came_by_waiting = self._held_for_speech = False
+        self._held_for_speech = False
         self._said: tuple[str, ...] = ()
         self._no_tones = ""
 
@@ -90,10 +89,9 @@ class EventLoop:
 
     def _acknowledge(self, submission: Submission) -> None:
         """Light the button, play its tone and send its marker."""
-        given, decision = submission.given, submission.decision
+        given = submission.given
         if not isinstance(given, Command):
             self._received = given if isinstance(given, Answer) else None, submission.latest
-        self._came_by_waiting = bool(decision and given is Command.MENU and not decision.control)
         self._controls.mark(_marker_of(given), submission.latest)
         if isinstance(given, Answer) and given != CANNOT_TELL:
             self._sound("yes" if given.chance_yes > 0.5 else "no")
@@ -177,10 +175,9 @@ class EventLoop:
             self._window.title = title
 
     def _ask(self) -> None:
-        """Open the device for an answer. If the menu came up by itself, a late press for the question is ignored."""
+        """Open the device for an answer."""
         self._held_for_speech = self._speech.speaking and self._controls.runs_by_itself
-        lead = _LATE_FOR_THE_QUESTION if self._came_by_waiting else 0
-        self._controls.ask(now(), () if self._held_for_speech else self._shown.choices, lead=lead)
+        self._controls.ask(now(), () if self._held_for_speech else self._shown.choices)
 
     def _sound(self, tone: sound.Tone) -> None:
         if self._shown.profile.sound.tones:
@@ -209,8 +206,8 @@ def _marker_of(what: Screen | Input) -> str:
         return f"command {what.name.lower()}"
     if not isinstance(what, Screen):
         return f"pick {what.index + 1}" if isinstance(what, Pick) else "press"
-    if what.stage is Stage.ASKING and isinstance(what.picture, QuestionPicture):
-        return f"question {len(what.answers) + 1} {what.picture.question.kind}"
+    if what.stage is Stage.ASKING and what.question:
+        return f"question {len(what.answers) + 1} {what.question.kind}"
     return f"screen {what.stage.name.lower()}"
 
 

@@ -11,13 +11,13 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 import platformdirs
 
-from ellipselex.decoders.base import Effort
+from ellipselex.decoders.base import Effort, Task
 from ellipselex.errors import EllipselexError
 from ellipselex.files import check_writable, entries_of, is_file, renamed_folders, write_atomically
 from ellipselex.store import Draft
 from ellipselex.store.layout import DRAFT, MARKER
 from ellipselex_ui.defaults import OUTPUT_FOLDER, SAMPLES
-from ellipselex_ui.profiles import Profile, SelectionTask
+from ellipselex_ui.profiles import Profile
 from ellipselex_ui.workflow.drives import drives, usual_folders
 from ellipselex_ui.workflow.image_queue import absolute
 from ellipselex_ui.workflow.workspace import Workspace
@@ -34,7 +34,7 @@ class KnownFolder(msgspec.Struct, frozen=True):
 class Overrides(msgspec.Struct, frozen=True, omit_defaults=True):
     """A command's options that take the place of the profile's `[work]`. None leaves a setting to the profile."""
 
-    task: SelectionTask | None = None
+    task: Task | None = None
     effort: Effort | None = None
     labels: str | None = None  # a file, or empty for none
     label: str | None = None
