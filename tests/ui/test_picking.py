@@ -293,3 +293,12 @@ def test_a_bad_setting_is_named(frame, settings, cause):
 @pytest.mark.parametrize("more", [["b.png"], ["--answers", "y"], ["--mend"]])
 def test_a_camera_goes_alone(more, capsys):
     assert cli.run(["select", "camera:99", *more]) == 1 and "alone" in capsys.readouterr().err
+
+
+def test_a_use_follows_each_save_and_once_still_prints_one_line(picture, out, home, capsys):
+    command = ["select", str(picture), "--method", METHOD, "--refine", "none", "--out", str(out), "--answers", "y,y"]
+    assert cli.run([*command, "--use", "crop"]) == 0
+    _, crop = capsys.readouterr().out.splitlines()
+    assert cli.run([*command, "--use", "grey", "--once"]) == 0 and json.loads(capsys.readouterr().out)
+    assert len(list(Path(crop).parent.iterdir())) == 2 and Path(crop).is_relative_to(home)
+    assert cli.run([*command, "--use", "crop", "--task", "label"]) == 1

@@ -76,8 +76,9 @@ class PickSession:
             self._close_window()
             self._close_feed()
             # Python aborts if it ends while a network runs.
-            for work in filter(None, (self._loading, self._preparation)):
-                work.join()
+            for work in self._loading, self._preparation:
+                if work:
+                    work.join()
 
     def pick(self, frame: Source | int) -> Picked | None:
         """Lets the person select one object, and waits until they have.

@@ -39,7 +39,9 @@ class OnceTask(SelectTask):
         image = self.workspace.image
         known = effect.revisions if isinstance(effect, effects.Save) else image.revisions
         following = super().perform(state, effect)
-        if isinstance(effect, effects.SaveProposals) or (isinstance(effect, effects.Save) and effect.occasion == "chosen"):
+        if isinstance(effect, effects.SaveProposals) or (
+            isinstance(effect, effects.Save) and effect.occasion == "chosen"
+        ):
             new = (saved for saved, name in zip(image.objects, image.revisions, strict=True) if name not in known)
             if saved := next(new, None):
                 self.picked = Picked.of(saved, image.scene)
