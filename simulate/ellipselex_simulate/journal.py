@@ -161,11 +161,17 @@ def _read(kind: type[AnyJournal], path: Path) -> tuple[AnyJournal, int]:
 
 @contextmanager
 def recording(
-    kind: type[AnyJournal], header: dict[str, Any], folder: Path | None, *, has_own_code: bool = False
+    kind: type[AnyJournal],
+    header: dict[str, Any],
+    folder: Path | None,
+    *,
+    has_own_code: bool = False,
+    repeats_0_3: bool = True,
 ) -> Iterator[tuple[AnyJournal, Callable[[str], None]]]:
     """Open a run's results. Gives those so far, and a function that adds a batch's line and saves it in any folder.
 
-    `has_own_code` says that the rows depend on the user's own code or model files.
+    `has_own_code` says that the rows depend on the user's own code or model files. Without `repeats_0_3`, a run
+    of that release opens but takes no more rows.
     """
     stamp: dict[str, Any] = {
         "format": f"ellipselex-{kind.KIND}",
@@ -184,11 +190,12 @@ def recording(
             write_atomically(path, header_line)
         results, length = _read(kind, path)
         stored, is_from_0_3 = results.settings, "release" not in results.header
-        if is_from_0_3 and stored["max_side"] == 1024 and header["settings"]["max_side"] is None:
-            stored = stored | {"max_side": None}  # 1024 was its default
+        if is_from_0_3:  # it counted no presses, and 1024 was its default size
+            stored = stored | {"presses": header["settings"].get("presses")}
+            if stored["max_side"] == 1024 and header["settings"]["max_side"] is None:
+                stored["max_side"] = None
         changed = [name for name, value in header["settings"].items() if stored.get(name) != value]
-        # 0.3.0's methods give the same rows as today's. But its one digest covers the library's code and the user's
-        # together, so it cannot show that the user's is unchanged.
+        # 0.3.0's one digest covers the library's code and the user's, so it cannot show that the user's is unchanged.
         is_upgrade = is_from_0_3 and changed == ["code"] and not has_own_code
         if changed and not is_upgrade:
             raise EllipselexError(
@@ -198,6 +205,8 @@ def recording(
 
         def record(line: str) -> None:
             nonlocal length, is_upgrade
+            if is_upgrade and not repeats_0_3:
+                raise EllipselexError(f"0.3.0 began {folder}, and a method has changed since; name another folder")
             if is_upgrade:  # from now on, the folder takes rows from this code only
                 warnings.warn(f"{folder} goes on from rows that 0.3.0 made", EarlierResultsWarning, stacklevel=1)
                 with explained("read", path):

@@ -67,6 +67,10 @@ class ExperimentPlan(ABC):
     def rows(self, subjects: Iterator[SceneObject]) -> Iterator[ObjectRow[Any]]:
         """Run every condition on the objects of one batch."""
 
+    def repeats_0_3(self) -> bool:
+        """Whether the built-in methods in the plan work as they did in 0.3.0, so that its runs can go on."""
+        return True
+
     def objects_per_batch(self) -> int | None:
         """The size of a batch, or None for one batch per image."""
         return None

@@ -40,7 +40,10 @@ def run_plan(
         folder = folder.with_name(folder.name.replace("{}", short_name(settings)))
 
     header = {"dataset": dataset.name, "objects": len(dataset), "skipped": dataset.skipped, "settings": settings}
-    with recording(kind, header, folder, has_own_code=has_own_code(plan)) as (results, record):
+    with recording(kind, header, folder, has_own_code=has_own_code(plan), repeats_0_3=plan.repeats_0_3()) as (
+        results,
+        record,
+    ):
         batches = [batch for batch in split_into_batches(dataset, plan) if batch.number not in results.batches]
         before = len(dataset) - sum(map(len, batches))
         with (

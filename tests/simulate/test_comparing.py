@@ -1,10 +1,11 @@
 import csv
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import ellipselex_simulate as lab
-from ellipselex import EllipselexError
+from ellipselex import Decoder, EllipselexError, Prompt, Question
 from ellipselex.decoders.registry import method_names
 from ellipselex.segmenters.registry import segmenter_names
 from ellipselex_simulate.report.styles import method_styles
@@ -59,3 +60,43 @@ def test_the_error_rate_met_counts_the_persons_mistakes_as_well_as_the_channels(
     )
     assert clean == [0, 0] and misjudged[0] > misjudged[1] == 0
     assert flipped[0] == flipped[1] == pytest.approx(0.2, abs=0.1)
+
+
+def test_a_job_takes_the_answers_until_done_and_a_press_to_save_and_changes_no_other_figure(shapes):
+    conditions = [lab.Condition("ellipse-high"), lab.Condition("ellipse-low", channel=0.2)]
+    counted, plain = (
+        lab.simulate(shapes.sample(4), conditions, score_at=[10], until_done=40, presses=most, workers=0)
+        for most in (40, 0)
+    )
+    assert [replace(row, presses=None, saved_f1=None) for row in counted.rows] == plain.rows
+    exact = counted.where(method="ellipse-high")
+    saved = [row for row in exact if row.saved_f1 is not None]
+    assert saved and all((row.presses, row.saved_f1) == (row.stopped_at + 1, row.stopped_f1) for row in saved)
+    assert all(row.presses == 40 and row.stopped_f1 < 0.92 for row in exact if row not in saved)
+    assert all(row.presses > row.stopped_at + 1 or row.presses == 40 for row in counted.where(method="ellipse-low"))
+    high, low = lab.summarise(counted).values()
+    assert low.presses_over(high).value == pytest.approx(low.presses().capped.value - high.presses().capped.value)
+    assert lab.summarise(plain)[high.label].presses() is None
+
+
+def test_a_method_whose_result_was_accepted_needs_no_press_to_save(shapes):
+    class Sure(Decoder):
+        offers_result = True
+
+        def __init__(self, answers=0):
+            self.answers = answers
+
+        def ask(self, errors):
+            return Question("point", (0, 0, 9, 9), point=(0, 0))
+
+        def weigh(self, question, likelihoods):
+            return Sure(self.answers + 1)
+
+        def estimate(self):
+            return Prompt(box=(0, 0, 9, 9))
+
+        done = True
+        accepted = property(lambda self: self.answers == 7)
+
+    (row,) = lab.simulate(shapes.sample(1), [lab.Condition(lambda setup: Sure())], answers=2, workers=0).rows
+    assert (row.presses, row.saved_f1) == (7, row.f1[-1])

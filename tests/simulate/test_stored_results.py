@@ -64,3 +64,12 @@ def test_a_row_with_a_wrong_value_counts_as_not_done(tmp_path, damage):
     (tmp_path / "results.jsonl").write_text("\n".join([*lines, json.dumps(batch), ""]), "utf-8")
     with pytest.warns(UserWarning, match="damaged line"):
         assert len(lab.load_evaluation(tmp_path).rows) == 2
+
+
+def test_a_run_of_a_method_that_has_changed_takes_no_more_rows(tmp_path):
+    stopped = (STORED / "simulation/results.jsonl").read_bytes()[:-50].replace(b"ellipse-low", b"guided")
+    (tmp_path / "results.jsonl").write_bytes(stopped)
+    conditions = lab.grid(["guided"], refiners=[None, "grabcut"], channels=[0.1])
+    with pytest.raises(EllipselexError, match="a method has changed"):
+        lab.simulate(STORED / "data", conditions, score_at=[10, 30], workers=0, out=tmp_path)
+    assert (tmp_path / "results.jsonl").read_bytes() == stopped

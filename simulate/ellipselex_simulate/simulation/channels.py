@@ -38,6 +38,10 @@ class Channel(ABC):
         return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in vars(self).items())})"
 
 
+def as_answer(received: bool | Answer) -> Answer:
+    return received if isinstance(received, Answer) else Answer(bool(received))
+
+
 def _spec(name: str, *numbers: float) -> str:
     return ":".join([name, *(f"{number:.10g}" for number in numbers)])
 

@@ -11,6 +11,7 @@ from platformdirs import user_cache_path
 from ellipselex.decoders.registry import describe_method
 from ellipselex.errors import EllipselexError
 from ellipselex.models.settings import Models
+from ellipselex.stopping import PRESSES_BEFORE_OFFERING_ANYWAY
 from ellipselex.user_modules import make_importable
 from ellipselex_simulate.datasets.base import Dataset
 from ellipselex_simulate.plan import ExperimentPlan, SceneObject, distinct_seeds, whole
@@ -20,6 +21,7 @@ from ellipselex_simulate.simulation.results import Results, SimulationRow
 from ellipselex_simulate.simulation.trial import SimulatedSelection
 
 DEFAULT_ANSWERS, MAX_ANSWERS = 30, 1000
+DEFAULT_PRESSES = PRESSES_BEFORE_OFFERING_ANYWAY + 4  # so that even a method that is never done shows its cut-out
 
 
 def simulate(
@@ -32,6 +34,7 @@ def simulate(
     until_done: int = 0,
     run_length: int = 10,
     outlines: bool = True,
+    presses: int | None = None,
     models: Models | None = None,
     max_side: int | None = None,
     out: str | PathLike[str] | None = None,
@@ -50,6 +53,8 @@ def simulate(
         until_done: If not 0, a selection that is not done after `answers` goes on until it is, up to this many.
         run_length: The number of objects through which `told="carry"` keeps what it has learned.
         outlines: Whether to measure boundary F and specks. For unrefined ellipses that takes most of the time.
+        presses: The most presses in which to save an object, or 0 not to count them. By default it is 64, or 0 in a
+            quick run with no `outlines`.
         models: Which pretrained models to use, if not the default ones.
         max_side: Images are reduced to this many pixels a side for the methods. By default `Scene` decides.
         out: A folder in which rows are saved as they come. The same call then goes on where it was stopped. A `{}` in
@@ -74,6 +79,7 @@ def simulate(
         until_done=whole("until_done", until_done, 0, MAX_ANSWERS),
         run_length=whole("run_length", run_length, 1, MAX_ANSWERS),
         outlines=outlines,
+        presses=whole("presses", DEFAULT_PRESSES * outlines if presses is None else presses, 0, MAX_ANSWERS),
         max_side=None if max_side is None else whole("max_side", max_side, 1),
         models=replace(models, cache_dir=Path(cache).absolute(), required=True),
         folder=Path.cwd(),
@@ -91,6 +97,7 @@ class SimulationPlan(ExperimentPlan):
     until_done: int
     run_length: int
     outlines: bool
+    presses: int
     folder: Path  # where "module:factory" is looked for, after the installed packages
 
     def __post_init__(self) -> None:
@@ -105,11 +112,15 @@ class SimulationPlan(ExperimentPlan):
         return [condition.label for condition in self.conditions]
 
     def settings(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("answers", "score_at", "until_done", "run_length", "outlines")}
+        names = "answers", "score_at", "until_done", "run_length", "outlines", "presses"
+        return {name: getattr(self, name) for name in names}
 
     def parts(self) -> Iterator[object]:
         for condition in self.conditions:
             yield from (describe_method(condition.method).begin, type(condition.channel), condition.refine)
+
+    def repeats_0_3(self) -> bool:
+        return not any(describe_method(condition.method) is describe_method("guided") for condition in self.conditions)
 
     def objects_per_batch(self) -> int | None:
         return self.run_length if any(condition.told == "carry" for condition in self.conditions) else None
@@ -122,7 +133,7 @@ class SimulationPlan(ExperimentPlan):
                 if condition.refine == "sam":  # here, so that the models' time is not counted as a question's
                     subject.scene.prepare(method=condition.method)
             for (condition, seed), errors in known.items():
-                row, learned = SimulatedSelection(subject, condition, errors, seed).run(
+                row, learned = SimulatedSelection(subject, condition, errors, seed, presses=self.presses).run(
                     self.score_at,
                     until_done=self.until_done,
                     outlines=self.outlines,

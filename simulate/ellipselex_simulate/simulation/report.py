@@ -24,7 +24,7 @@ _PLAIN = (
     *("category", "area", "share", "position", "flips", "done", "stopped_at", "stopped_f1"),
     *("boundary_f", "specks", "close_calls"),
 )
-_LAST = ("wrong",)
+_LAST = "wrong", "presses", "saved_f1"
 
 
 def contents(results: Results, dataset: Dataset, names: Names) -> ReportContents:
@@ -43,7 +43,11 @@ def contents(results: Results, dataset: Dataset, names: Names) -> ReportContents
     }
     if any(len(panel) > 1 for panel in panels.values()):
         figures["f1-differences"] = partial(_differences_plot, panels)
+    jobs = tables.jobs(panels)
+    if jobs.lines:
+        figures["presses"] = partial(_presses_plot, panels, results.settings["presses"])
     values = {
+        "jobs": jobs,
         "differences": tables.differences(panels),
         "error_rates": tables.error_rates(panels),
         "most_categories": plots.MOST_CATEGORIES,
@@ -73,6 +77,12 @@ def _differences_plot(panels: Panels[Summary]) -> "Figure":
     return figure
 
 
+def _presses_plot(panels: Panels[Summary], most: int) -> "Figure":
+    return plots.curves(
+        panels, lambda each: each.saved_by_presses(most), xlabel="Presses", ylabel="Share saved", ylim=plots.SHARES
+    )
+
+
 def _leads(one: Summary, other: Summary) -> dict[int, Mean]:
     return {count: one.lead_over(other, count) for count in one.counts}
 
@@ -99,6 +109,7 @@ def _csv_files(results: Results, summaries: dict[SimulationLabel, Summary]) -> d
         "f1-by-area": means_csv(summaries, "share_of_image", "f1", Summary.by_area),
         "f1-by-category": means_csv(summaries, "category", "f1", Summary.by_category),
         "error-rates": means_csv(summaries, "measure", "share_of_answers", _error_rates),
+        "presses": means_csv(summaries, "measure", "mean", _job_measures),
         "differences": _differences_csv(summaries),
         "timings": rows_csv(
             rows, ["first_seconds", "mean_seconds", "longest_seconds"], lambda row: _waits(row.microseconds)
@@ -110,14 +121,21 @@ def _error_rates(summary: Summary) -> dict[str, Mean]:
     return {column: mean for column in ("wrong", "flips") if (mean := summary.share_of_answers(column))}
 
 
+def _job_measures(summary: Summary) -> dict[str, Mean]:
+    presses, saved_f1 = summary.presses(), summary.mean("saved_f1")
+    measures = {"presses_at_least": presses.capped, "saved": presses.reached} if presses else {}
+    return measures | ({"saved_f1": saved_f1} if saved_f1 else {})
+
+
 def _differences_csv(summaries: dict[SimulationLabel, Summary]) -> CsvTable:
     """Each line is of a condition's lead over the one that has another method, refiner or effort."""
     pairs = [pair for panel in tables.pairs_of(tables.panels_of(summaries)).values() for pair in panel.values()]
-    lines = (
-        [*one.label, *other.label[:3], f"f1_{count}", *lead]
-        for one, other in pairs
-        for count, lead in _leads(one, other).items()
-    )
+    lines = []
+    for one, other in pairs:
+        leads = {f"f1_{count}": lead for count, lead in _leads(one, other).items()} | {
+            "presses": one.presses_over(other)
+        }
+        lines += [[*one.label, *other.label[:3], measure, *lead] for measure, lead in leads.items() if lead]
     others = [f"other_{name}" for name in SimulationLabel._fields[:3]]
     return CsvTable([*SimulationLabel._fields, *others, "measure", "difference", *INTERVAL_COLUMNS], lines)
 

@@ -33,6 +33,8 @@ class SimulationRow(ObjectRow[SimulationLabel]):
     outcome: str | Sequence[float]  # the mask at the budget, as a run-length code or an ellipse
     microseconds: Sequence[float] = field(compare=False)  # the wait for each question; the first includes `select`
     wrong: int | None = None  # answers of the budget that arrived untrue, by the person's fault or the channel's
+    presses: int | None = None  # until the mask was saved, or the most allowed; None if the job was not played
+    saved_f1: float | None = None  # None if no mask was saved
 
     def mask(self, shape: Shape) -> Mask:
         """The mask at the budget, given the image's full size."""

@@ -1,6 +1,7 @@
 """Each condition's figures in a simulation."""
 
 from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 
@@ -44,6 +45,23 @@ class Summary(Means[SimulationRow]):
         """The rows' "wrong" or "flips" as a share of the answers given. None if some row lacks it, as 0.3.0's do."""
         counts = [getattr(row, column) for row in self.rows]
         return None if None in counts else self._mean(np.divide(counts, self.counts[-1]))
+
+    def presses(self) -> Censored | None:
+        """The presses until the mask was saved. None unless every row counted them, as 0.3.0's did not."""
+        if not all(counts := [row.presses or 0 for row in self.rows]):
+            return None
+        return self._censored(counts, [row.saved_f1 is not None for row in self.rows], max(counts))
+
+    def saved_by_presses(self, most: int) -> dict[int, Mean]:
+        """The share of the objects that were saved within each number of presses, up to the `most`."""
+        needed = np.array([np.inf if row.saved_f1 is None else row.presses for row in self.rows])
+        return {count: self._mean(needed <= count) for count in range(1, most + 1)}
+
+    def presses_over(self, other: Self) -> Mean | None:
+        """The mean of the presses more than another condition's on the same objects, with the unsaved at the limit."""
+        ours, theirs = (np.array([row.presses or 0 for row in each.rows]) for each in (self, other))
+        most = float(max(*ours, *theirs))
+        return self._mean(ours - theirs, (-most, most)) if ours.all() else None
 
     def kinds(self) -> dict[str, float]:
         """Each kind's share of the questions."""

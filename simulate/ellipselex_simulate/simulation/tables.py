@@ -58,17 +58,35 @@ def f1_table(panels: Panels[Summary]) -> Table:
 
 
 def differences(panels: Panels[Summary]) -> Table:
-    counts = _main_counts(panels)
-    header = ["Channel", "Paired difference", *(f"F1 after {count}" for count in counts)]
-    return panel_table(pairs_of(panels), header, lambda pair: [f"{Summary.lead_over(*pair, n):+z.3f}" for n in counts])
+    counts, has_presses = _main_counts(panels), bool(first_of(panels).presses())
+
+    def cells(pair: tuple[Summary, Summary]) -> list[str]:
+        leads = [f"{pair[0].lead_over(pair[1], count):+z.3f}" for count in counts]
+        return leads + [shown(pair[0].presses_over(pair[1]), "+z.1f")] * has_presses
+
+    header = ["Channel", "Paired difference", *(f"F1 after {count}" for count in counts), *["Presses"] * has_presses]
+    return panel_table(pairs_of(panels), header, cells)
+
+
+def jobs(panels: Panels[Summary]) -> Table:
+    """The table has no lines if the presses were not counted."""
+
+    def cells(summary: Summary) -> list[str]:
+        presses = summary.presses()
+        assert presses
+        at_least = "> " * (presses.reached.value < 1)
+        return [f"{at_least}{presses.capped:.1f}", f"{presses.reached:.0%}", shown(summary.mean("saved_f1"))]
+
+    header = [*_NAMES, "Presses", "Saved", "F1 of the saved"]
+    return panel_table(panels if first_of(panels).presses() else {}, header, cells)
 
 
 def error_rates(panels: Panels[Summary]) -> Table:
-    return panel_table(
-        panels,
-        [*_NAMES, "Wrong answers", "Flipped by the channel"],
-        lambda each: [shown(each.share_of_answers(column), ".1%") for column in ("wrong", "flips")],
-    )
+    def cells(summary: Summary) -> list[str]:
+        shares = map(summary.share_of_answers, ("wrong", "flips"))
+        return [f"{len(summary.rows) * summary.counts[-1]:,}", *(shown(each and each.value, ".1%") for each in shares)]
+
+    return panel_table(panels, [*_NAMES, "Answers", "Wrong", "Flipped by the channel"], cells)
 
 
 def poster_table(summaries: dict[SimulationLabel, Summary], names: Callable[[str], str] = str) -> Table:

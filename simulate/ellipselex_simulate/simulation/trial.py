@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from time import perf_counter
 
-from ellipselex.error_model import Answer, ErrorModel
+from ellipselex.error_model import ErrorModel
 from ellipselex.geometry import Ellipse
 from ellipselex.masks import count_specks
 from ellipselex.metrics import boundary_f
@@ -12,15 +12,22 @@ from ellipselex.run_lengths import to_rle
 from ellipselex_simulate.plan import SceneObject
 from ellipselex_simulate.scoring import Score
 from ellipselex_simulate.seeds import generator
+from ellipselex_simulate.simulation.channels import as_answer
 from ellipselex_simulate.simulation.conditions import Condition
+from ellipselex_simulate.simulation.job import Job
 from ellipselex_simulate.simulation.people import PEOPLE
 from ellipselex_simulate.simulation.results import JUDGED_QUESTIONS, KINDS, SimulationRow
 
 
 class SimulatedSelection:
-    """One object under one condition and seed. `errors` is what the decoder knows of the error rates."""
+    """One object under one condition and seed.
 
-    def __init__(self, subject: SceneObject, condition: Condition, errors: ErrorModel | None, seed: int) -> None:
+    `errors` is what the decoder knows of the error rates, and `presses` the most for the job, or 0 to leave that out.
+    """
+
+    def __init__(
+        self, subject: SceneObject, condition: Condition, errors: ErrorModel | None, seed: int, *, presses: int
+    ) -> None:
         truth, names = subject.truth, subject.names
         self._subject, self._truth, self._label, self._seed = subject, truth, condition.label, seed
         began = perf_counter()
@@ -29,10 +36,14 @@ class SimulatedSelection:
         )
         self._waited = perf_counter() - began
         # All conditions get the same random numbers on an object, so that their differences are less noisy.
-        self._person = PEOPLE[condition.person](
-            truth.working, generator("person", seed, *names), lexicon=self._selection.lexicon, fit=truth.fit
+        lexicon = self._selection.lexicon
+        self._person, judge = (
+            PEOPLE[condition.person](truth.working, generator("person", seed, *names), lexicon=lexicon, fit=truth.fit)
+            for _ in range(2)  # both draw the same threshold
         )
         self._transmit = condition.channel.open(generator("channel", seed, *names))
+        self._job = Job(judge, condition.channel.open(generator("saving", seed, *names)), presses)
+        self._saved_score: Score | None = None
         self._seconds: list[float] = []  # one for each answer given
         self._close_calls: list[bool] = []
         self._kinds = Counter[str]()
@@ -72,6 +83,10 @@ class SimulatedSelection:
             outcome=outcome,
             microseconds=[int(each * 1e6) for each in self._seconds],
         )
+        while self._job.is_open:
+            self._answer()
+        row.presses = self._job.presses or None
+        row.saved_f1 = None if self._saved_score is None else truth.settled([self._saved_score])[0]
         return row, learned
 
     def _answer(self) -> None:
@@ -82,8 +97,7 @@ class SimulatedSelection:
         if len(self._seconds) <= JUDGED_QUESTIONS and (close := self._person.is_close_call(question)) is not None:
             self._close_calls.append(close)
         meant = self._person.answer(question)
-        received = self._transmit(meant)
-        yes, confidence = received if isinstance(received, Answer) else (received, 1.0)
+        yes, confidence = as_answer(self._transmit(meant))
         self._flips += bool(yes != meant)
         self._wrong += bool(yes != self._person.true_answer(question))
         began = perf_counter()
@@ -92,6 +106,9 @@ class SimulatedSelection:
         self._waited = perf_counter() - began
         if done:
             self._stop = self._state()
+        if self._job.is_open:
+            self._job.follow(selection)
+            self._saved_score = self._truth.score(selection) if self._job.is_saved else None
 
     def _state(self) -> tuple[int, Score, ErrorModel]:
         return len(self._seconds), self._truth.score(self._selection), self._selection.error_model

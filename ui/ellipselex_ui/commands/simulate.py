@@ -58,6 +58,9 @@ def simulate(
     until_done: Annotated[int, option(SCORING, "N", "Go on past --answers until the method is done, up to N.")] = 0,
     run_length: Annotated[int, option(SCORING, "N", "Objects that --told carry learns through.")] = 10,
     outlines: Annotated[bool | None, option(SCORING, "", "Measure boundary F and specks (the default).")] = None,
+    presses: Annotated[
+        int | None, option(SCORING, "N", "The most presses to save an object. Left out, 64, or 0 with no outlines.")
+    ] = None,
     sam: options.Sam = DEFAULT_SAM,
     detector: options.Detector = DEFAULT_DETECTOR,
     propose: options.Propose = None,
@@ -96,6 +99,7 @@ def simulate(
             until_done=until_done,
             run_length=run_length,
             outlines=not preset if outlines is None else outlines,
+            presses=presses,
             models=Models(
                 sam=sam,
                 detector=unless_none(detector),
@@ -106,5 +110,8 @@ def simulate(
             **run.arguments("simulation"),
         )
     panels = tables.panels_of(lab.summarise(results))
-    printed = [tables.f1_table(panels), tables.differences(panels), tables.error_rates(panels)]
-    shared.finish(results, dataset, run, "selected", printed)
+    printed = [tables.f1_table(panels), tables.jobs(panels), tables.differences(panels), tables.error_rates(panels)]
+    bound = f'">" marks a lower bound: not all objects were saved within {results.settings.get("presses")} presses.'
+    shared.finish(
+        results, dataset, run, "selected", printed, *[bound] * any(line[2].startswith(">") for line in printed[1].lines)
+    )

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from ellipselex_devices.filtering import CONTINUOUS_LOOK, Filter
+from ellipselex_devices.filtering import Filter
 from ellipselex_devices.markers import MarkerOutlet
 from ellipselex_devices.signals import now
 from ellipselex_ui.study.trials import Trial
@@ -77,9 +77,7 @@ class Timeline(MarkerOutlet):
 
     def timings(self) -> dict[str, Any]:
         """The device's periods and other settings, which change if it turns out to be a steady stream."""
-        tuning, latest = self._device.tuning, [row for row in self._rows.copy() if row.respond_time][-1:]
-        is_steady = any((row.respond_time or 0) - (row.start_time or 0) > CONTINUOUS_LOOK - 0.01 for row in latest)
-        look = CONTINUOUS_LOOK * is_steady if tuning.look is None else tuning.look
+        tuning, look = self._device.tuning, self._device.look
         return {"periods": {"look": look, "respond": tuning.respond, "rest": tuning.rest}, "tuning": asdict(tuning)}
 
     @property
