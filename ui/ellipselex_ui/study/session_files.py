@@ -63,9 +63,12 @@ class SessionFiles:
         self._settings, self._written = settings, SessionSettings(version=0)
         stamp = time.strftime("%Y-%m-%d-%H%M%S")
         with explained("write to", out):
-            names = itertools.chain([stamp], (f"{stamp}-{number}" for number in itertools.count(2)))
-            self.folder = next(out / name for name in names if not (out / name).exists())
-            self.folder.mkdir(parents=True)
+            out.mkdir(parents=True, exist_ok=True)
+            for name in itertools.chain([stamp], (f"{stamp}-{number}" for number in itertools.count(2))):
+                with suppress(FileExistsError):  # two sessions may start in the same second
+                    self.folder = out / name
+                    self.folder.mkdir()
+                    return
 
     def write(self, rows: Sequence[Trial]) -> None:
         """Make the files hold just these rows. There may be fewer than before, if answers were taken back."""
