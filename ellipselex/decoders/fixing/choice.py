@@ -16,7 +16,7 @@ from ellipselex.decoders.fixing.belief import Belief
 from ellipselex.decoders.fixing.parts import Parts
 from ellipselex.decoders.fixing.replies import is_better, shows_in_area
 
-T = {"power": 0.8, "bit": 1.0, "harm": 1.5, "amb": 1.0}
+T = {"sure":0.5,"lead":0.1,"most":3,"power": 0.8, "bit": 1.0, "harm": 1.5, "amb": 1.0}
 _CHANGES = 28  # that are compared for one question
 _ANCHORS, _WEIGHED = 8, 300  # parts of each kind whose boxes make up the areas, and that count in comparing those
 _CUTS = (0.2, 0.35, 0.5, 0.65, 0.8)  # shares of the belief at which the picture is cut in two
@@ -44,6 +44,21 @@ def ranked_changes(parts: Parts, belief: Belief, fits: Array, allowed: Array, ra
         yes * (1 - rate) * gains - T["harm"] * (1 - yes) * rate * values[numbers] + T["bit"] * _bits(yes, rate) * about
     )
     return sorted(zip(worth.tolist(), numbers.tolist(), strict=True), reverse=True)
+
+
+def bundle(parts: Parts, belief: Belief, first: int, allowed: Array) -> list[int]:
+    """A part, and if it is likely wrong, a few more of its kind that are too, so that one answer accepts them all."""
+    for_change, chosen = np.minimum(parts.density(belief.chances), 1) - T["sure"], [first]
+    if parts.sums(for_change)[first] < -T["lead"] * parts.sizes[first]:
+        return chosen
+    allowed = allowed & (parts.is_missing == parts.is_missing[first])
+    while len(chosen) < T["most"]:
+        for_change[parts.cells(chosen[-1:])[0]] = 0
+        gains = parts.sums(for_change) * allowed
+        if gains.max() < 0.001:
+            break
+        chosen.append(int(gains.argmax()))
+    return chosen
 
 
 def ranked_areas(parts: Parts, belief: Belief, rate: float) -> list[tuple[float, bool, Box]]:

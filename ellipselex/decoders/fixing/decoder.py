@@ -14,8 +14,8 @@ from ellipselex.base_scene import BaseScene
 from ellipselex.boxes import box_f1
 from ellipselex.decoders.base import Decoder, MethodSpec, Setup
 from ellipselex.decoders.fixing.belief import Belief, Test
-from ellipselex.decoders.fixing.changes import with_change
-from ellipselex.decoders.fixing.choice import ranked_areas, ranked_changes
+from ellipselex.decoders.fixing.changes import with_changes
+from ellipselex.decoders.fixing.choice import bundle, ranked_areas, ranked_changes
 from ellipselex.decoders.fixing.replies import Reply
 from ellipselex.decoders.fixing.sources import halves, scene_sources, spread
 from ellipselex.decoders.fixing.survey import Survey
@@ -60,9 +60,10 @@ class FixingDecoder(Decoder):
         if self.asks:
             return self.replies[-1].question
         rate, parts = max(errors.mean_rate, T["rate"]), self.survey.parts
-        changes = ranked_changes(parts, self.belief, self.survey.prior[1], self._allowed(), rate)
+        allowed = self._allowed()
+        changes = ranked_changes(parts, self.belief, self.survey.prior[1], allowed, rate)
         worth, area = next(self._area_questions(rate))
-        proposals = (self._proposal(number) for each, number in changes if each > worth)
+        proposals = (self._proposal(bundle(parts, self.belief, number, allowed)) for each, number in changes if each > worth)
         return next(filter(None, proposals), area)
 
     def weigh(self, question: Question, likelihoods: Likelihoods) -> "FixingDecoder":
@@ -164,8 +165,8 @@ class FixingDecoder(Decoder):
             allowed &= shared < T["same"] * (parts.sizes + grid.areas.sum(where=cells) - shared)
         return allowed
 
-    def _proposal(self, number: int) -> Question | None:
-        proposed = Patch.of(with_change(self.mask.mask(), self.survey.parts, number))
+    def _proposal(self, numbers: Sequence[int]) -> Question | None:
+        proposed = Patch.of(with_changes(self.mask.mask(), self.survey.parts, numbers))
         change = Patch.of(proposed.mask() ^ self.mask.mask())
         if not (proposed.pixels.size and change.pixels.size) or any(
             change.iou(each) > T["same"] for each in self.refused

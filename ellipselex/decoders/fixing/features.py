@@ -118,7 +118,7 @@ def _vote(parts: Parts, weights: Array) -> Array:
 def _sam_maps(scene: BaseScene, grid: Grid, tracing: SamMasks, near: Array) -> list[Array]:
     """SAM's logits, and how much more each cell's features are like the mask's than like those around it."""
     logits = grid.values(tracing.logits.mean(axis=0), tracing.seen, -_SURE)
-    features = scene.once("fixing features", lambda: _unit_features(sam_encoding(scene)._levels[0]))
+    features = scene.once("fixing features", lambda: _unit_features(sam_encoding(scene).coarse))
     rows, columns = (
         centres * count // side for centres, count, side in zip(grid.centres, features.shape, scene.shape, strict=False)
     )
