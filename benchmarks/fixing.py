@@ -99,7 +99,8 @@ class Bench:
                     while (left := flaw_area(Patch.of(selection.mask()), truth)) and len(selection.answers) < 20:
                         selection.answer(person.answer(selection.question))
                     found.append(np.inf if left else len(selection.answers))
-        for name, found in (*counts.items(), ("both", [count for found in counts.values() for count in found])):
+        counts["both"] = [count for each in counts.values() for count in each]
+        for name, found in counts.items():
             print(f"{name}, {len(found)} masks: median {np.median(found)}, {np.isfinite(found).mean():.0%} within 20")
 
     def two(self) -> None:

@@ -67,6 +67,7 @@ class Scene(BaseScene):
         start: ArrayLike | None = None,
         wait: bool = True,
         task: Task = "label",
+        examples: Examples | None = None,
     ) -> Selection:
         """Begins to select one object.
 
@@ -80,13 +81,15 @@ class Scene(BaseScene):
             start: a mask to mend, at the working or the full size.
             wait: if False, questions begin without the models and the proposers; see `Selection.join_evidence`.
             task: "label" for any object, or "cutout" for a prominent subject that is wanted as a picture.
+            examples: the person's saved objects. Regions that resemble them become likelier.
 
         Returns:
             The selection, at its first question.
         """
         if start is not None and not describe_method(method).can_mend:
             raise EllipselexError(f"only the guided method can mend a mask, not {method_name(method)!r}")
-        return Selection(self, self._settings(method, refine, error_rate, seed, effort, taken, start, task), wait=wait)
+        settings = self._settings(method, refine, error_rate, seed, effort, taken, start, task)
+        return Selection(self, settings, wait=wait, examples=examples)
 
     def fix(
         self,
@@ -100,6 +103,7 @@ class Scene(BaseScene):
         taken: Iterable[ArrayLike] | None = None,
         wait: bool = True,
         task: Task = "label",
+        examples: Examples | None = None,
     ) -> Selection:
         """Begins to fix a mask's flaws. It changes only where the person says that a proposed change is better.
 
@@ -110,7 +114,7 @@ class Scene(BaseScene):
             The selection, at its first question.
         """
         settings = self._settings(method, refine, error_rate, seed, effort, taken, np.asarray(mask), task)
-        return Selection(self, settings, [Stage("fix", 0, settings.errors)], wait=wait)
+        return Selection(self, settings, [Stage("fix", 0, settings.errors)], wait=wait, examples=examples)
 
     def review(
         self,
@@ -198,12 +202,15 @@ class Scene(BaseScene):
         if "weights" in describe_segmenter(refine).options:
             segmenter(refine)(self, Prompt(box=(0, 0, *self.shape)))
 
-    def resume(self, log: Log | str | PathLike[str], *, method: Method | None = None) -> Selection:
+    def resume(
+        self, log: Log | str | PathLike[str], *, method: Method | None = None, examples: Examples | None = None
+    ) -> Selection:
         """Continues a logged selection of this picture.
 
         Args:
             log: a `Log`, or the path of a saved one.
             method: needed only for a method of your own, since a log never causes code to be imported.
+            examples: those that the selection had, which a log does not hold.
 
         Returns:
             The selection, at the question where it stopped. If the models had not joined by then, they stay out
@@ -225,7 +232,7 @@ class Scene(BaseScene):
         decisive = ("sam", "detector", "proposers") if "evidence" in log.events else ("proposers",)
         if any(log.models.get(kind) != names.get(kind) for kind in decisive):
             raise EllipselexError(f"the log was made with other models; give the scene these: {log.models}")
-        return Selection.replayed(self, settings, log.events)
+        return Selection.replayed(self, settings, log.events, examples)
 
 
 def _check_seed(seed: object) -> None:

@@ -24,6 +24,7 @@ from ellipselex.masks import enlarged, without_specks
 from ellipselex.preparation import prepare_scene
 from ellipselex.prompt import Prompt
 from ellipselex.questions import Question
+from ellipselex.review.examples import Examples
 from ellipselex.segmenters.registry import segmenter, segmenter_name
 from ellipselex.stages import Action, Stage, Version, at_full_size
 
@@ -54,10 +55,12 @@ class Selection:
         *,
         wait: bool = True,
         proposing: bool = False,
+        examples: Examples | None = None,
     ) -> None:
         """`earlier` holds the events of the stages before, and ends in the `Stage` that begins this one."""
         self.scene = scene
         self.settings = settings
+        self._examples = examples
         self._events = list(earlier)
         self._stage = next((event for event in reversed(earlier) if isinstance(event, Stage)), None)
         self._versions = _versions_in(settings, earlier)
@@ -72,10 +75,12 @@ class Selection:
             self._restart_decoder()
 
     @classmethod
-    def replayed(cls, scene: BaseScene, settings: SelectionSettings, events: list[Event]) -> Self:
+    def replayed(
+        cls, scene: BaseScene, settings: SelectionSettings, events: list[Event], examples: Examples | None = None
+    ) -> Self:
         """Rebuilds a logged selection. It reuses the logged questions, since rounding could change a new choice."""
         first = max((number + 1 for number, event in enumerate(events) if isinstance(event, Stage)), default=0)
-        selection = cls(scene, settings, events[:first], wait="evidence" in events, proposing=True)
+        selection = cls(scene, settings, events[:first], wait="evidence" in events, proposing=True, examples=examples)
         for event in events[first:]:
             if isinstance(event, Question):
                 selection._steps[-1].question = event
@@ -297,7 +302,7 @@ class Selection:
     def _setup(self) -> Setup:
         settings, start = self.settings, self.start.mask() if self.start else None
         given = settings.seed, settings.effort, self.refine, settings.taken, start
-        setup = Setup(self.scene, *given, self._proposing, settings.task)
+        setup = Setup(self.scene, *given, self._proposing, settings.task, examples=self._examples)
         if start is None or self.stage in ("select", "fix"):
             return setup
         return replace(setup, start=None, taken=(*setup.taken, start), within=~start if self.stage == "add" else start)
@@ -308,7 +313,14 @@ class Selection:
 
     def _next(self, action: Action, start: int) -> Self:
         events = [*self._events, Stage(action, start, ErrorModel.of(self.error_model))]
-        return type(self)(self.scene, self.settings, events, wait=self.refine == "sam", proposing=self._proposing)
+        return type(self)(
+            self.scene,
+            self.settings,
+            events,
+            wait=self.refine == "sam",
+            proposing=self._proposing,
+            examples=self._examples,
+        )
 
     def _present(self) -> Version:
         return Version(self._patch("mask"), self._start_number)

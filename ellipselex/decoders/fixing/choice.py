@@ -16,7 +16,7 @@ from ellipselex.decoders.fixing.belief import Belief
 from ellipselex.decoders.fixing.parts import Parts
 from ellipselex.decoders.fixing.replies import is_better, shows_in_area
 
-T = {"sure":0.5,"lead":0.1,"most":3,"power": 0.8, "bit": 1.0, "harm": 1.5, "amb": 1.0}
+T = {"sure": 0.5, "lead": 0.1, "most": 3, "power": 0.8, "bit": 1.0, "harm": 1.5, "amb": 1.0}
 _CHANGES = 28  # that are compared for one question
 _ANCHORS, _WEIGHED = 8, 300  # parts of each kind whose boxes make up the areas, and that count in comparing those
 _CUTS = (0.2, 0.35, 0.5, 0.65, 0.8)  # shares of the belief at which the picture is cut in two

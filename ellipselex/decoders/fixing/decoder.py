@@ -63,7 +63,9 @@ class FixingDecoder(Decoder):
         allowed = self._allowed()
         changes = ranked_changes(parts, self.belief, self.survey.prior[1], allowed, rate)
         worth, area = next(self._area_questions(rate))
-        proposals = (self._proposal(bundle(parts, self.belief, number, allowed)) for each, number in changes if each > worth)
+        proposals = (
+            self._proposal(bundle(parts, self.belief, number, allowed)) for each, number in changes if each > worth
+        )
         return next(filter(None, proposals), area)
 
     def weigh(self, question: Question, likelihoods: Likelihoods) -> "FixingDecoder":
