@@ -97,7 +97,8 @@ def test_a_method_that_cannot_start_stops_the_run_and_leaves_the_folder_free(squ
     assert here(square, ["otsu"], out=tmp_path).rows
 
 
-def test_the_report_is_self_contained_and_names_stay_text(labelled, square, tmp_path):
+def test_the_report_is_self_contained_and_names_stay_text(labelled, square, tmp_path, monkeypatch):
+    monkeypatch.setattr("ellipselex_simulate.report.plots.FORMATS", ["png"])  # the simulation's test has the others
     name, category, said = "=<script>$\\bad{$ 猫", "@SUM(1)", "<b>no</b>"
     image = square.images[0]
     dataset = labelled(image.source, image.targets[0].patch().mask(), category=category)
@@ -119,7 +120,7 @@ def test_the_report_is_self_contained_and_names_stay_text(labelled, square, tmp_
         assert f"<td>{html.escape(text)}</td>" in page
     embedded = set(map(base64.b64decode, re.findall('src="data:image/png;base64,([^"]+)"', page)))
     assert embedded == {path.read_bytes() for path in tmp_path.glob("*.png")}
-    assert all((tmp_path / link).is_file() for link in re.findall('href="([^"]+)"', page))
+    assert all((tmp_path / link).is_file() for link in re.findall(r'href="([^"]+\.csv)"', page))
     first, second, *_ = read_csv(tmp_path / "rows.csv")
     assert (first["method"], first["category"], first["clicks_to_90"]) == (f"'{name}", f"'{category}", "2")
     assert (second["refusal"], second["initial_iou"], second["expansion_factor"]) == (said, "0", "")

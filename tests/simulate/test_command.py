@@ -11,7 +11,9 @@ from ellipselex import EllipselexError
 from ellipselex_ui.commands.simulate import simulate
 
 # -P keeps the current folder off the path, as the installed command does.
-COMMAND = [sys.executable, "-P", "-m", "ellipselex_ui", "simulate"]
+# With no matplotlib, as in the default install, the report has no plots.
+START = "import sys; sys.modules['matplotlib'] = None; from ellipselex_ui.cli import main; main()"
+COMMAND = [sys.executable, "-P", "-c", START, "simulate"]
 OWN_METHOD = """
 import pathlib, time
 from ellipselex.decoders.registry import describe_method
@@ -41,7 +43,7 @@ def test_a_killed_run_of_a_method_in_the_current_folder_goes_on(tmp_path):
     (tmp_path / "begun").unlink()
 
     second = subprocess.run([*COMMAND, *options], cwd=tmp_path, capture_output=True, text=True, check=True)
-    assert "small generated set" in second.stderr
+    assert "small generated set" in second.stderr and "research extra" in second.stderr
     assert "mine:begin" in second.stdout
     assert "small generated set" in (folder / "report.html").read_text(encoding="utf-8")
     assert 0 < saved == 5 - (tmp_path / "begun").stat().st_size
