@@ -172,7 +172,7 @@ def test_an_output_folder_that_is_renamed_while_in_use_gets_all_the_work(start, 
     give(workflow, True, Command.SAVE, True)
     workflow.task.workspace.output.exporter.close()
     out.rename(renamed)
-    assert len(give(workflow, Command.UNDO, False).answers) == 2
+    assert len(give(workflow, Command.UNDO, False, False).answers) == 2
     assert not Hand(0).choose(workflow, MENU, "Leave this object").notice and not out.exists()
     assert len(Hand(0).choose(start(renamed, method="ellipse-low"), "Unfinished object").answers) == 2
 
