@@ -57,48 +57,42 @@ def scores(saved: list, wishes: list[Wish]) -> list[float]:
     return found
 
 
+class UntilSaved:
+    """Counts only the presses up to each picture's saved cut-out. Those after it use it, or go to the next picture."""
+
+    def __init__(self, hand: Hand, wishes: dict[str, list[Wish]]) -> None:
+        self.presses, self._hand, self._wishes = Counter(), hand, wishes
+        self._before, self._was_saved = Counter(), False
+
+    def __call__(self, workflow: Workflow) -> None:
+        if not self._was_saved:
+            self.presses += self._hand.presses - self._before
+        image, self._before = workflow.task.workspace.image, self._hand.presses.copy()
+        saved = [cutout.patch.mask() for cutout in image.picture.objects.values()]
+        truths = [wish.truth.mask() for wish in self._wishes[image.queued.path.name]]
+        self._was_saved = any(f1(mask, truth) >= PASSABLE for mask in saved for truth in truths)
+
+
 def job(folder: Path, wishes: dict[str, list[Wish]], given: argparse.Namespace, seed: int) -> tuple[Hand, list, int]:
     """Play once. It gives the hand with its counts, the F1 of each object found, and the number saved."""
     task = "cutout" if given.task == "cutout" else "label"
-    scenes = {name: ellipselex.Scene(folder / name) for name in wishes}
-    seen = {
-        name: [
-            wish._replace(truth=small)
-            for wish in wishes[name]
-            if (small := wish.truth.sampled(scene.shape)).pixels.size
-        ]
-        for name, scene in scenes.items()
-    }
+    scenes, seen = {name: ellipselex.Scene(folder / name) for name in wishes}, {}
+    for name, scene in scenes.items():
+        reduced = [wish._replace(truth=wish.truth.sampled(scene.shape)) for wish in wishes[name]]
+        seen[name] = [wish for wish in reduced if np.count_nonzero(wish.truth.pixels) > given.least]
     labeller = Labeller(seen, lab.ImprecisePerson, task=task, labels_all=given.task == "label", seed=seed)
     models = ellipselex.Models(cache_dir=given.cache, **({"detector": None} if given.no_detector else {}))
     profile = Profile(input=Spec.parse(f"keyboard,scheme=scan,scan={STEP}" if given.one_switch else "keyboard"))
     hand, options = Hand(given.wrong, seed, step_seconds=STEP), RunOptions(task=task, models=models)
-    counted, before = Counter(), Counter()
-
-    def count_until_saved(workflow: Workflow) -> None:
-        """Leave out the presses that come when the picture's cut-out is saved: they use it, or go on to the next."""
-        nonlocal before, was_saved
-        if not was_saved:
-            counted.update(hand.presses - before)
-        image, before = workspace.image, hand.presses.copy()
-        was_saved = any(
-            f1(each.patch.mask(), wish.truth.mask()) >= PASSABLE
-            for each in image.picture.objects.values()
-            for wish in seen[image.queued.path.name]
-        )
-
-    was_saved = False
+    until_saved = UntilSaved(hand, seen)
     with tempfile.TemporaryDirectory() as out, launched(folder, Path(out), options, profile) as (workflow, workspace):
         workspace.queue.prefetcher.begin = lambda *_, **__: None  # there is no thinking time here to work ahead in
-        play(workflow, labeller, hand, watch=count_until_saved if task == "cutout" else lambda _: None)
+        play(workflow, labeller, hand, watch=until_saved if task == "cutout" else lambda _: None)
         saved = {name: workspace.store.objects(scene) for name, scene in scenes.items()}
     if task == "cutout":
-        hand.presses = counted
-    return (
-        hand,
-        [score for name in wishes for score in scores(saved[name], wishes[name])],
-        sum(map(len, saved.values())),
-    )
+        hand.presses = until_saved.presses
+    found = [score for name in wishes for score in scores(saved[name], wishes[name])]
+    return hand, found, sum(map(len, saved.values()))
 
 
 def main() -> None:
@@ -109,6 +103,7 @@ def main() -> None:
     parser.add_argument("--images", type=int, default=20)
     parser.add_argument("--one-switch", action="store_true")
     parser.add_argument("--no-detector", action="store_true")
+    parser.add_argument("--least", type=int, default=0, help="the person passes over objects of fewer pixels")
     parser.add_argument("--seeds", type=int, default=1, help="how many times to play, with other wrong presses")
     parser.add_argument("--cache", type=Path, help="a folder for the models' outputs")
     given = parser.parse_args()

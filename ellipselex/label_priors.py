@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 _TRUST = 0.95  # in the guesses
-_RECENT, _ANY = 0.55, 0.45  # shares of what the guesses leave: for recent labels, and for all labels
+_RECENT, _PRESENT, _ANY = 0.3, 0.4, 0.3  # shares of what the guesses leave: recent labels, the picture's, and all
 _UNLIKE = 0.03  # the guess under which a label is known not to fit, however recent it is
 _DECAY = 0.6  # the weight of a recent label, relative to the one used after it
 _MOST_FOREIGN_LETTERS = 24
@@ -20,7 +20,12 @@ class WeightedLabel(NamedTuple):
 
 
 def rank_labels(
-    listed: Sequence[str], recent: Sequence[str], guesses: Mapping[str, float], *, chosen: str | None = None
+    listed: Sequence[str],
+    recent: Sequence[str],
+    guesses: Mapping[str, float],
+    *,
+    present: Sequence[str] = (),
+    chosen: str | None = None,
 ) -> list[WeightedLabel]:
     """Rank the labels for one object. Names that differ only in letter case are one label.
 
@@ -28,22 +33,24 @@ def rank_labels(
         listed: the labels to choose from.
         recent: the labels in use, the latest first. They are offered even if they are not listed.
         guesses: the models' probability for each label that they can judge. Names that are no label are ignored.
+        present: the label of each object that is saved in this picture.
         chosen: a label that the person has already chosen for this object. It comes first.
 
     Returns:
         Every label with its weight, the likeliest first.
     """
-    names = {name.casefold(): name for name in (*listed, *reversed(recent), chosen) if name}
+    names = {name.casefold(): name for name in (*listed, *present, *reversed(recent), chosen) if name}
     chances = {name.casefold(): chance for name, chance in guesses.items() if name.casefold() in names}
     left = 1 - _TRUST * min(sum(chances.values()), 1)
     weights = {key: _TRUST * chances.get(key, 0) + left * _ANY / len(names) for key in names}
     if chosen:
         weights[chosen.casefold()] += 1
-    for age, key in enumerate(map(str.casefold, recent)):
-        if chances.get(key, 1) >= _UNLIKE:
-            weights[key] += left * _RECENT * (1 - _DECAY) * _DECAY**age
+    habits = [(name, _RECENT * (1 - _DECAY) * _DECAY**age) for age, name in enumerate(recent)]
+    for name, share in (*habits, *((name, _PRESENT / len(present)) for name in present)):
+        if chances.get(key := name.casefold(), 1) >= _UNLIKE:
+            weights[key] += left * share
         else:
-            weights[key] *= 0.9
+            weights[key] *= 0.99  # so that it is not first among equals
     return sorted((WeightedLabel(names[key], weights[key]) for key in names), key=lambda label: -label.weight)
 
 

@@ -69,7 +69,6 @@ class Save(Effect, frozen=True):
 
     revisions: tuple[str, ...]  # of the picture's objects beforehand. If they differ, the save was done before a kill.
     occasion: Literal["chosen", "quitting", "terminated"] = "chosen"
-    is_guess: bool = False  # the person has been shown the label, but has not been asked about it
 
     busy, lasting, failure = _SAVING, True, "Not saved"
 

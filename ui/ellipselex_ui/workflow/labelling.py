@@ -28,11 +28,14 @@ def ranked_labels(state: State, workspace: Workspace) -> list[WeightedLabel]:
     options = workspace.options
     recent = dict.fromkeys(filter(None, [state.last_label or options.label, *workspace.output.labels, options.label]))
     chosen = state.attempt.label if state.attempt else None
-    return rank_labels(options.labels or (DEFAULT_LABEL, *COCO_LABELS), list(recent), state.guesses, chosen=chosen)
+    listed, present = options.labels or (DEFAULT_LABEL, *COCO_LABELS), [each.label for each in workspace.image.objects]
+    return rank_labels(listed, list(recent), state.guesses, present=present, chosen=chosen)
 
 
-def sure_label(guesses: Mapping[str, float], workspace: Workspace) -> str | None:
+def sure_label(guesses: Mapping[str, float], state: State, workspace: Workspace) -> str | None:
     """The label that is likely enough to be given without asking, if there is one."""
+    if state.labelling:  # the object was not accepted as a proposal, and its name may be why
+        return None
     options = workspace.options
     ranked = rank_labels(options.labels or COCO_LABELS, workspace.output.labels, guesses)
     chances = {name.casefold(): chance for name, chance in guesses.items()}

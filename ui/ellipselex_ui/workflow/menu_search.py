@@ -14,7 +14,9 @@ MOST_SCANNED = 12  # options that light up one by one; more do so in groups
 _ALONE = 0.33  # the share from which an option is offered by itself
 _SCAN_SHARE, _SCAN_GROUPS = 0.4, 6  # of what is left, for each group: the early ones take less waiting
 _LATE = 0.75  # of the wrong presses in a scan, at most so many land on the next item
-_BELIEVED = 0.09  # the error rate up to which a no is taken at its word in choosing what to light next
+# The error rates up to which a no is taken at its word in choosing what to light next. After a wrong one, the person
+# has to refuse all other options, which takes longer in a long list.
+_BELIEVED, _BELIEVED_IN_LIST, _LONG_LIST = 0.09, 0.05, 20
 _LEAST_RATE, _LEAST_WEIGHT = 0.004, 1e-12
 
 
@@ -25,7 +27,8 @@ class Stake(Enum):
     """
 
     LIGHT = (0.12, 0.25), (0.3, 0.1)  # a step that is easily taken back
-    SURE = (0.06, 0.1, 0.16, 0.2), (0.06, 0.015, 0.0015, 0.0006)  # it saves, labels, drops or ends something
+    LABEL = (0.06, 0.13, 0.17, 0.2), (0.12, 0.07, 0.01, 0.0006)  # a wrong label is told at once, and is soon changed
+    SURE = (0.06, 0.1, 0.16, 0.2), (0.06, 0.015, 0.0015, 0.0006)  # it saves, drops or ends something
 
     def doubt(self, rate: float) -> float:
         rates, doubts = self.value
@@ -51,7 +54,8 @@ class MenuSearch:
         if len(self.weights) == 2:
             return (0,)
         ranked = self._ranked
-        others = tuple(index for index in ranked if index not in refused or _rate(errors) > _BELIEVED)
+        is_believed = _rate(errors) <= (_BELIEVED if len(ranked) < _LONG_LIST else _BELIEVED_IN_LIST)
+        others = tuple(index for index in ranked if not (is_believed and index in refused))
         return self._leading(others or ranked, 0.5)
 
     @property

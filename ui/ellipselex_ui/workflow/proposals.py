@@ -6,6 +6,8 @@ from concurrent.futures import Executor, Future
 from contextlib import suppress
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from ellipselex.error_model import ErrorModel
 from ellipselex.errors import EllipselexError
 from ellipselex.geometry import Patch
@@ -16,6 +18,8 @@ from ellipselex_ui.workflow.image_state import ImageState
 from ellipselex_ui.workflow.screen import QuestionPicture
 
 Record: TypeAlias = dict[str, Any]
+
+_SEEN_BY_DETECTOR = 0.01  # of the picture. That the detector has missed a smaller object says little about its label.
 
 
 class PictureProposals:
@@ -94,7 +98,8 @@ class PictureProposals:
         scene = self._image.scene
         if self._image.models.pending or not self._image.models.ready:
             return {}
-        unlike = {label: 0.0 for label in in_use if is_detected(scene, label)}
+        is_large = np.count_nonzero(patch.pixels) >= _SEEN_BY_DETECTOR * scene.image[..., 0].size
+        unlike = {label: 0.0 for label in in_use if is_large and is_detected(scene, label)}
         return unlike | scene.label_chances(patch, examples=self._learned.examples)
 
     # The review

@@ -78,7 +78,7 @@ class State(Struct, frozen=True, kw_only=True):
     scan_presses: int = 0  # in menus, so far
     guesses: dict[str, float] = {}  # the detector's labels for the object that is being labelled
     last_label: str | None = None
-    guessed_id: str | None = None  # the object that was last saved, if its label is a guess that nobody confirmed
+    labelled_id: str | None = None  # the object that has just been saved with a label, which may be wrong
 
     news: str = ""  # what was last done, for the main menu to tell
     notice: str = ""  # what went wrong, until the next input

@@ -79,13 +79,12 @@ def decline_cutout(state: State) -> Next:
     return ask(state) if attempt.offers == 1 else offer_to_stop(state)
 
 
-def save(state: State, workspace: Workspace, label: str | None, *, is_guess: bool = False) -> Next:
+def save(state: State, workspace: Workspace, label: str | None) -> Next:
     then: list[Effect] = []
     is_last_step = workspace.options.task == "label" and not (state.current_attempt.replaces or state.labelling)
     if workspace.profile.work.next_by_itself and workspace.has_next and is_last_step:
         then.append(effects.OpenImage(workspace.image.index + 1, "next"))
-    saving = effects.Save(workspace.image.revisions, is_guess=is_guess)
-    return back_to_work(with_attempt(state, label=label), saving, *then)
+    return back_to_work(with_attempt(state, label=label), effects.Save(workspace.image.revisions), *then)
 
 
 def has_finished_cutout(state: State, workspace: Workspace) -> bool:

@@ -25,8 +25,8 @@ def save(effect: effects.Save, state: State, workspace: Workspace) -> Next:
     # Only now is the error rate learned: answers about an object that was given up say little about it.
     errors = state.errors.after_selection(selection.error_model, scanning=workspace.scanning)
     news = f"Saved as object {saved.number}, “{saved.label}”."
-    guessed_id = saved.id if effect.is_guess else None
-    state = replace(state, attempt=None, errors=errors, last_label=saved.label, guessed_id=guessed_id, news=news)
+    labelled_id = None if attempt.replaces or workspace.options.fixed_label else saved.id
+    state = replace(state, attempt=None, errors=errors, last_label=saved.label, labelled_id=labelled_id, news=news)
     if not attempt.replaces:
         state = with_found_object(state, workspace, saved)
     if use := workspace.options.use:
@@ -41,7 +41,7 @@ def change_object(effect: effects.ChangeObject, state: State, workspace: Workspa
     if effect.change == "relabel":
         if saved.label != effect.label:
             workspace.store.relabel(saved, effect.label)
-        state, news = replace(state, last_label=effect.label, guessed_id=None), f"is now “{effect.label}”"
+        state, news = replace(state, last_label=effect.label), f"is now “{effect.label}”"
     elif effect.change == "revert":
         earlier = next(each for each in workspace.store.revisions(saved) if each.revision == effect.revision)
         if earlier.geometry != saved.geometry:

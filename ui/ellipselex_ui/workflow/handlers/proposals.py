@@ -45,7 +45,7 @@ def save_proposals(effect: effects.SaveProposals, state: State, workspace: Works
         workspace.output.saved.update(ids)
         workspace.output.forget_labels()
         workspace.objects_changed()
-    return Transition(replace(with_labelling(state, saved_ids=tuple(ids)), guessed_id=None))
+    return Transition(replace(with_labelling(state, saved_ids=tuple(ids)), labelled_id=None))
 
 
 @perform.register

@@ -85,8 +85,8 @@ def cut_out(effect: effects.CutOut, state: State, workspace: Workspace) -> Next:
         return go(state, places.CutoutReview())
     if state.current_attempt.replaces or workspace.options.fixed_label:
         return labelling.save_unasked(state, workspace)
-    if label := labelling.sure_label(state.guesses, workspace):
-        return transitions.save(state, workspace, label, is_guess=True)
+    if label := labelling.sure_label(state.guesses, state, workspace):
+        return transitions.save(state, workspace, label)
     return go(state, places.LabelList(has_declined=False))
 
 

@@ -30,7 +30,7 @@ def labels(place: places.LabelList, state: State, workspace: Workspace) -> Menu 
             name,
             labelling.apply_label(state, workspace, saved_id, name),
             weight,
-            stake=Stake.SURE,
+            stake=Stake.LABEL,
             question=f"Label it “{name}”?",
         )
         for name, weight in ranked

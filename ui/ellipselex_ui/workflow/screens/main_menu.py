@@ -35,7 +35,12 @@ def main_menu(place: places.MainMenu, state: State, workspace: Workspace) -> Men
         done = Option(
             "done", "Nothing is missing", finished, 0.35, stake=Stake.SURE, question="Is everything labelled?"
         )
-        leading = [select, done, *_for_last_object(state, workspace), dataclasses.replace(onward, weight=0.02)]
+        leading = [
+            select,
+            done,
+            *_for_last_object(state, workspace),
+            dataclasses.replace(onward, weight=0.02, stake=Stake.SURE),
+        ]
     else:
         first, *second = _ways_to_begin(state, workspace)
         leading = [first, onward, *_for_last_object(state, workspace), *second]
@@ -80,11 +85,11 @@ def _ways_to_begin(state: State, workspace: Workspace) -> list[Option]:
 
 
 def _for_last_object(state: State, workspace: Workspace) -> list[Option]:
-    """A short way to the likeliest change: to a label that was only a guess, or to a cut-out of several objects."""
+    """A short way to the likeliest change: to the label that has just been given, or to a cut-out of several objects."""
     image = workspace.image
-    if (guessed := image.find(state.guessed_id)) and not guessed.removed:
-        rename, question = go(state, places.LabelList(guessed.id)), f"Is “{guessed.label}” the wrong label?"
-        return [Option("rename", "Rename it", rename, 0.13, question=question)]
+    if (latest := image.find(state.labelled_id)) and not latest.removed:
+        rename, question = go(state, places.LabelList(latest.id)), f"Is “{latest.label}” the wrong label?"
+        return [Option("rename", "Rename it", rename, 0.08, question=question)]
     if workspace.options.task == "cutout" and image.objects:
         add = back_to_work(state, effects.Begin(image.objects[-1].id, mend=True), effects.ChangeCutout("add"))
         use = go(state, places.UseCutout(image.objects[-1].id))

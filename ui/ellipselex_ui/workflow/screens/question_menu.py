@@ -1,5 +1,7 @@
 """The menu beside a question or a cut-out."""
 
+from dataclasses import replace
+
 from ellipselex.error_model import Answer
 from ellipselex.review.review import Review
 from ellipselex_ui.workflow import effects, places, transitions
@@ -47,11 +49,12 @@ def question_menu(place: places.QuestionMenu, state: State, workspace: Workspace
 def _for_object(state: State, workspace: Workspace) -> list[Option | bool]:
     attempt = state.current_attempt
     start_again = transitions.leave_object(state, effects.Begin(attempt.replaces))
+    leave = Option("leave", "Leave this object", transitions.leave_object(state), 0.045, stake=Stake.SURE)
     abandon = back_to_work(state, effects.ChangeCutout("abandon"))
     return [
         not attempt.due and Option("cutout", "Show the cut-out", transitions.call_for_cutout(state), 0.07),
         workspace.is_at_part and Option("abandon", "Cancel this part", abandon, 0.06),
-        Option("leave", "Leave this object", transitions.leave_object(state), 0.045, stake=Stake.SURE),
+        leave if attempt.has_work else replace(leave, weight=0.25, stake=Stake.LIGHT),  # it was begun by mistake
         bool(attempt.has_work or attempt.replaces)
         and Option("restart", "Start again", start_again, 0.015, stake=Stake.SURE),
     ]

@@ -91,7 +91,7 @@ def _words_of_offer(picture: CutoutPicture, state: State, workspace: Workspace) 
         hint, yes = "Only this part is shown. The whole cut-out comes next.", "That is it"
     elif attempt.replaces or workspace.options.fixed_label:
         hint, yes = "Yes saves it. A small flaw can be fixed afterwards.", "Save it"
-    elif label := labelling.sure_label(workspace.guesses(picture.cutout), workspace):
+    elif label := labelling.sure_label(workspace.guesses(picture.cutout), state, workspace):
         hint, yes = f"Yes saves it as “{label}”. You can rename it or fix a flaw afterwards.", f"Save as “{label}”"
     else:
         hint, yes = "Its label comes next. A small flaw can be fixed afterwards.", "That is it"
