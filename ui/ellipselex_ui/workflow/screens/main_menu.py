@@ -85,7 +85,7 @@ def _ways_to_begin(state: State, workspace: Workspace) -> list[Option]:
 
 
 def _for_last_object(state: State, workspace: Workspace) -> list[Option]:
-    """A short way to the likeliest change: to the label that has just been given, or to a cut-out of several objects."""
+    """Short ways to what is likeliest to be wanted with the last object: another label, another part, or a use."""
     image = workspace.image
     if (latest := image.find(state.labelled_id)) and not latest.removed:
         rename, question = go(state, places.LabelList(latest.id)), f"Is “{latest.label}” the wrong label?"
