@@ -15,7 +15,7 @@ import platformdirs
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from ellipselex.decoders.base import Effort
+from ellipselex.decoders.base import Effort, Task
 from ellipselex.errors import EllipselexError, unknown
 from ellipselex.file_names import check_not_a_device
 from ellipselex.files import explained, shown, write_atomically
@@ -29,8 +29,6 @@ from ellipselex_devices.tuning import Tuning
 DEFAULT_NAME, VERSION = "default", 1
 FIRST_SCAN = "2.5"  # seconds for a step of the scan, until the practice has measured the person
 _MOST_BYTES = 100_000
-
-SelectionTask: TypeAlias = Literal["cutout", "label"]
 
 _NEW = f"""\
 # An EllipseLex profile. Edit it while the program is closed. Times are in seconds.
@@ -77,7 +75,7 @@ class Sound(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Work(msgspec.Struct, frozen=True, kw_only=True):
-    task: Annotated[SelectionTask, msgspec.Meta(description='"cutout" or "label"')] = "label"
+    task: Annotated[Task, msgspec.Meta(description='"cutout" or "label"')] = "label"
     effort: Annotated[Effort, msgspec.Meta(description='"quick" or "careful"')] = "quick"
     labels: Annotated[str, msgspec.Meta(description="a file's path in quotes")] = ""
     next_by_itself: bool = False

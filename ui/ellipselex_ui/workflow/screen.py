@@ -15,7 +15,7 @@ from ellipselex.base_scene import BaseScene
 from ellipselex.decoders.ellipse.lexicon import Lexicon
 from ellipselex.error_model import Answer
 from ellipselex.finishing import matte
-from ellipselex.geometry import Patch, bounding_box, window
+from ellipselex.geometry import Patch, window
 from ellipselex.images import reduced
 from ellipselex.questions import Question
 from ellipselex_devices.signals import ANY, MENU, NO, YES, Decision
@@ -128,14 +128,12 @@ class Cutout:
     @classmethod
     def finished(cls, scene: BaseScene, mask: Mask) -> Self | None:
         """With the soft edges that it is saved with, from a mask of the full size. This is slow for a large one."""
-        if not (plain := cls.of(scene, mask)):
+        if not (rgba := (soft := matte(scene, mask)).pixels).size:
             return None
-        box, soft = bounding_box(mask), matte(scene, mask)
-        rgba = soft.full_size()[window(box)]
         if soft.profile:  # the screen applies none
-            rgba = np.dstack([scene.picture.pixels[window(box)], rgba[..., 3]])
+            rgba = np.dstack([scene.picture.pixels[window(soft.box)], rgba[..., 3]])
         premultiplied: Array = cv2.cvtColor(rgba, cv2.COLOR_RGBA2mRGBA)
-        return cls(reduced(premultiplied, _CUTOUT_SIDE), plain.patch)
+        return cls(reduced(premultiplied, _CUTOUT_SIDE), Patch.of(mask).sampled(scene.shape))
 
 
 @dataclass(frozen=True, eq=False)

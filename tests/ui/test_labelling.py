@@ -1,0 +1,84 @@
+"""Labelling everything in a picture by switch, with the real models."""
+
+import pytest
+from PIL import Image
+
+from ellipselex import Models, Scene
+from ellipselex.error_model import Answer
+from ellipselex.store import Store
+from ellipselex_devices.signals import MENU
+from ellipselex_ui.simulated import user
+from ellipselex_ui.simulated.user import Hand
+from ellipselex_ui.workflow.screen import CANNOT_TELL, Command, Stage
+
+from .ui_support import answer_for, give
+
+
+@pytest.fixture(scope="module")
+def cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture
+def start_real(start, picture, coffee, cache):
+    Image.fromarray(coffee.image).save(picture)
+
+    def start_real(**settings):
+        models = Models(cache_dir=cache)
+        workflow = start(method="guided", refine="sam", label=None, error_rate=0.0, models=models, **settings)
+        user.settle(workflow)
+        return workflow
+
+    return start_real
+
+
+def labels_in(out, picture):
+    return [saved.label for saved in Store(out).objects(Scene(picture))]
+
+
+def test_proposals_are_saved_as_they_are_accepted_and_survive_undo_a_failure_and_a_kill(start_real, picture, out):
+    workflow = start_real()
+    assert workflow.screen.words.heading == "Label everything in this picture?"
+    first = give(workflow, True, CANNOT_TELL).question  # which shows fewer at once
+    labels = [label for _, label in first.objects]
+    assert first.kind == "objects" and set(labels) <= {"cup", "spoon", "dining table"}
+    give(workflow, True)
+    assert labels_in(out, picture) == labels
+    assert give(workflow, Command.MENU, Command.UNDO).question == first and labels_in(out, picture) == []
+
+    (out / "cutouts").rename(out / "moved")
+    (out / "cutouts").write_text("in the way")
+    assert give(workflow, True).notice.startswith("Not saved")
+    (out / "cutouts").unlink()
+    workflow.receive(Answer(True))  # and then it is killed, with the saving still to do
+    workflow = start_real()
+    assert labels_in(out, picture) == labels
+
+    while workflow.stage is not Stage.READY:
+        Hand(0).press(workflow, "no")
+    assert workflow.screen.words.heading == "Is anything missing?" and not Store(out).is_finished(Scene(picture))
+    assert give(workflow, True).question.kind != "objects"
+    Hand(0).choose(workflow, MENU, "Leave this object", "Nothing is missing")
+    assert Store(out).is_finished(Scene(picture)) and labels_in(out, picture) == labels
+
+
+def test_a_list_narrows_the_proposals_and_one_can_be_renamed(start_real, picture, out):
+    workflow = start_real(labels=("Cup", "mug"))
+    ((mask, label),) = give(workflow, True).question.objects
+    assert label == "Cup"
+    Hand(0).choose(workflow, MENU, "Rename or fix it", "Another label", "mug")
+    (saved,) = Store(out).objects(Scene(picture))
+    assert saved.label == "mug" and (saved.mask() == mask).all()
+    assert workflow.stage is not Stage.ASKING or not any(
+        (each == mask).all() for each, _ in workflow.screen.question.objects
+    )
+
+
+def test_with_no_proposals_it_asks_what_is_missing_and_records_the_picture_as_finished(start, picture, out):
+    workflow = start()
+    Hand(0).choose(workflow, MENU, "Leave this object", "Label everything", "Select it")
+    answer_for(workflow, 2)
+    assert give(workflow, True).words.heading == "Is anything missing?"
+    assert len(give(workflow, True).picture.saved) == 1, "the saved object is marked"
+    assert Hand(0).choose(workflow, MENU, "Leave this object", "Nothing is missing").stage is Stage.END
+    assert Store(out).is_finished(Scene(picture))
