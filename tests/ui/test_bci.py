@@ -14,9 +14,9 @@ from ellipselex_ui.simulated.user import Hand
 from ellipselex_ui.study.copy_task import CopyTask
 from ellipselex_ui.study.session_files import SessionFiles, Trial, figures_of
 from ellipselex_ui.workflow.engine import Workflow
-from ellipselex_ui.workflow.handlers.selection import ANSWERS_BETWEEN_MENUS
 from ellipselex_ui.workflow.options import RunOptions
 from ellipselex_ui.workflow.screen import Stage
+from ellipselex_ui.workflow.transitions import ANSWERS_BETWEEN_MENUS
 
 from .ui_support import answer_for, give, settle
 
