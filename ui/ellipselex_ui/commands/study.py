@@ -2,7 +2,6 @@
 
 from dataclasses import asdict
 from datetime import datetime
-from importlib import metadata
 from pathlib import Path
 from typing import Annotated
 
@@ -47,6 +46,8 @@ def study(
 ) -> None:
     """Show targets to select, and write accuracy, bit rate and F1, and a calibration for a BCI's scores."""
     with errors_in_window(messages_are_lost(), profile_name, source):
+        from importlib import metadata
+
         from msgspec.structs import replace
 
         import ellipselex_simulate as lab
