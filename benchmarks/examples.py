@@ -2,7 +2,7 @@
 
     python benchmarks/examples.py DATA [--labels NAME ...] [--images N] [--wrong P] [--cache DIR]
 
-The pictures are labelled in turn, and each one's true objects then become examples. With `--labels`, each label is a job
+The pictures are labelled in turn, and each one's true objects then become examples. With `--labels`, each is a job
 of its own, on the pictures that have it. Objects count from their label's fourth example on, and all answers of the
 reviews are charged to them. Selecting by questions is played for a random few objects of each picture.
 """
