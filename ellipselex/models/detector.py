@@ -20,7 +20,9 @@ class Detector:
 
     def __init__(self, folder: Path, device: str | None, unload: bool = False) -> None:
         parts = checkpoint_graphs(folder, "DETR")
-        self._backbone, self._transformer = (Network(part, device, large=True, unload=unload) for part in parts)
+        self._early, self._late, self._transformer = (
+            Network(part, device, large=True, unload=unload) for part in parts
+        )
 
     def detect(self, image: Image) -> dict[str, Array]:
         """`boxes` (N, 4) as (y0, x0, y1, x1), the `scores` that each is an object, and `classes`, best first.
@@ -30,7 +32,7 @@ class Detector:
         height, width = image.shape[:2]
         zoom = min(math.sqrt(_PIXELS / (height * width)), _LONGEST_SIDE / max(height, width))
         shape = max(32, round(height * zoom)), max(32, round(width * zoom))
-        logits, shares = self._transformer(*self._backbone(as_input(image, shape)))
+        logits, shares = self._transformer(*self._late(*self._early(as_input(image, shape))))
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         scores = 1 - odds[:, -1] / odds.sum(axis=1)  # the last class is "no object"
         centres, sizes = shares[:, [1, 0]], shares[:, [3, 2]]

@@ -26,7 +26,7 @@ _VERSION = 1  # raise it when a network's definition changes, so that users' con
 # The networks in each kind of checkpoint, and the values of its `model_type`.
 _KINDS = {
     "SAM 2": (("sam-patches", "sam-early", "sam-third", "sam-fourth", "sam-decoder"), ("sam2", "sam2_video")),
-    "DETR": (("detr-backbone", "detr-transformer"), ("detr",)),
+    "DETR": (("detr-early", "detr-late", "detr-transformer"), ("detr",)),
     "DINOv2": (("dino",), ("dinov2",)),
 }
 

@@ -42,6 +42,8 @@ def inputs_for(spec, image):
             return [noise(1, 16, 40, 96)]
         case "sam-third" | "sam-fourth":
             return [noise(16, 30, 384)]
+        case "detr-late":
+            return [noise(1, 512, 26, 22)]
         case "detr-transformer":
             return [noise(1, 256, 7, 6)]
         case "shaper":
@@ -89,14 +91,14 @@ def test_another_detr_is_converted_once_and_then_needs_no_torch(coffee, tmp_path
     config = transformers.DetrConfig(backbone_config=backbone, num_queries=7, num_labels=3, **sizes)
     transformers.DetrForObjectDetection(config).bfloat16().save_pretrained(tmp_path / "détr")
     monkeypatch.setattr(constants, "HF_ASSETS_CACHE", str(tmp_path / "assets"))
-    backbone, spec = checkpoint_graphs(tmp_path / "détr", "DETR")
+    *backbone, spec = checkpoint_graphs(tmp_path / "détr", "DETR")
     converted, pixels = graph_file(spec), as_input(coffee.image, (70, 93))
-    assert graph_file(backbone).parent == converted.parent
+    assert [graph_file(part).parent for part in backbone] == [converted.parent] * 2
     with torch.inference_mode():
         stock = pretrained("DetrForObjectDetection", tmp_path / "détr")(pixel_values=torch.from_numpy(pixels))
 
     monkeypatch.setattr(extras, "is_installed", lambda *_: False)
-    logits, boxes = Network(spec, None)(*Network(backbone, None)(pixels))
+    logits, boxes = Network(spec, None)(*Network(backbone[1], None)(*Network(backbone[0], None)(pixels)))
     assert logits == pytest.approx(stock.logits[0].numpy(), abs=1e-4)
     assert boxes == pytest.approx(stock.pred_boxes[0].numpy(), abs=1e-4)
     with zipfile.ZipFile(converted) as archive:

@@ -134,7 +134,7 @@ def test_the_manuals_script_picks_in_three_frames_and_only_the_first_loads_anyth
     *results, events = done.stdout.splitlines()
     assert len(results) == 3 and all(re.fullmatch(r"[\w ]+ \(.*\) \(.*\) [1-9]\d*", line) for line in results)
     before, first, *later = events.split("frame")
-    assert {"device", "window", "detr-backbone", "sam-early", "sam-decoder"} <= {*before.split(), *first.split()}
+    assert {"device", "window", "detr-early", "sam-early", "sam-decoder"} <= {*before.split(), *first.split()}
     assert [each.split() for each in later] == [[], []] and not list(tmp_path.iterdir())
 
 

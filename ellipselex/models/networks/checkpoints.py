@@ -20,18 +20,37 @@ def pretrained(class_name: str, folder: Path) -> Any:
     return model
 
 
-class DetrBackbone(nn.Module):
-    """From pixels (1, 3, H, W) to DETR's features (1, C, h, w). As two networks, DETR needs 0.6 of the memory."""
+class DetrEarly(nn.Module):
+    """From pixels (1, 3, H, W) to the input of the backbone's last two stages.
+
+    DETR is three networks, so that its large feature maps and its many weights are never in memory together. Only
+    timm's ResNets are split in this way. Any other backbone runs here whole.
+    """
 
     example, free_axes = (torch.zeros(1, 3, 160, 224),), ((2, 3),)
 
     def __init__(self, file: Path) -> None:
         super().__init__()
         self.model = pretrained("DetrForObjectDetection", file.parent)
+        backbone = self.model.model.backbone.model
+        self.layers = list(backbone.children()) if hasattr(backbone, "layer4") else []
 
     def forward(self, pixels: Tensor) -> tuple[Tensor]:
-        features, _ = self.model.model.backbone(pixels, torch.ones_like(pixels[:, 0]))[-1]
-        return (self.model.model.input_projection(features),)
+        if self.layers:
+            return (nn.Sequential(*self.layers[:-2])(pixels),)
+        return (self.model.model.backbone(pixels, torch.ones_like(pixels[:, 0]))[-1][0],)
+
+
+class DetrLate(DetrEarly):
+    """From there to the features (1, C, h, w) that the transformer reads."""
+
+    def __init__(self, file: Path) -> None:
+        super().__init__(file)
+        with torch.no_grad():
+            self.example = super().forward(*self.example)
+
+    def forward(self, features: Tensor) -> tuple[Tensor]:
+        return (nn.Sequential(*self.layers[-2:], self.model.model.input_projection)(features),)
 
 
 class DetrTransformer(nn.Module):

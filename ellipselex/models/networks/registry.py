@@ -9,7 +9,7 @@ import torch
 
 from ellipselex.arrays import Array
 from ellipselex.models.graph_files import GraphSpec
-from ellipselex.models.networks.checkpoints import DetrBackbone, DetrTransformer, Dino
+from ellipselex.models.networks.checkpoints import DetrEarly, DetrLate, DetrTransformer, Dino
 from ellipselex.models.networks.refiner import RefinerFeatures, RefinerHead
 from ellipselex.models.networks.sam import SamDecoder, SamEarly, SamFourthStage, SamPatches, SamThirdStage
 from ellipselex.models.networks.shaper import Shaper
@@ -21,7 +21,8 @@ _NETWORKS: dict[str, Callable[[Path], torch.nn.Module]] = {
     "sam-third": SamThirdStage,
     "sam-fourth": SamFourthStage,
     "sam-decoder": SamDecoder,
-    "detr-backbone": DetrBackbone,
+    "detr-early": DetrEarly,
+    "detr-late": DetrLate,
     "detr-transformer": DetrTransformer,
     "dino": Dino,
     "shaper": Shaper,
