@@ -72,6 +72,10 @@ class Patch:
         """Whether two tightly boxed patches hold the same pixels."""
         return self.box == other.box and np.array_equal(self.pixels, other.pixels)
 
+    def difference(self, other: "Patch") -> "Patch":
+        """The pixels that are in one and not in the other."""
+        return Patch.of(self.mask() ^ other.mask())
+
     def overlap(self, other: "Patch") -> int:
         """How many pixels are in both."""
         return int(np.count_nonzero(self.pixels & other.within(self.box)))

@@ -14,6 +14,7 @@ from ellipselex.decoders.base import Decoder, Setup
 from ellipselex.decoders.ellipse.decoder import EllipseDecoder
 from ellipselex.decoders.ellipse.lexicon import Lexicon
 from ellipselex.decoders.fixing.decoder import fixing_method
+from ellipselex.decoders.fixing.history import History
 from ellipselex.decoders.registry import describe_method, method_name
 from ellipselex.error_model import Answer, ErrorModel, Likelihoods, checked_answer
 from ellipselex.errors import EllipselexError, unknown
@@ -26,7 +27,7 @@ from ellipselex.prompt import Prompt
 from ellipselex.questions import Question
 from ellipselex.review.examples import Examples
 from ellipselex.segmenters.registry import segmenter, segmenter_name
-from ellipselex.stages import Action, Stage, Version, at_full_size
+from ellipselex.stages import Action, Stage, Version, at_full_size, line_of
 
 _SAME_OBJECT = 0.3  # the IoU from which a mask that was shown is a version of the present one
 
@@ -64,7 +65,9 @@ class Selection:
         self._events = list(earlier)
         self._stage = next((event for event in reversed(earlier) if isinstance(event, Stage)), None)
         self._versions = _versions_in(settings, earlier)
-        self._method = fixing_method(_refusals(earlier)) if self.stage == "fix" else describe_method(settings.method)
+        self._method = describe_method(settings.method)
+        if self._stage and self.stage == "fix":
+            self._method = fixing_method(History(earlier, line_of(self._versions[self._stage.start], self._versions)))
         self._answers: list[Answer] = []
         self._weighed: list[Likelihoods] = []
         self._steps: list[_Step] = []
@@ -398,17 +401,3 @@ def _versions_in(settings: SelectionSettings, events: Sequence[Event]) -> list[V
         if isinstance(event, Version):
             versions.append(event)
     return versions
-
-
-def _refusals(events: Sequence[Event]) -> list[Question]:
-    """The `better` questions that were plainly answered no, and not undone."""
-    asked: list[tuple[Question | None, Answer]] = []
-    question = None
-    for event in events:
-        if isinstance(event, Question):
-            question = event
-        elif isinstance(event, Answer):
-            asked.append((question, event))
-        elif event == "undo" and asked:
-            question = asked.pop()[0]
-    return [each for each, answer in asked if each and each.kind == "better" and answer == Answer(False)]

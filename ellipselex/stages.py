@@ -42,6 +42,14 @@ class Stage:
     errors: ErrorModel
 
 
+def line_of(version: Version, versions: Sequence[Version]) -> list[Version]:
+    """A version's ancestors, the oldest first, and then itself."""
+    line = [version]
+    while (parent := line[-1].parent) is not None:
+        line.append(versions[parent])
+    return line[::-1]
+
+
 def at_full_size(
     version: Version, versions: Sequence[Version], first: Mask | None, outline: Callable[[Mask], Mask]
 ) -> Mask:
@@ -53,12 +61,9 @@ def at_full_size(
         first: the first of them at the full size, if it was given so.
         outline: draws a mask of the working size at the full size.
     """
-    line = [version]
-    while (parent := line[-1].parent) is not None:
-        line.append(versions[parent])
-    before = line.pop()
+    before, *later = line_of(version, versions)
     full = first.copy() if first is not None and before is versions[0] else outline(before.patch.mask())
-    for after in reversed(line):
+    for after in later:
         full = ~full if after.inverts else mended(full, before.patch.mask(), after.patch.mask(), outline)
         before = after
     return full

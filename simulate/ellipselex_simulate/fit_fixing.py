@@ -16,7 +16,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, logsigmoid
 
 from ellipselex import Models, Scene
 from ellipselex.arrays import Array
-from ellipselex.decoders.fixing.changes import with_changes
+from ellipselex.decoders.fixing.changes import with_change
 from ellipselex.decoders.fixing.features import part_features
 from ellipselex.decoders.fixing.survey import Survey
 from ellipselex.geometry import Patch
@@ -57,7 +57,7 @@ def examples(image: LabelledImage, models: Models) -> Iterator[FlawExample]:
             example, gains = _example(survey, truth, rng)
             yield example
             if gains.max(initial=0) > 0.03:
-                fixed = with_changes(start.mask(), survey.parts, [int(gains.argmax())])
+                fixed = with_change(start.mask(), survey.parts, int(gains.argmax()))
                 yield _example(survey.changed(Patch.of(fixed)), truth, rng)[0]
 
 

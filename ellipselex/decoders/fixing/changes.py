@@ -1,7 +1,5 @@
 """Turns a part, which is known only as cells, into a change of the mask's pixels."""
 
-from collections.abc import Sequence
-
 import cv2
 import numpy as np
 
@@ -11,14 +9,8 @@ from ellipselex.decoders.fixing.parts import Cut, Parts
 from ellipselex.geometry import padded, window
 
 
-def with_changes(mask: Mask, parts: Parts, numbers: Sequence[int]) -> Mask:
-    """The mask with some parts added or taken away, each along its source's own edge."""
-    for number in numbers:
-        mask = _with_change(mask, parts, number)
-    return mask
-
-
-def _with_change(mask: Mask, parts: Parts, number: int) -> Mask:
+def with_change(mask: Mask, parts: Parts, number: int) -> Mask:
+    """The mask with a part added or taken away, along its source's own edge."""
     grid, cut = parts.grid, parts.cut[number]
     near = cv2.dilate(parts.cells([number])[0].view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
     box = parts.boxes[number]

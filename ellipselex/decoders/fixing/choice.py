@@ -6,9 +6,9 @@ is worth the value of the pixels that it puts right, on top of that.
 
 from collections.abc import Iterator
 from itertools import combinations, product
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import entr
 
 from ellipselex.arrays import Array, Box
 from ellipselex.boxes import box_areas, box_f1, box_intersections
@@ -16,10 +16,17 @@ from ellipselex.decoders.fixing.belief import Belief
 from ellipselex.decoders.fixing.parts import Parts
 from ellipselex.decoders.fixing.replies import is_better, shows_in_area
 
-T = {"sure": 0.5, "lead": 0.1, "most": 3, "power": 0.8, "bit": 1.0, "harm": 1.5, "amb": 1.0}
+T = {"power": 0.75, "bit": 1.4, "harm": 1.5, "amb": 1.0}
 _CHANGES = 28  # that are compared for one question
 _ANCHORS, _WEIGHED = 8, 300  # parts of each kind whose boxes make up the areas, and that count in comparing those
 _CUTS = (0.2, 0.35, 0.5, 0.65, 0.8)  # shares of the belief at which the picture is cut in two
+
+
+class Area(NamedTuple):
+    worth: float
+    is_missing: bool  # or else it is asked about for extra parts
+    box: Box
+    chance: float  # of a yes
 
 
 def value_of(sizes: Array) -> Array:
@@ -46,23 +53,8 @@ def ranked_changes(parts: Parts, belief: Belief, fits: Array, allowed: Array, ra
     return sorted(zip(worth.tolist(), numbers.tolist(), strict=True), reverse=True)
 
 
-def bundle(parts: Parts, belief: Belief, first: int, allowed: Array) -> list[int]:
-    """A part, and if it is likely wrong, a few more of its kind that are too, so that one answer accepts them all."""
-    for_change, chosen = np.minimum(parts.density(belief.chances), 1) - T["sure"], [first]
-    if parts.sums(for_change)[first] < -T["lead"] * parts.sizes[first]:
-        return chosen
-    allowed = allowed & (parts.is_missing == parts.is_missing[first])
-    while len(chosen) < T["most"]:
-        for_change[parts.cells(chosen[-1:])[0]] = 0
-        gains = parts.sums(for_change) * allowed
-        if gains.max() < 0.001:
-            break
-        chosen.append(int(gains.argmax()))
-    return chosen
-
-
-def ranked_areas(parts: Parts, belief: Belief, rate: float) -> list[tuple[float, bool, Box]]:
-    """The boxes that are most worth asking about, the best first: its worth, whether for missing parts, and the box."""
+def ranked_areas(parts: Parts, belief: Belief, rate: float) -> list[Area]:
+    """The boxes that are most worth asking about, the best first."""
     ranked = []
     for is_missing in (True, False):
         stakes = belief.chances * value_of(parts.sizes) ** 0.5 * (parts.is_missing == is_missing)
@@ -76,7 +68,8 @@ def ranked_areas(parts: Parts, belief: Belief, rate: float) -> list[tuple[float,
         close_calls = yes * (chances @ _entropy(reach)) / total
         about = (chances * value_of(parts.sizes[among])) @ reach / total
         worth = T["bit"] * (_bits(yes, rate) - T["amb"] * close_calls * _bits(0.5, rate)) * about
-        ranked += [(each, is_missing, tuple(box)) for each, box in zip(worth.tolist(), boxes.tolist(), strict=True)]
+        for each, box, chance in zip(worth.tolist(), boxes.tolist(), yes.tolist(), strict=True):
+            ranked.append(Area(each, is_missing, tuple(box), chance))
     return sorted(ranked, reverse=True)
 
 
@@ -110,4 +103,5 @@ def _bits(yes: Array | float, rate: float) -> Array:
 
 
 def _entropy(chance: Array) -> Array:
-    return np.asarray((entr(chance) + entr(1 - chance)) / np.log(2))
+    both = np.clip([chance, 1 - chance], 1e-12, 1)
+    return np.asarray(-(both * np.log2(both)).sum(axis=0))

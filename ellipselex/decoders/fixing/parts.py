@@ -6,7 +6,6 @@ from functools import cached_property
 
 import cv2
 import numpy as np
-from scipy import sparse
 
 from ellipselex.arrays import Array, Mask
 from ellipselex.decoders.fixing.grid import Grid
@@ -40,6 +39,8 @@ class Parts:
     """
 
     def __init__(self, grid: Grid, sources: Sequence[Source]) -> None:
+        from scipy import sparse  # slow to import, and only fixing needs it
+
         self.grid, self.sources = grid, sources
         self.sampled = [grid.sampled(source.patch) for source in sources]
         self.shared, self.source_sizes = np.zeros((2, len(sources)))

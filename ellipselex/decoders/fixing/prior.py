@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 
 import numpy as np
-from scipy.special import expit
 
 from ellipselex.arrays import Array
 from ellipselex.models.loading import loaded
@@ -20,5 +19,5 @@ def part_prior(features: Array) -> tuple[Array, Array]:
     """For each part, the chance that it is the best outline of a flaw, and that changing it would then be better."""
     hidden_weights, hidden_biases, output_weights, direct_weights, biases = loaded(_layers, _FILE)
     scores = np.tanh(features @ hidden_weights + hidden_biases) @ output_weights + features @ direct_weights + biases
-    chances, fits = expit(scores.astype(float)).T
+    chances, fits = np.exp(-np.logaddexp(0, -scores.astype(float))).T
     return chances, fits

@@ -9,6 +9,7 @@ import numpy as np
 from ellipselex.arrays import Array, Mask
 from ellipselex.decoders.fixing.belief import Test
 from ellipselex.decoders.fixing.parts import Parts
+from ellipselex.geometry import Patch
 from ellipselex.masks import pieces
 from ellipselex.questions import Question
 
@@ -19,6 +20,15 @@ _MOST_LOG_ODDS = 4.0  # no answer is trusted further, since a real flaw is never
 class Reply:
     question: Question
     log_odds: float  # of the answer, if the true one is yes against no
+
+    @property
+    def is_shrug(self) -> bool:
+        return abs(self.log_odds) < 1e-6
+
+    @property
+    def pointed_at(self) -> Patch | None:
+        """The area, if the person saw a flaw in it."""
+        return self.question.patch if self.log_odds > 0 and not self.is_shrug else None
 
 
 def shows_in_area(share: Array) -> Array:
