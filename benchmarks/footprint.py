@@ -38,20 +38,16 @@ for clock, one, two in zip(("clock", "CPU"), first, second):
     figures[f"importing and loading (that, less a second picture), {clock} s"] = one - (two - one)
 print(json.dumps(figures))
 """
-# The tree's own simulated person presses the keys, but turns every offer down, so that both trees take the same steps.
+# The tree's own simulated person presses the keys. `launch` ends at the first drawing after the models join.
 WINDOW = """
 import json, os, sys, time
 sys.path.insert(0, sys.argv[1])
 import timings_window as timed
 class Watched(timed.Played):
-    def is_true(self):
-        question = getattr(self._shown.picture, "question", None)
-        return not question or (question.kind != "match" and super().is_true())
     def draw(self):
-        task = hasattr(timed.app, "run_in") and self._worker._workflow.task  # its status also covers later work
-        pending = task.workspace.image.models.pending if task else self._shown.status
+        is_waiting = getattr(self, "is_waiting_for_models", lambda: True)()
         super().draw()
-        if sys.argv[3] == "launch" and not (pending and self._shown.status):
+        if sys.argv[3] == "launch" and not (is_waiting and self._shown.status):
             figures = {"launch to the first screen, clock s": timed.waits["launch to the first screen"][0]}
             figures["launch to the models' joining, clock s"] = time.time() - timed.LAUNCHED_AT
             figures["launch to the models' joining, CPU s"] = time.process_time()

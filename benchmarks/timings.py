@@ -112,7 +112,10 @@ def window(given: argparse.Namespace) -> None:
 
     table("an empty window", {"": middle("-c", BARE_WINDOW)})
     folders = {size: made.photographs(given.inputs, size) for size in ("640", "50MP")}
-    table("the window", {size: played("cup", folder, "--out", fresh()) for size, folder in folders.items()})
+    table(
+        "the window",
+        {size: played("cup", folder, "--label", "cup", "--out", fresh()) for size, folder in folders.items()},
+    )
     images = made.crops(given.inputs, made.IMAGES)
 
     def annotated(count: int) -> Path:

@@ -2,6 +2,8 @@
 
     python benchmarks/timings_window.py LAUNCHED_AT cup|saves ARGUMENT...
 
+`cup` needs `--label` among the arguments, or its first yes would label everything.
+
 A wait lasts from when a press was due until the next screen that takes one has been drawn. It prints seconds as JSON.
 """
 
@@ -63,7 +65,7 @@ class Played(app.EventLoop):
     def cup(self) -> None:
         self.tap(KEYS.K_y, "press to the first question")
         answers = 0
-        while self._shown.status:  # to and fro, so that the questions cannot end before the models have come
+        while self.is_waiting_for_models():  # to and fro, so that the questions cannot end before the models have come
             key = KEYS.K_u if answers == 4 else KEYS.K_y if self.is_true() else KEYS.K_n
             self.tap(key, "press to question, while the models load")
             answers = len(self._shown.answers)
@@ -76,29 +78,40 @@ class Played(app.EventLoop):
             waits["press to the cut-out"].append(waits["press to question, while the next picture is prepared"].pop())
         self.tap(KEYS.K_s, "save to the next screen", after=LOOK)
         self.tap(KEYS.K_y, "press to the next object's first question", after=LOOK)
+        while self._shown.status:  # the next picture is prepared only after the search for further objects
+            time.sleep(0.02)
         time.sleep(2 * LOOK)  # so that the run lasts until the next picture has been prepared, and counts its memory
         self.tap(KEYS.K_PAGEDOWN, "press to the next picture")
-        while self._shown.status:
+        while self.is_waiting_for_models():
             time.sleep(0.02)
         waits["from there to the models' joining"].append(time.time() - self.drawn_at)
+        while self._shown.status:  # the search for further objects
+            time.sleep(0.02)
         time.sleep(1)
         used = time.process_time()
         time.sleep(IDLE_SECONDS)
         waits["idle, % of a core"].append(100 * (time.process_time() - used) / IDLE_SECONDS)
 
+    def is_waiting_for_models(self) -> bool:
+        """The screen's status would not tell, as it also covers the search for further objects that follows."""
+        return self._worker._workflow.task.workspace.image.models.pending
+
     def is_true(self) -> bool:
-        """Of the cup. Its outline is written out here, as importing the simulator would delay the models."""
+        """Of the cup, whose outline is written out here, as importing the simulator would delay the models.
+
+        Offers are turned down, since a yes would save. The offer to keep working gets a yes.
+        """
         import numpy as np
 
-        question, (height, width) = self._shown.picture.question, self._shown.picture.scene.shape
+        question, (height, width) = self._shown.question, self._shown.picture.scene.shape
+        if not question or question.kind == "match":
+            return not question
         ys, xs = (axis * (600 / width) for axis in np.ogrid[:height:4, :width:4])
         cup = (np.hypot((ys - 113) / 0.81, xs - 291) < 118) | (np.hypot((ys - 235) / 0.76, xs - 280) < 202)
         if question.kind == "point":
             return bool(cup[question.point[0] // 4, question.point[1] // 4])
         area = question.area[::4, ::4]
-        return bool(
-            (area & cup).sum() > {"any": 0, "most": cup.sum() / 2, "match": 0.7 * (area | cup).sum()}[question.kind]
-        )
+        return bool((area & cup).sum() > (cup.sum() / 2 if question.kind == "most" else 0))
 
     def saves(self) -> None:
         for _ in range(3):
