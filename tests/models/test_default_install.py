@@ -61,6 +61,18 @@ def test_it_selects_with_the_models_and_exports_with_no_telemetry(python, coffee
     assert not (tmp_path / "telemetry was imported").exists()
 
 
+def test_the_way_to_the_first_question_imports_nothing_slow(python, coffee):
+    """Each of these would add a twentieth to a fifth of a second to every start."""
+    script = """
+import sys, numpy, ellipselex, ellipselex_ui.cli, ellipselex_ui.launch, ellipselex.models.hub as hub
+hub.fetch_models(ellipselex.Models())
+ellipselex.Scene(numpy.zeros((40, 50, 3), "uint8")).select(wait=False).question
+print(*{"scipy", "skimage", "yaml", "huggingface_hub.file_download"} & set(sys.modules))
+"""
+    done = python("-c", script)
+    assert (done.stdout, done.stderr) == ("\n", "")
+
+
 def test_it_simulates_and_reports_all_but_the_plots(python, tmp_path):
     options = "--sample", 2, "--answers", 3, "--method", "ellipse-low", "--workers", 1, "--out", "run"
     done = python("-m", "ellipselex_ui", "simulate", *options)
