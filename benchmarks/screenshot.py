@@ -1,23 +1,23 @@
-"""Make the manual's pictures of the window, from a real selection on a bundled sample.
+"""Make the manual's pictures of the window, from real jobs on the bundled samples.
 
-    python benchmarks/screenshot.py [--all FOLDER]
+    python benchmarks/screenshot.py [--folder FOLDER] [--size 1366x768] [--text-size 2] [--high-contrast]
 
-A simulated person who makes no mistakes selects the cup, carefully. Its true mask is SAM's for a box around it.
-The screens come from the window's own painter, so no display is needed. `--all` makes other pictures instead: every
-kind of screen on a light, a dark and a busy photograph, with no models.
+A simulated person who makes no mistakes works the switches. Their true masks are SAM's for boxes around the objects.
+The screens come from the window's own painter, so no display is needed. The options are for looking at other layouts.
 """
 
 import argparse
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pygame
 from PIL import Image
-from skimage import data
 
 import ellipselex
 from ellipselex.error_model import Answer
@@ -29,136 +29,118 @@ from ellipselex_simulate import ExactPerson
 from ellipselex_simulate.datasets.base import Dataset, LabelledImage, Target
 from ellipselex_ui.defaults import SAMPLES
 from ellipselex_ui.profiles import Display, Profile
-from ellipselex_ui.simulated.user import Hand, choice_in_questions, launched, settle
+from ellipselex_ui.simulated.user import Hand, choice_for, choice_in_questions, launched, settle
 from ellipselex_ui.study.copy_task import CopyTask
 from ellipselex_ui.study.session_files import SessionFiles
 from ellipselex_ui.window.controls import Status
 from ellipselex_ui.window.painter import Painter
 from ellipselex_ui.workflow.engine import Workflow
 from ellipselex_ui.workflow.options import RunOptions
-from ellipselex_ui.workflow.screen import Command, Pressed, Screen, Stage
+from ellipselex_ui.workflow.screen import Screen, Stage
+from ellipselex_ui.workflow.state import State
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
-SAMPLE, CUP = SAMPLES / "1-coffee.jpg", ellipselex.Prompt(box=(16, 170, 308, 412), points=((145, 290), (230, 300)))
-SIZE = (1200, 780)
+COFFEE, ASTRONAUT = SAMPLES / "1-coffee.jpg", SAMPLES / "2-astronaut.jpg"
+OBJECTS = {
+    "cup": (COFFEE, ellipselex.Prompt(box=(16, 170, 308, 412), points=((145, 290), (230, 300)))),
+    "spoon": (COFFEE, ellipselex.Prompt(box=(64, 322, 328, 426))),
+    "astronaut": (ASTRONAUT, ellipselex.Prompt(box=(15, 20, 512, 365))),
+}
 ONE_SWITCH = Profile(input=Spec.parse("keyboard,scheme=scan"))
-PHOTOGRAPHS = {"light": data.immunohistochemistry, "dark": data.hubble_deep_field, "busy": data.astronaut}
+KEYS = ("Y",), ("N",)
+SCANNING = Status(Cue("idle", 0.6, "1"), "Press when your answer lights up", "keyboard · scan 1.8 s", KEYS)
+RESPONDING = Status(Cue("respond", 0.6), "", "lsl:classifier · look 2 s · respond 3 s · rest 1 s", KEYS)
+HAND = Hand(0, at_once=False)
+
+
+@cache
+def truth(name: str) -> Patch:
+    sample, prompt = OBJECTS[name]
+    return Patch.of(ellipselex.segment(sample, "sam", prompt=prompt) > 0)
 
 
 @contextmanager
-def started(
-    source: Path, options: RunOptions, profile: Profile | None = None, *, first_start: bool = False
-) -> Iterator[Workflow]:
-    with (
-        tempfile.TemporaryDirectory() as out,
-        launched(source, Path(out), options, profile, first_start=first_start) as (workflow, _),
-    ):
+def started(source: Path, options: RunOptions, profile: Profile | None = None) -> Iterator[Workflow[State]]:
+    with tempfile.TemporaryDirectory() as out, launched(source, Path(out, "Pictures"), options, profile) as (workflow, _):
         yield workflow
 
 
-def questions(workflow: Workflow, truth: Patch) -> Iterator[Screen]:
+def at_rest(workflow: Workflow[State]) -> Screen:
+    """The screen once its finished edges and its previews have come, and it has stayed the same for two seconds."""
+    screen = None
+    while screen != (screen := settle(workflow)):
+        time.sleep(2)
+    return screen
+
+
+def questions(workflow: Workflow[State], person: ExactPerson) -> Iterator[Screen]:
     if workflow.stage is Stage.READY:
-        Hand(0).press(workflow, workflow.screen.choices[0])
-    person = ExactPerson(truth, np.random.default_rng(0), lexicon=workflow.screen.picture.lexicon)
+        HAND.choose(workflow, "Select" if not workflow.screen.picture.objects else "Another object")
     while workflow.stage is Stage.ASKING:
         yield workflow.screen
-        Hand(0, at_once=False).press(workflow, choice_in_questions(workflow.screen, person.answer))
+        HAND.press(workflow, choice_in_questions(workflow.screen, person.answer))
 
 
-def save(screen: Screen, path: Path, status: Status | None = None) -> None:
-    if screen.profile.tuning.scheme == "scan" and not status:
-        cue = Cue("idle", 0.6, screen.choices[1] if screen.choices[1:] else None)
-        status = Status(cue, "Press when your answer lights up", "keyboard · scan 1.8 s", (("Y",), ("N",)))
-    surface = pygame.Surface(SIZE)
-    Painter().paint(surface, screen, None, status or Status())
-    path.parent.mkdir(parents=True, exist_ok=True)
-    pygame.image.save(surface, path)
+def wanting(name: str, **options: object) -> ExactPerson:
+    return ExactPerson(truth(name), np.random.default_rng(0), **options)
 
 
-def save_manual() -> None:
-    truth, hand = Patch.of(ellipselex.segment(SAMPLE, "sam", prompt=CUP) > 0), Hand(0)
-    with started(SAMPLE, RunOptions(effort="careful")) as workflow:
-        # The fullest screen has a marked area and the mask so far.
-        asked = list(questions(workflow, truth))
-        save(
-            max(asked, key=lambda s: (bool(s.so_far), bool(s.picture.question.patch), len(s.answers))),
-            IMAGES / "window.png",
-        )
-        save(workflow.screen, IMAGES / "window-cutout.png")
-        hand.choose(workflow, "Another label")
-        save(workflow.screen, IMAGES / "window-labels.png")
-        save(hand.choose(workflow, "cup"), IMAGES / "window-between.png")
-        hand.choose(workflow, "Another object")
-        hand.press(workflow, "yes")
-        save(hand.press(workflow, MENU), IMAGES / "window-menu.png")
-        save(hand.choose(workflow, "Settings"), IMAGES / "window-settings.png")
-    with started(SAMPLE, RunOptions(), ONE_SWITCH) as workflow:
-        save(next(screen for screen in questions(workflow, truth) if screen.items), IMAGES / "window-sweep.png")
-    with started(SAMPLE, RunOptions(method="ellipse-low", refine=None)) as workflow:
-        save(
-            next(each for each in questions(workflow, truth) if each.picture.question.focus == 3),
-            IMAGES / "window-order.png",
-        )
-    cup = Dataset("cup", (LabelledImage("coffee", SAMPLE, (Target.of("1", "cup", truth.mask()),)),))
+def painted(painter: Painter, size: tuple[int, int], screen: Screen, *how: Answer | Status | None) -> Image.Image:
+    painter.paint(surface := pygame.Surface(size), screen, *how)
+    return Image.frombytes("RGB", size, pygame.image.tobytes(surface, "RGB"))
+
+
+def cutting_out() -> Iterator[tuple[str, Screen]]:
+    with started(ASTRONAUT, RunOptions(task="cutout")) as workflow:
+        for screen in questions(workflow, wanting("astronaut", task="cutout")):
+            if screen.question.kind == "match":
+                yield "window-cutout", at_rest(workflow)
+        HAND.choose(workflow, "Sticker", "Change an object", "Use it")
+        yield "window-uses", at_rest(workflow)
+
+
+def labelling() -> Iterator[tuple[str, Screen]]:
+    with started(COFFEE, RunOptions()) as workflow:
+        yield "window-objects", HAND.choose(workflow, "Label everything")
+    with started(COFFEE, RunOptions()) as workflow:
+        yield from (("window", screen) for screen in questions(workflow, wanting("cup")) if screen.question.kind == "any")
+        if workflow.stage is not Stage.READY:
+            HAND.press(workflow, choice_for(workflow.screen, "Save", "cup"))
+        yield "window-between", workflow.screen
+        yield "window-labels", HAND.choose(workflow, "Change an object", "Change its label")
+        HAND.choose(workflow, "cup", "Another object")
+        HAND.press(workflow, "yes")
+        yield "window-menu", HAND.choose(workflow, MENU)
+        yield "window-settings", HAND.choose(workflow, "Settings")
+
+
+def other_questions() -> Iterator[tuple[str, Screen]]:
+    with started(COFFEE, RunOptions(), ONE_SWITCH) as workflow:
+        yield "window-sweep", next(screen for screen in questions(workflow, wanting("spoon")) if screen.items)
+    with started(COFFEE, RunOptions(method="ellipse-low", refine=None)) as workflow:
+        person = wanting("cup", lexicon=ellipselex.Scene(COFFEE).select("ellipse-low", refine=None).lexicon)
+        yield "window-order", next(screen for screen in questions(workflow, person) if screen.question.focus == 3)
+    cup = Dataset("cup", (LabelledImage("coffee", COFFEE, (Target.of("1", "cup", truth("cup").mask()),)),))
     with tempfile.TemporaryDirectory() as out:
         task = Workflow(CopyTask(cup, RunOptions(refine=None), SessionFiles(Path(out)), most_answers=1))
         task.receive(Answer(True))
-    settings = "lsl:classifier · look 2 s · respond 3 s · rest 1 s"
-    save(task.screen, IMAGES / "window-study.png", Status(Cue("respond", 0.6), "", settings, (("Y",), ("N",))))
-
-
-def tour(folder: Path, profile: Profile) -> Iterator[Screen]:
-    hand, scanning = Hand(0), profile.tuning.scheme == "scan"
-    with started(folder, RunOptions(refine=None), profile, first_start=True) as workflow:
-        for control in "space", "space", *["space" if scanning else "return"] * 2, *["space"] * (not scanning):
-            yield workflow.screen
-            workflow.receive(Pressed(f"keyboard:{control}"))
-        yield settle(workflow)
-        yield hand.choose(workflow, "Practise")
-        while workflow.stage is Stage.PRACTICE:
-            hand.press(workflow, "yes")
-        yield workflow.screen
-        yield hand.choose(workflow, "Start")
-        shape = workflow.screen.picture.scene.shape
-        yield from questions(
-            workflow, Patch.of(ellipselex.Ellipse(0.3 * shape[0], 0.45 * shape[1], 1, 70, 0.8).mask(shape))
-        )
-        yield workflow.screen
-        for name in [
-            *("Improve it", MENU, "Pause", "Go on", MENU, "Show the cut-out", "Improve it", "More", MENU, "Show the"),
-            *("Another label", "New label", "s", "t", "Done", "Change an object", "Remove it", "Keep it"),
-            *("Another object", "yes", MENU, "Show the", "Save as", "Change an object", "Go back"),
-            *("Choose a picture", "Go back", "Choose a folder", "Go back", "Export", "Go back", "Settings", "Go back"),
-            *("Quit", "Go back"),
-        ]:
-            yield hand.press(workflow, workflow.screen.choices[0]) if name == "yes" else hand.choose(workflow, name)
-        workflow.receive(Command.NEXT)
-        yield settle(workflow)
-
-
-def save_all(out: Path) -> None:
-    large = Profile(display=Display(text_size=2, high_contrast=True))
-    for (name, photograph), profile in zip(PHOTOGRAPHS.items(), (ONE_SWITCH, large, Profile()), strict=True):
-        with tempfile.TemporaryDirectory() as folder:
-            for number, pixels in enumerate([photograph(), data.coffee(), data.chelsea()]):
-                Image.fromarray(pixels).save(Path(folder) / f"{number}.jpg")
-            kinds = {}
-            for screen in tour(Path(folder), profile):
-                question = screen.picture.question.kind if screen.stage is Stage.ASKING else ""
-                kinds[f"{screen.stage.name.lower()}{question and '-'}{question}{'-scan' * bool(screen.items)}"] = screen
-        for kind, screen in kinds.items():
-            save(screen, out / f"{name}-{kind}.png")
-            if profile is large:
-                save(replace(screen, profile=Profile()), out / f"{name}-usual-{kind}.png")
+    yield "window-study", task.screen
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--all", type=Path, metavar="FOLDER")
-    if folder := parser.parse_args().all:
-        save_all(folder)
-    else:
-        save_manual()
+    parser.add_argument("--folder", type=Path, default=IMAGES)
+    parser.add_argument("--size", type=lambda text: tuple(map(int, text.split("x"))), default=(1200, 720))
+    parser.add_argument("--text-size", type=float, default=1)
+    parser.add_argument("--high-contrast", action="store_true")
+    given = parser.parse_args()
+    given.folder.mkdir(parents=True, exist_ok=True)
+    display = Display(text_size=given.text_size, high_contrast=given.high_contrast)
+    for job in cutting_out, labelling, other_questions:
+        for name, screen in job():
+            status = {"window-sweep": SCANNING, "window-study": RESPONDING}.get(name, Status())
+            shown = replace(screen, profile=replace(screen.profile, display=display))
+            painted(Painter(), given.size, shown, None, status).save(given.folder / f"{name}.webp", quality=80, method=6)
 
 
 if __name__ == "__main__":
