@@ -1,58 +1,46 @@
-"""Make the README's animation, from a real selection on a bundled sample.
+"""Make the README's animation, from a real job on a bundled sample.
 
     python benchmarks/animation.py
 
-A simulated person selects the astronaut with the default settings, and gets one answer wrong. Their true mask is SAM's
-for a box around her. Every screen is shown, for a fixed time.
+A simulated person cuts out the model shuttle with the default settings, gets one answer wrong, and makes a sticker.
+Their true mask is SAM's for a box around it. Every screen that takes a press is shown, for a fixed time.
 """
 
 from collections.abc import Iterator
 
-import numpy as np
-import pygame
-from PIL import Image
-from screenshot import IMAGES, started
+from screenshot import ASTRONAUT, HAND, IMAGES, at_rest, painted, started, wanting
 
-import ellipselex
 from ellipselex.error_model import Answer
-from ellipselex.geometry import Patch
 from ellipselex_devices.signals import NO, YES
-from ellipselex_simulate import ExactPerson
-from ellipselex_ui.defaults import SAMPLES
-from ellipselex_ui.simulated.user import Hand, choice_for
+from ellipselex_ui.profiles import Profile
 from ellipselex_ui.window.painter import Painter
 from ellipselex_ui.workflow.options import RunOptions
 from ellipselex_ui.workflow.screen import Screen, Stage
 
-SAMPLE, ASTRONAUT = SAMPLES / "2-astronaut.jpg", ellipselex.Prompt(box=(15, 20, 512, 365))
 WRONG_ANSWER = 3
-SIZE = (840, 546)
+SIZE = (840, 504)
 READING, PRESSING, ADMIRING = 1300, 350, 2500  # milliseconds
 
 
 def moments() -> Iterator[tuple[Screen, Answer | None, int]]:
     """Each screen, the switch that is lit on it, and how long it stays."""
-    truth = Patch.of(ellipselex.segment(SAMPLE, "sam", prompt=ASTRONAUT) > 0)
-    person, hand = ExactPerson(truth, np.random.default_rng(0)), Hand(0, at_once=False)
-    with started(SAMPLE, RunOptions()) as workflow:
-        while (screen := workflow.screen).stage is not Stage.READY or not screen.picture.objects:
-            if screen.stage is Stage.ASKING:
-                yes = person.answer(screen.picture.question) != (len(screen.answers) + 1 == WRONG_ANSWER)
-            else:
-                yes = screen.stage is Stage.READY or choice_for(screen, "Save as") == YES
-            yield screen, None, READING if screen.stage is Stage.ASKING else ADMIRING
+    person, likes_stickers = wanting("shuttle", task="cutout"), Profile().changed("work", {"last_use": "sticker"})
+    with started(ASTRONAUT, RunOptions(task="cutout"), likes_stickers) as workflow:
+        while (screen := at_rest(workflow)).stage is not Stage.READY:
+            is_question = screen.stage is Stage.ASKING
+            yes = not is_question or person.answer(screen.question) != (len(screen.answers) + 1 == WRONG_ANSWER)
+            yield screen, None, READING if is_question else ADMIRING
             yield screen, Answer(yes), PRESSING
-            hand.press(workflow, YES if yes else NO)
+            HAND.press(workflow, YES if yes else NO)
         yield screen, None, ADMIRING
 
 
 def main() -> None:
-    painter, surface, frames, times = Painter(), pygame.Surface(SIZE), [], []
-    for screen, lit, milliseconds in moments():
-        painter.paint(surface, screen, lit)
-        frames.append(Image.frombytes("RGB", SIZE, pygame.image.tobytes(surface, "RGB")))
-        times.append(milliseconds)
-    frames[0].save(IMAGES / "selecting.webp", save_all=True, append_images=frames[1:], duration=times, quality=80)
+    painter, shown = Painter(), list(moments())
+    first, *rest = (painted(painter, SIZE, screen, lit) for screen, lit, _ in shown)
+    times = [milliseconds for *_, milliseconds in shown]
+    first.save(IMAGES / "selecting.webp", save_all=True, append_images=rest, duration=times, quality=70)
+    print(f"{len(shown) // 2} presses")
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ from ellipselex_simulate import ExactPerson
 from ellipselex_simulate.datasets.base import Dataset, LabelledImage, Target
 from ellipselex_ui.defaults import SAMPLES
 from ellipselex_ui.profiles import Display, Profile
-from ellipselex_ui.simulated.user import Hand, choice_for, choice_in_questions, launched, settle
+from ellipselex_ui.simulated.user import Hand, choice_in_questions, launched, settle
 from ellipselex_ui.study.copy_task import CopyTask
 from ellipselex_ui.study.session_files import SessionFiles
 from ellipselex_ui.window.controls import Status
@@ -45,6 +45,7 @@ OBJECTS = {
     "cup": (COFFEE, ellipselex.Prompt(box=(16, 170, 308, 412), points=((145, 290), (230, 300)))),
     "spoon": (COFFEE, ellipselex.Prompt(box=(64, 322, 328, 426))),
     "astronaut": (ASTRONAUT, ellipselex.Prompt(box=(15, 20, 512, 365))),
+    "shuttle": (ASTRONAUT, ellipselex.Prompt(box=(0, 355, 285, 470))),
 }
 ONE_SWITCH = Profile(input=Spec.parse("keyboard,scheme=scan"))
 KEYS = ("Y",), ("N",)
@@ -61,7 +62,10 @@ def truth(name: str) -> Patch:
 
 @contextmanager
 def started(source: Path, options: RunOptions, profile: Profile | None = None) -> Iterator[Workflow[State]]:
-    with tempfile.TemporaryDirectory() as out, launched(source, Path(out, "Pictures"), options, profile) as (workflow, _):
+    with (
+        tempfile.TemporaryDirectory() as out,
+        launched(source, Path(out, "Pictures"), options, profile) as (workflow, _),
+    ):
         yield workflow
 
 
@@ -95,20 +99,30 @@ def cutting_out() -> Iterator[tuple[str, Screen]]:
         for screen in questions(workflow, wanting("astronaut", task="cutout")):
             if screen.question.kind == "match":
                 yield "window-cutout", at_rest(workflow)
-        HAND.choose(workflow, "Sticker", "Change an object", "Use it")
+        HAND.choose(workflow, "Sticker", "Use the cut-out")
         yield "window-uses", at_rest(workflow)
+
+
+def fixing() -> Iterator[tuple[str, Screen]]:
+    with started(COFFEE, RunOptions(task="cutout")) as workflow:
+        for _ in questions(workflow, wanting("cup", task="cutout")):
+            pass
+        HAND.choose(workflow, "Change it", "Fix a flaw")
+        asked = {screen.question.kind: screen for screen in questions(workflow, wanting("cup"))}
+    yield from ((f"window-{kind}", asked[kind]) for kind in ("missing", "extra", "better"))
 
 
 def labelling() -> Iterator[tuple[str, Screen]]:
     with started(COFFEE, RunOptions()) as workflow:
         yield "window-objects", HAND.choose(workflow, "Label everything")
     with started(COFFEE, RunOptions()) as workflow:
-        yield from (("window", screen) for screen in questions(workflow, wanting("cup")) if screen.question.kind == "any")
+        asked = list(questions(workflow, wanting("spoon")))
+        yield "window", next(screen for screen in asked if screen.question.kind in ("most", "any"))
         if workflow.stage is not Stage.READY:
-            HAND.press(workflow, choice_for(workflow.screen, "Save", "cup"))
+            HAND.choose(workflow, "Save as")
         yield "window-between", workflow.screen
         yield "window-labels", HAND.choose(workflow, "Change an object", "Change its label")
-        HAND.choose(workflow, "cup", "Another object")
+        HAND.choose(workflow, "spoon", "Another object")
         HAND.press(workflow, "yes")
         yield "window-menu", HAND.choose(workflow, MENU)
         yield "window-settings", HAND.choose(workflow, "Settings")
@@ -136,11 +150,13 @@ def main() -> None:
     given = parser.parse_args()
     given.folder.mkdir(parents=True, exist_ok=True)
     display = Display(text_size=given.text_size, high_contrast=given.high_contrast)
-    for job in cutting_out, labelling, other_questions:
+    for job in cutting_out, fixing, labelling, other_questions:
         for name, screen in job():
             status = {"window-sweep": SCANNING, "window-study": RESPONDING}.get(name, Status())
             shown = replace(screen, profile=replace(screen.profile, display=display))
-            painted(Painter(), given.size, shown, None, status).save(given.folder / f"{name}.webp", quality=80, method=6)
+            painted(Painter(), given.size, shown, None, status).save(
+                given.folder / f"{name}.webp", quality=80, method=6
+            )
 
 
 if __name__ == "__main__":

@@ -8,7 +8,8 @@ from pygame import Rect
 
 from ellipselex.arrays import Array
 from ellipselex.error_model import Answer
-from ellipselex.geometry import Ellipse
+from ellipselex.geometry import Ellipse, Patch
+from ellipselex.questions import Question
 from ellipselex_devices.signals import MENU, NO, YES
 from ellipselex_ui.window import marks, patterns
 from ellipselex_ui.window.canvas import Canvas, Symbol
@@ -16,7 +17,7 @@ from ellipselex_ui.window.colours import BLUE, FAINT, GOLD, GROUND, INK, ORANGE,
 from ellipselex_ui.window.controls import Status
 from ellipselex_ui.workflow.screen import Screen
 
-HEIGHT = 134  # units of the layout, for two rows
+ROW = 72  # units of the layout, with the gap
 _GAP, _MENU_WIDTH = 10, 76
 _MOST_ITEMS = 4  # of more, only the one that is lit is shown
 # The left and the right end of the object in the example of a yes and of a no. The line is at one half.
@@ -24,9 +25,9 @@ _EXAMPLES = {"most": ((0.08, 0.7), (0.36, 0.95)), "any": ((0.34, 0.95), (0.7, 0.
 
 
 def paint_answer_buttons(
-    canvas: Canvas, rect: Rect, screen: Screen, lit: Answer | None, status: Status, kind: str
+    canvas: Canvas, rect: Rect, screen: Screen, lit: Answer | None, status: Status, question: Question | None
 ) -> None:
-    """`kind` is that of the question which is being asked, or empty."""
+    """A `question` about most or any part of the object gets an example on each button."""
     px, cue = canvas.px, status.cue
     if screen.has_menu and screen.profile.tuning.scheme == "scan":
         button = rect.move_to(width=px(_MENU_WIDTH)).move_to(right=rect.right)
@@ -40,7 +41,7 @@ def paint_answer_buttons(
             _paint_item(canvas, button, item.name, BLUE, status, on=cue.choice == str(place))
     else:
         for yes, button in zip((True, False), _cells(canvas, rect, 2), strict=True):
-            _paint_answer(canvas, button, yes, screen.words.yes if yes else screen.words.no, lit, status, kind)
+            _paint_answer(canvas, button, yes, screen.words.yes if yes else screen.words.no, lit, status, question)
 
 
 def look_of(answer: Answer) -> tuple[Symbol, Colour, str]:
@@ -50,9 +51,10 @@ def look_of(answer: Answer) -> tuple[Symbol, Colour, str]:
 
 
 def _cells(canvas: Canvas, rect: Rect, count: int) -> list[Rect]:
-    """Two rows, in reading order."""
-    gap, columns = canvas.px(_GAP), math.ceil(count / 2)
-    width, height = (rect.width + gap) / columns, (rect.height + gap) / 2
+    """As many rows as there is room for, in reading order."""
+    gap, rows = canvas.px(_GAP), max(round(rect.height / canvas.px(ROW)), 1)
+    columns = math.ceil(count / rows)
+    width, height = (rect.width + gap) / columns, (rect.height + gap) / rows
     corners = ((rect.left + n % columns * width, rect.top + n // columns * height) for n in range(count))
     return [Rect(corner, (max(width - gap, 1), max(height - gap, 1))) for corner in corners]
 
@@ -74,7 +76,7 @@ def _paint_item(canvas: Canvas, button: Rect, name: str, colour: Colour, status:
 
 
 def _paint_answer(
-    canvas: Canvas, button: Rect, yes: bool, meaning: str, lit: Answer | None, status: Status, kind: str
+    canvas: Canvas, button: Rect, yes: bool, meaning: str, lit: Answer | None, status: Status, question: Question | None
 ) -> None:
     px, cue = canvas.px, status.cue
     symbol, colour, name = look_of(Answer(yes))
@@ -83,8 +85,9 @@ def _paint_answer(
     ink, faint = (GROUND, GROUND) if on else (INK, FAINT) if meaning else (RAISED, RAISED)
     _paint_button(canvas, button, colour, on=on, offered=offered, live=bool(meaning))
     left, right, line = button.left + px(12), button.right - px(9), button.top + px(21)
-    if kind in _EXAMPLES and meaning:
-        right = canvas.picture(_example(kind, yes, px(46)), midright=(right, button.centery)).left - px(6)
+    if question and question.patch and question.kind in _EXAMPLES and meaning:
+        example = _example(question.kind, yes, px(48), _turns_to(question.patch))
+        right = canvas.picture(example, midright=(right, button.centery)).left - px(6)
     canvas.text(meaning, 19, faint, room=right - left, midleft=(left, button.top + px(46)))
     disc, mark = (GROUND, colour) if on else (colour if meaning else RAISED, GROUND)
     left = canvas.badge(symbol, 26, disc, mark, midleft=(left, line)).right + px(7)
@@ -97,12 +100,20 @@ def _paint_answer(
             left = canvas.key(key, 14, midleft=(left, line)).right + px(5)
 
 
-@lru_cache(maxsize=8)
-def _example(kind: str, yes: bool, height: int) -> Array:
-    """A small picture of an object for which this is the answer, marked as the question is."""
-    shape, pen = (height, round(1.5 * height)), max(height // 40, 1)
-    photo = np.full((*shape, 3), 235, np.uint8)
-    left, right = (end * shape[1] for end in _EXAMPLES[kind][not yes])
-    photo[Ellipse.in_box((0.25 * height, left, 0.75 * height, right)).mask(shape)] = 0, 50, 200
-    clear = np.broadcast_to(np.arange(shape[1]) < shape[1] // 2, shape)
+def _turns_to(area: Patch) -> int:
+    """The quarter turns, anticlockwise, from the left to the side of the picture that an area lies on."""
+    (y0, x0, y1, x1), (height, width) = area.box, area.shape
+    down, right = (y0 + y1) / height - 1, (x0 + x1) / width - 1
+    return int(np.argmax([-right, down, right, -down]))
+
+
+@lru_cache(maxsize=16)
+def _example(kind: str, yes: bool, height: int, turns: int) -> Array:
+    """A small picture of an object for which this is the answer, marked as the question is, and on the same side."""
+    across, along = (height, round(1.5 * height))[:: -1 if turns % 2 else 1]
+    photo, pen = np.full((across, along, 3), 235, np.uint8), max(height // 40, 1)
+    left, right = (end * along for end in _EXAMPLES[kind][not yes])
+    photo[Ellipse.in_box((0.25 * across, left, 0.75 * across, right)).mask((across, along))] = 0, 50, 200
+    clear = np.broadcast_to(np.arange(along) < along // 2, (across, along))
+    photo, clear = (np.rot90(each, turns).copy() for each in (photo, clear))
     return marks.draw_area(patterns.striped(photo, pen), clear, photo, pen, any_part=kind == "any")

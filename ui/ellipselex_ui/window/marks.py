@@ -20,7 +20,7 @@ from ellipselex_ui.workflow.order_steps import NO, TIE, OrderStep
 
 TICK = np.array([(0.28, 0.52), (0.44, 0.67), (0.72, 0.35)])  # (x, y) in a unit square
 _SHIFT = 4  # OpenCV takes positions in sixteenths of a pixel
-_GHOST = 0.16  # how much of the photograph shows through the chequers around a cut-out that is being fixed
+_GHOST = 0.16  # how much of the photograph shows through the chequers behind two versions of a cut-out
 
 
 def with_question(viewport: Viewport, question: Question, saved: Sequence[Patch] = ()) -> Array:
@@ -48,16 +48,15 @@ def with_question(viewport: Viewport, question: Question, saved: Sequence[Patch]
 
 
 def draw_area(outside: Array, area: Mask, inside: Array, pen: int, *, any_part: bool) -> Array:
-    """`inside` over `outside`, within a plain white line, or for `any_part` a pink one with teeth."""
+    """`inside` over `outside`, within a plain white line, or for `any_part` a pink one with beads."""
     if any_part:
-        pen = max(pen, 2)  # any thinner, pink would lack contrast
         for contour in _contours(area):
-            for x, y in _spaced(contour[:, 0], 12 * pen):
+            for x, y in _spaced(contour[:, 0], 13 * pen):
                 if 0 < x < area.shape[1] - 1 and 0 < y < area.shape[0] - 1:  # the picture's own edge is no line
-                    diamond = np.array([(x, y)]) + np.array([(1, 0), (0, 1), (-1, 0), (0, -1)]) * 5 * pen
-                    _stroke(outside, [diamond], pen // 2, BLACK)
-                    cv2.fillConvexPoly(outside, _fixed_point(diamond), PINK, cv2.LINE_AA, _SHIFT)
-    return _outlined(outside, area, inside, pen, PINK if any_part else WHITE)
+                    for ink, radius in (BLACK, 5 * pen), (PINK, 4 * pen):
+                        cv2.circle(outside, (round(x), round(y)), radius, ink, -1, cv2.LINE_AA)
+        return _outlined(outside, area, inside, max(pen, 2), PINK)  # any thinner, pink would lack contrast
+    return _outlined(outside, area, inside, pen)
 
 
 def with_objects(viewport: Viewport, objects: Sequence[Patch]) -> Array:
@@ -121,7 +120,7 @@ def _with_missing(viewport: Viewport, mask: Mask, area: Mask) -> Array:
 
 def _with_extra(viewport: Viewport, mask: Mask, area: Mask) -> Array:
     """The cut-out alone on chequers, so that whatever is clear is in it."""
-    cutout = _cut_out(viewport, mask, mask)
+    cutout = cv2.copyTo(viewport.photo, mask.view(np.uint8), _board(viewport, mask))
     outside = cv2.copyTo(viewport.striped, mask.view(np.uint8), cutout.copy())
     return _outlined(outside, area, cutout, viewport.pen, PINK)
 
@@ -129,7 +128,8 @@ def _with_extra(viewport: Viewport, mask: Mask, area: Mask) -> Array:
 def before_and_after(viewport: Viewport, old: Patch, new: Patch) -> list[Array]:
     """Two versions of a cut-out on the same chequers, with the same ring around what differs."""
     masks = viewport.covered(old), viewport.covered(new)
-    pictures = [_cut_out(viewport, mask, masks[0] | masks[1]) for mask in masks]
+    ground = cv2.addWeighted(_board(viewport, masks[0] | masks[1]), 1 - _GHOST, viewport.photo, _GHOST, 0)
+    pictures = [cv2.copyTo(viewport.photo, mask.view(np.uint8), ground.copy()) for mask in masks]
     rings = _rings_around(masks[0] ^ masks[1], viewport.pen)
     for picture in pictures:
         _stroke(picture, rings, viewport.pen, WHITE)
@@ -148,16 +148,15 @@ def _rings_around(change: Mask, pen: int) -> list[Array]:
     """Loose outlines of a change. Slivers along an edge are left out, unless there is nothing else."""
     depths = cv2.distanceTransform(change.view(np.uint8), cv2.DIST_L2, 3)
     thick = depths > min(1.5 * pen, 0.5 * depths.max())
-    return _contours(cv2.distanceTransform((~thick).view(np.uint8), cv2.DIST_L2, 5) < 9 * pen, outer=True)
+    near = cv2.distanceTransform((~thick).view(np.uint8), cv2.DIST_L2, 5) < 14 * pen
+    return [cv2.convexHull(contour) for contour in _contours(near, outer=True)]
 
 
-def _cut_out(viewport: Viewport, mask: Mask, stands_out: Mask) -> Array:
-    """A mask's pixels in their place, on chequers that suit those of `stands_out`, with a trace of the rest."""
-    sample = np.dstack([resized(each, (64, 64)) for each in (viewport.photo, stands_out * np.uint8(255))])
+def _board(viewport: Viewport, mask: Mask) -> Array:
+    """Chequers that a mask's pixels stand out from."""
+    sample = np.dstack([resized(each, (64, 64)) for each in (viewport.photo, mask * np.uint8(255))])
     greys = greys_behind(cv2.cvtColor(sample, cv2.COLOR_RGBA2mRGBA))
-    board = chequers(greys, (viewport.width, viewport.height), 6 * viewport.pen)
-    ground = cv2.addWeighted(board, 1 - _GHOST, viewport.photo, _GHOST, 0)
-    return cv2.copyTo(viewport.photo, mask.view(np.uint8), ground)
+    return chequers(greys, (viewport.width, viewport.height), 6 * viewport.pen)
 
 
 def _tinted(photo: Array, colour: Colour, share: float) -> Array:

@@ -4,6 +4,7 @@ import pygame
 from pygame import Rect, Surface
 
 from ellipselex.error_model import Answer
+from ellipselex.questions import Question
 from ellipselex_devices.signals import MENU
 from ellipselex_ui.profiles import Display
 from ellipselex_ui.window import answer_buttons, keys, tiles
@@ -54,8 +55,8 @@ class Painter:
         page, gap = surface.get_rect().inflate(-2 * canvas.px(_MARGIN), 0), canvas.px(GAP)
         item = _lit_item(screen, status)
         picture = item.picture or screen.picture
-        kind = _stressed_kind(screen, picture)
-        top = _paint_header(canvas.scaled(display.text_size**0.72), small, page, screen, kind) + canvas.px(5)
+        stressed = _stressed(screen, picture)
+        top = _paint_header(canvas.scaled(display.text_size**0.72), small, page, screen, stressed) + canvas.px(5)
         page = page.move_to(top=top, height=page.height - top)
         if screen.notice:
             line = _take(page, medium.px(_NOTICE), 0).move(0, -canvas.px(2))
@@ -64,9 +65,13 @@ class Painter:
         main = page.move_to(width=max(side.left - gap - page.left, 1))
         footer = _take(side, small.px(_FOOTER), 0)
         _take(main, footer.height if roomy else canvas.px(5), 0)
-        buttons = _take(side, medium.px(answer_buttons.HEIGHT), gap)
-        has_strip = (status.settings and screen.stage is not Stage.BINDING) or status.cue.phase in _PHASES
-        strip = _take(side, small.px(_STRIP), gap) if has_strip else None
+        has_strip = bool(status.settings and screen.stage is not Stage.BINDING) or status.cue.phase in _PHASES
+        # The main menu never becomes a grid, as there the photograph is the point. If it is long, it gets the side.
+        left_over = side.height - medium.px(2 * answer_buttons.ROW) - has_strip * small.px(_STRIP)
+        below = screen.stage is Stage.READY and len(screen.tiles) * large.px(_LEAST_ROW) > left_over
+        column, rows = (main, 1) if below else (side, 2)
+        buttons = _take(column, rows * medium.px(answer_buttons.ROW) - gap, gap)
+        strip = _take(column, small.px(_STRIP), gap) if has_strip else None
         has_tally = roomy and screen.progress is not None and not screen.tiles
         tally = _take(side, small.px(_TALLY), gap) if has_tally else None
 
@@ -78,7 +83,7 @@ class Painter:
         if status.cue.phase == "pause":
             _paint_pause(medium, buttons, status.cue.reason)
         elif screen.stage is not Stage.BINDING:
-            paint_answer_buttons(medium, buttons, screen, lit, status, kind)
+            paint_answer_buttons(medium, buttons, screen, lit, status, stressed)
         _paint_footer(small, footer.union(footer.move_to(left=page.left)) if roomy else footer, screen)
 
     def _paint_body(
@@ -92,7 +97,7 @@ class Painter:
         lit: tuple[int, ...],
     ) -> None:
         cramped = len(screen.tiles) * large.px(_LEAST_ROW) > side.height
-        grid = screen.grid or (cramped and screen.stage is not Stage.READY)  # there, the photograph is the point
+        grid = screen.grid or (cramped and screen.stage is not Stage.READY)
         if screen.tiles and grid:
             self._pictures.paint(canvas, side, None, picture, screen)
             tiles.paint_grid(large, main, screen.tiles, lit)
@@ -131,18 +136,19 @@ def _lit_item(screen: Screen, status: Status) -> Item:
     return Item("", picture=screen.items[-1].picture) if choice == MENU else screen.items[int(choice)]
 
 
-def _stressed_kind(screen: Screen, picture: ScreenPicture) -> str:
-    """The kind of the question on show, if the heading asks it in words that could be misread as another kind's."""
-    kind = picture.question.kind if isinstance(picture, QuestionPicture) else ""
-    return kind if kind in _STRESSED and _STRESSED[kind][0] in screen.words.heading else ""
+def _stressed(screen: Screen, picture: ScreenPicture) -> Question | None:
+    """The question on show, if the heading asks it in words that could be misread as another kind's."""
+    if not (isinstance(picture, QuestionPicture) and picture.question.kind in _STRESSED):
+        return None
+    return picture.question if _STRESSED[picture.question.kind][0] in screen.words.heading else None
 
 
-def _paint_header(heading: Canvas, hint: Canvas, page: Rect, screen: Screen, kind: str) -> int:
+def _paint_header(heading: Canvas, hint: Canvas, page: Rect, screen: Screen, stressed: Question | None) -> int:
     """Paint the heading and the hint, and give the y below them, which is the same on every screen."""
     words, top = screen.words, heading.px(_HEADING)
     line = heading.text(words.heading, 38, bold=True, room=page.width, midleft=(page.left, heading.px(27)))
-    if kind:
-        heading.stress(line, words.heading, *_STRESSED[kind])
+    if stressed:
+        heading.stress(line, words.heading, *_STRESSED[stressed.kind])
     for text in hint.wrapped(words.hint, 20, page.width, lines=1 + (screen.profile.display.text_size > _ROOMY)):
         hint.text(text, 20, FAINT, room=page.width, midleft=(page.left, top + hint.px(_HINT / 2)))
         top += hint.px(_HINT)
@@ -152,9 +158,9 @@ def _paint_header(heading: Canvas, hint: Canvas, page: Rect, screen: Screen, kin
 def _paint_pause(canvas: Canvas, rect: Rect, reason: str) -> None:
     """Say why no press counts, in the place of the buttons."""
     canvas.panel(rect, GOLD)
-    inner = rect.inflate(-2 * canvas.px(12), 0)
-    for number, text in enumerate(canvas.wrapped(f"Paused: {reason}.", 25, inner.width, lines=4)):
-        middle = inner.top + canvas.px(22 + 30 * number)
+    inner, lines = rect.inflate(-2 * canvas.px(12), 0), max(rect.height // canvas.px(30), 1)
+    for number, text in enumerate(canvas.wrapped(f"Paused: {reason}.", 25, inner.width, lines=lines)):
+        middle = inner.top + canvas.px(19 + 29 * number)
         canvas.text(text, 23, GROUND, bold=True, room=inner.width, midleft=(inner.left, middle))
 
 

@@ -11,7 +11,7 @@ from ellipselex_ui.window.colours import FAINT, GOLD, GROUND, PANEL
 from ellipselex_ui.window.lettering import width_of
 from ellipselex_ui.window.order_picture import paint_order
 from ellipselex_ui.window.picture_canvas import PictureCanvas, around
-from ellipselex_ui.window.question_pictures import above, paint_question
+from ellipselex_ui.window.question_pictures import paint_numbers, paint_question
 from ellipselex_ui.workflow.screen import (
     Cutout,
     CutoutPicture,
@@ -95,7 +95,7 @@ def _paint_cutout(canvas: PictureCanvas, main: Rect, cards: list[Rect], cutout: 
     if share >= _LEAST_SIZE_BESIDE * needed and main.width > canvas.px(_NARROW):
         canvas.fill(main, GROUND)
         main, beside = canvas.columns(main, share, 1 - share)
-        cards = [beside, cards[0].unionall(cards)] if cards else [beside]
+        cards = [beside, cards[0].unionall(cards)] if cards else canvas.rows(beside, 4, 3)
     canvas.cutout(cutout.pixels, main, 14)
     if cards[1:]:
         canvas.outlined(canvas.card(cards[0], "Its outline"), cutout.patch, around(cutout.patch, 0.08), pen=1.5)
@@ -108,12 +108,11 @@ def _paint_cutout(canvas: PictureCanvas, main: Rect, cards: list[Rect], cutout: 
 def _paint_saved(canvas: PictureCanvas, main: Rect, side: Rect | None, picture: SavedPicture) -> None:
     viewport, objects = canvas.viewport(main), picture.objects
     photo = canvas.show(viewport, marks.with_outlines(viewport, [cutout.patch for cutout in objects.values()]), main)
-    for number, cutout in objects.items():
-        if cutout.patch.pixels.size:  # a few pixels of a huge picture can vanish at the working size
-            spot = above(canvas, viewport, photo, cutout.patch, 30)
-            canvas.badge(number, 30, GOLD, center=spot.center)
-            if len(objects) <= _MOST_NAMED and main.width > canvas.px(_NARROW):
-                _paint_label(canvas, picture.labels[number], spot, photo)
+    spots = paint_numbers(canvas, viewport, photo, {number: each.patch for number, each in objects.items()}, 24, GOLD)
+    if len(objects) <= _MOST_NAMED and main.width > canvas.px(_NARROW):
+        taken = list(spots.values())
+        for number, spot in spots.items():
+            taken += _paint_label(canvas, picture.labels[number], spot, main, taken)
     if not side or not objects:
         return
     room = canvas.card(side, f"Saved from this picture: {len(objects)}")
@@ -124,13 +123,16 @@ def _paint_saved(canvas: PictureCanvas, main: Rect, side: Rect | None, picture: 
         canvas.badge(number, 26, GOLD, topleft=(tile.left + canvas.px(5), tile.top + canvas.px(5)))
 
 
-def _paint_label(canvas: Canvas, label: str, badge: Rect, photo: Rect) -> None:
-    size = min(width_of(printable(label), canvas.px(16), True), canvas.px(150)) + canvas.px(14), canvas.px(24)
-    plate = Rect(0, 0, *size).move_to(midleft=badge.midright)
-    if plate.right > photo.right:
-        plate.right = badge.left
-    canvas.panel(plate, GROUND, 8)
-    canvas.text(label, 16, bold=True, room=plate.width - canvas.px(8), center=plate.center)
+def _paint_label(canvas: Canvas, label: str, badge: Rect, room: Rect, taken: list[Rect]) -> list[Rect]:
+    """Paint a label beside its number, unless it would cover another on every side. Gives the place that it took."""
+    width = min(width_of(printable(label), canvas.px(16), True), canvas.px(150)) + canvas.px(14)
+    plate = badge.move_to(width=width)
+    sides = plate.move_to(left=badge.right), plate.move_to(right=badge.left), plate.move_to(midbottom=badge.midtop)
+    free = [each for each in sides if room.contains(each) and each.collidelist(taken) < 0][:1]
+    for plate in free:
+        canvas.panel(plate, GROUND, 8)
+        canvas.text(label, 16, bold=True, room=plate.width - canvas.px(8), center=plate.center)
+    return free
 
 
 def _paint_so_far(canvas: PictureCanvas, rect: Rect, cutout: Cutout | None) -> None:

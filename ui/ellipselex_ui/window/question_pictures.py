@@ -1,7 +1,7 @@
 """A question's large picture, and the cards beside it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from pygame import Rect
@@ -9,12 +9,13 @@ from pygame import Rect
 from ellipselex.arrays import Box
 from ellipselex.geometry import Patch, padded
 from ellipselex_ui.window import marks
-from ellipselex_ui.window.colours import GROUND, INK, PANEL
+from ellipselex_ui.window.colours import GROUND, INK, PANEL, Colour
 from ellipselex_ui.window.picture_canvas import PictureCanvas, around
 from ellipselex_ui.window.viewport import Viewport
 from ellipselex_ui.workflow.screen import QuestionPicture
 
 _TITLE, _TITLE_TEXT = 38, 25  # units of the layout, for the words over one of several pictures
+_NEAR = (0, 0), (0.5, 0), (-0.5, 0), (0, -1), (1, 0), (-1, 0), (0, 1)  # steps of a number's own size
 _CLOSER = 2  # how much the card of a dot enlarges its surroundings
 
 
@@ -46,12 +47,20 @@ def paint_question(canvas: PictureCanvas, main: Rect, cards: list[Rect], picture
     return cards[1] if cards[1:] else None
 
 
-def above(canvas: PictureCanvas, viewport: Viewport, photo: Rect, place: Patch, size: float) -> Rect:
-    """The square above an object in which its number covers none of it, unless the picture ends there."""
-    top = viewport.on_screen(place.box[0], place.box[1] + int(np.median(np.flatnonzero(place.pixels[0]))))
-    x, y = viewport.wrapped_point(*top)
-    spot = Rect(0, 0, canvas.px(size), canvas.px(size))
-    return spot.move_to(midbottom=(photo.left + x, photo.top + y - viewport.pen)).clamp(photo)
+def paint_numbers(
+    canvas: PictureCanvas, viewport: Viewport, photo: Rect, places: Mapping[int, Patch], size: float, colour: Colour
+) -> dict[int, Rect]:
+    """Paint each object's number just above it, or as near as the other numbers allow, and give where they are."""
+    spots, side = dict[int, Rect](), canvas.px(size)
+    for number, place in places.items():
+        if place.pixels.size:  # a few pixels of a huge picture can vanish at the working size
+            top = viewport.on_screen(place.box[0], place.box[1] + int(np.median(np.flatnonzero(place.pixels[0]))))
+            x, y = viewport.wrapped_point(*top)
+            wanted = Rect(0, 0, side, side).move_to(midbottom=(photo.left + x, photo.top + y - viewport.pen))
+            near = [wanted.move(right * side, down * side).clamp(photo) for right, down in _NEAR]
+            spots[number] = next((each for each in near if each.collidelist(list(spots.values())) < 0), near[0])
+            canvas.badge(number, size, colour, center=spots[number].center)
+    return spots
 
 
 def _paint_overview(canvas: PictureCanvas, card: Rect, picture: QuestionPicture, large: Viewport) -> None:
@@ -76,7 +85,8 @@ def _paint_beside_a_fix(canvas: PictureCanvas, cards: list[Rect], picture: Quest
         room = canvas.card(cards[1], "Your whole cut-out")
         overview = canvas.viewport(room, _union(around(question.mask_patch), large.box), pen=1, wrap=False)
         pixels = marks.with_objects(overview, [question.mask_patch])
-        marks.draw_view(pixels, overview, large.box)
+        if large.zoomed:
+            marks.draw_view(pixels, overview, large.box)
         canvas.show(overview, pixels, room)
 
 
@@ -99,16 +109,15 @@ def _paint_objects(canvas: PictureCanvas, main: Rect, cards: list[Rect], objects
         zip(objects, views, _cells(canvas, main, views), strict=False), 1
     ):
         room = _titled(canvas, cell, label, number * numbered)
-        viewport = canvas.viewport(room, view, pen=1.4 if numbered else 2, wrap=False)
+        viewport = canvas.viewport(room, view, pen=1.4 if objects[3:] else 2, wrap=False)
         canvas.show(viewport, marks.with_objects(viewport, [place]), room)
     if not cards:
         return
     room = canvas.card(cards[0].unionall(cards), "Whole picture")
     overview = canvas.viewport(room, pen=1)
     photo = canvas.show(overview, marks.with_objects(overview, places), room)
-    for number, place in enumerate(places, 1):
-        if numbered and place.pixels.size:
-            canvas.badge(number, 20, INK, center=above(canvas, overview, photo, place, 20).center)
+    if numbered:
+        paint_numbers(canvas, overview, photo, dict(enumerate(places, 1)), 20, INK)
 
 
 def _cells(canvas: PictureCanvas, main: Rect, views: Sequence[Box]) -> list[Rect]:

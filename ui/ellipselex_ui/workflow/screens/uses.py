@@ -41,6 +41,7 @@ _COLOURS = {
     "crimson": "red",
 }
 _PLAIN = "plain:white"  # the preview of the option that opens the colours
+_HINT = "Your cut-out is kept. You can also make something of it, to send or to paste."
 _THUMBNAIL = 400  # pixels
 
 
@@ -71,7 +72,7 @@ def use_cutout(place: places.UseCutout, state: State, workspace: Workspace) -> M
             *(option(use, weight) for use, (_, _, weight) in _USES.items() if use != first),
             Option("colours", "Plain background…", opening(0), 0.025, question="Choose a colour for its background?"),
         ]
-    return _UsesMenu(title, options, state.news, picture, UsePreviews.of(workspace, saved), workspace)
+    return _UsesMenu(title, options, picture, UsePreviews.of(workspace, saved), workspace)
 
 
 class _UsesMenu(Menu):
@@ -81,26 +82,26 @@ class _UsesMenu(Menu):
         self,
         title: str,
         options: Sequence[Option],
-        hint: str,
         picture: ScreenPicture,
         previews: UsePreviews,
         workspace: Workspace,
     ) -> None:
-        super().__init__(Stage.USES, title, options, hint=hint, picture=picture)
+        super().__init__(Stage.USES, title, options, hint=_HINT, picture=picture)
         self._previews, self._workspace = previews, workspace
         self._uses = [{"back": "", "change": "", "colours": _PLAIN}.get(option.id, option.id) for option in options]
         self._pictured: dict[int, Tile] = {}
 
     def show(self, state: State, screen: Screen) -> Screen:
         screen, pictures = super().show(state, screen), list(map(self._previews.picture, self._uses))
+        plain = self._previews.picture("crop") or screen.picture
         for index, (tile, picture) in enumerate(zip(screen.tiles, pictures, strict=True)):
             if picture and index not in self._pictured:
                 self._pictured[index] = Tile(tile.name, reduced(picture.pixels, _THUMBNAIL))
         return dataclasses.replace(
             screen,
             tiles=tuple(self._pictured.get(index, tile) for index, tile in enumerate(screen.tiles)),
-            items=tuple(item._replace(picture=pictures[item.tiles[0]]) for item in screen.items),
-            picture=(len(screen.lit) == 1 and pictures[screen.lit[0]]) or screen.picture,
+            items=tuple(item._replace(picture=pictures[item.tiles[0]] or plain) for item in screen.items),
+            picture=(len(screen.lit) == 1 and pictures[screen.lit[0]]) or plain,
         )
 
     def next_chore(self) -> Callable[[], None] | None:
