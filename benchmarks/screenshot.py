@@ -108,7 +108,7 @@ def fixing() -> Iterator[tuple[str, Screen]]:
         for _ in questions(workflow, wanting("cup", task="cutout")):
             pass
         HAND.choose(workflow, "Change it", "Fix a flaw")
-        asked = {screen.question.kind: screen for screen in questions(workflow, wanting("cup"))}
+        asked = {screen.question.kind: screen for screen in reversed(list(questions(workflow, wanting("cup"))))}
     yield from ((f"window-{kind}", asked[kind]) for kind in ("missing", "extra", "better"))
 
 
@@ -122,7 +122,7 @@ def labelling() -> Iterator[tuple[str, Screen]]:
             HAND.choose(workflow, "Save as")
         yield "window-between", workflow.screen
         yield "window-labels", HAND.choose(workflow, "Change an object", "Change its label")
-        HAND.choose(workflow, "spoon", "Another object")
+        HAND.choose(workflow, "Go back", "Go back", "Another object")
         HAND.press(workflow, "yes")
         yield "window-menu", HAND.choose(workflow, MENU)
         yield "window-settings", HAND.choose(workflow, "Settings")
