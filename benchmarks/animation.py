@@ -2,8 +2,8 @@
 
     python benchmarks/animation.py
 
-A simulated person cuts out the model shuttle with the default settings, gets one answer wrong, and makes a sticker.
-Their true mask is SAM's for a box around it. Every screen that takes a press is shown, for a fixed time.
+A simulated person with the default settings makes stickers of the astronaut and of the model shuttle, and gets one
+answer wrong. Their true masks are SAM's for boxes around the two. Every screen that takes a press is shown.
 """
 
 from collections.abc import Iterator
@@ -17,22 +17,25 @@ from ellipselex_ui.window.painter import Painter
 from ellipselex_ui.workflow.options import RunOptions
 from ellipselex_ui.workflow.screen import Screen, Stage
 
-WRONG_ANSWER = 3
+WRONG_ANSWERS = {"astronaut": None, "shuttle": 2}  # each object, and the number of the answer that goes wrong
 SIZE = (840, 504)
 READING, PRESSING, ADMIRING = 1300, 350, 2500  # milliseconds
 
 
 def moments() -> Iterator[tuple[Screen, Answer | None, int]]:
     """Each screen, the switch that is lit on it, and how long it stays."""
-    person, likes_stickers = wanting("shuttle", task="cutout"), Profile().changed("work", {"last_use": "sticker"})
-    with started(ASTRONAUT, RunOptions(task="cutout"), likes_stickers) as workflow:
-        while (screen := at_rest(workflow)).stage is not Stage.READY:
-            is_question = screen.stage is Stage.ASKING
-            yes = not is_question or person.answer(screen.question) != (len(screen.answers) + 1 == WRONG_ANSWER)
-            yield screen, None, READING if is_question else ADMIRING
-            yield screen, Answer(yes), PRESSING
-            HAND.press(workflow, YES if yes else NO)
-        yield screen, None, ADMIRING
+    with started(ASTRONAUT, RunOptions(task="cutout"), Profile().changed("work", {"last_use": "sticker"})) as workflow:
+        for name, wrong in WRONG_ANSWERS.items():
+            person = wanting(name, task="cutout")
+            while True:
+                is_question = (screen := at_rest(workflow)).stage is Stage.ASKING
+                yes = not is_question or person.answer(screen.question) != (len(screen.answers) + 1 == wrong)
+                yield screen, None, READING if is_question else ADMIRING
+                yield screen, Answer(yes), PRESSING
+                HAND.press(workflow, YES if yes else NO)
+                if screen.stage is Stage.USES:
+                    break
+        yield workflow.screen, None, ADMIRING
 
 
 def main() -> None:
@@ -40,7 +43,7 @@ def main() -> None:
     first, *rest = (painted(painter, SIZE, screen, lit) for screen, lit, _ in shown)
     times = [milliseconds for *_, milliseconds in shown]
     first.save(IMAGES / "selecting.webp", save_all=True, append_images=rest, duration=times, quality=70)
-    print(f"{len(shown) // 2} presses")
+    print(*(screen.words.heading for screen, lit, _ in shown if lit), sep="\n")
 
 
 if __name__ == "__main__":

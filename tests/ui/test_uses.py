@@ -19,7 +19,7 @@ from ellipselex_ui.workflow import effects, places
 from ellipselex_ui.workflow.screen import ResultPicture, Stage
 from ellipselex_ui.workflow.transitions import go
 
-from .ui_support import COMMAND, ONE, TWO, environment, give, settle
+from .ui_support import COMMAND, ONE, TWO, answer_for, environment, give, settle
 
 # Another program, with another toolkit, asks for the clipboard as a PNG.
 PASTE = """
@@ -130,6 +130,13 @@ def test_the_command_names_a_mistake_in_one_line(saved, picture, home, capsys, m
         monkeypatch.delenv(name, raising=False)
     assert run(["use", arguments[0], str(picture), *arguments[1:]]) == 1
     assert said in (error := capsys.readouterr().err) and error.count("\n") == 1 and not list(home.iterdir())
+
+
+def test_select_does_the_use_that_it_is_given_with_no_menu(start, pictures):
+    workflow = start(task="cutout", use="sticker")
+    answer_for(workflow, 0)
+    screen = give(workflow, True)
+    assert screen.stage is Stage.READY and [path.name for path in pictures.iterdir()] == ["a sticker.png"]
 
 
 def test_another_program_pastes_the_cutout_with_its_alpha_after_ours_has_ended(display, picture, tmp_path):

@@ -69,7 +69,7 @@ def _paint_picture(
     """Gives the card that is left for what changes while the picture stays: the cut-out so far, or the target."""
     canvas.fill(main, PANEL)
     has_two = side is not None and (has_target or side.height > 2 * canvas.px(LEAST_CARD))
-    cards = [] if not side else canvas.rows(side, 6, 5) if has_two else [side]
+    cards = [] if not side else canvas.rows(side, 6, 9 if has_target else 5) if has_two else [side]
     if isinstance(picture, QuestionPicture):
         if picture.lexicon and picture.question.letters:
             return paint_order(canvas, main, side, picture.question, picture.lexicon, has_target=has_target)
