@@ -2,6 +2,7 @@
 
 import io
 import math
+from contextlib import suppress
 
 import cv2
 import numpy as np
@@ -53,9 +54,8 @@ def plain_background(image: Photograph, mask: ArrayLike, colour: str = DEFAULT_C
     swatch = Image.new("RGB", (1, 1), rgb_of(colour))
     picture, subject = cut_out(image, mask)
     if picture.profile:
-        swatch = (
-            ImageCms.profileToProfile(swatch, ImageCms.createProfile("sRGB"), io.BytesIO(picture.profile)) or swatch
-        )
+        with suppress(ImageCms.PyCMSError):  # a scanner's profile may convert only one way
+            ImageCms.profileToProfile(swatch, ImageCms.createProfile("sRGB"), io.BytesIO(picture.profile), inPlace=True)
     pixels = cv2.resize(np.asarray(swatch), subject.shape[::-1], interpolation=cv2.INTER_NEAREST)
     lay_over(pixels[window(subject.box)], subject.pixels)
     return Result.of(picture, pixels, f"{colour if colour.isalpha() else 'plain'} background")

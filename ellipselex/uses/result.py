@@ -45,7 +45,7 @@ class Result:
     def of(cls, picture: Picture, pixels: Array, what: str) -> Self:
         path = picture.path or Path("picture")
         is_jpeg = path.suffix.lower() in _PHOTOGRAPHS and pixels.shape[2] == 3 and max(pixels.shape) <= _LONGEST_JPEG
-        stem = " ".join(map(safe_stem, path.stem.split()))[:60].strip()
+        stem = " ".join(map(safe_stem, path.stem.split()))[:50].strip()
         return cls(pixels, picture.profile, f"{stem} {what}{'.jpg' if is_jpeg else '.png'}".strip())
 
     @cached_property

@@ -115,5 +115,5 @@ def _example(kind: str, yes: bool, height: int, turns: int) -> Array:
     left, right = (end * along for end in _EXAMPLES[kind][not yes])
     photo[Ellipse.in_box((0.25 * across, left, 0.75 * across, right)).mask((across, along))] = 0, 50, 200
     clear = np.broadcast_to(np.arange(along) < along // 2, (across, along))
-    photo, clear = (np.rot90(each, turns).copy() for each in (photo, clear))
+    photo, clear = np.rot90(photo, turns).copy(), np.rot90(clear, turns).copy()
     return marks.draw_area(patterns.striped(photo, pen), clear, photo, pen, any_part=kind == "any")
