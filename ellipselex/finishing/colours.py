@@ -1,43 +1,45 @@
 """Takes the old background's colour out of partly transparent pixels."""
 
-from collections.abc import Iterator
-
 import cv2
 import numpy as np
 
-from ellipselex.arrays import Array, Box
-from ellipselex.geometry import padded, window
+from ellipselex.arrays import Array
+from ellipselex.finishing.reduction import edge_tiles, shrunk
+from ellipselex.geometry import window
+from ellipselex.models.sam_prompts import regridded
 
-_TILE, _REACH = 96, 24  # in reduced pixels
-
-
-def clean_colours(rgba: Array, factor: int) -> None:
-    """Replaces the colours of partly transparent pixels by the object's own, in place."""
-    shape, cleaned = (rgba.shape[0], rgba.shape[1]), []
-    for tile in _edge_tiles(rgba[..., 3], _TILE * factor):
-        y0, x0, _, _ = around = padded(tile, _REACH * factor, shape)
-        inner = window((tile[0] - y0, tile[1] - x0, tile[2] - y0, tile[3] - x0))
-        cleaned.append((tile, _foreground(rgba[window(around)], factor)[inner]))
-    for tile, colours in cleaned:
-        rgba[window(tile)][..., :3] = colours
+_CELL, _TILE = 3, 96  # in reduced pixels
+_WINDOWS = (3, 1.0), (7, 0.03), (21, 0.001)  # cells a side, and how much each counts
+_PURITY = (np.arange(256, dtype=np.float32) / 255) ** 12  # how much a pixel with each alpha tells of the object
 
 
-def _edge_tiles(alpha: Array, side: int) -> Iterator[Box]:
-    for top in range(0, alpha.shape[0], side):
-        for left in range(0, alpha.shape[1], side):
-            tile = alpha[top : top + side, left : left + side]
-            if tile.max() > 0 and tile.min() < 255:
-                yield top, left, top + tile.shape[0], left + tile.shape[1]
+def clean_colours(rgba: Array, colours: Array, alpha: Array, factor: int, own_alpha: Array | None) -> None:
+    """Gives partly transparent pixels the object's own colours, in place.
+
+    Each takes the colour of the pure pixels nearby, changed by the least that explains what was photographed.
+
+    Args:
+        rgba: The photograph's colours with the object's alpha.
+        colours: Those colours, reduced.
+        alpha: That alpha, reduced.
+        factor: By how much they are reduced.
+        own_alpha: The picture's own transparency, reduced, if it has any. What that hides is not used.
+    """
+    visible = np.float32(1) if own_alpha is None else own_alpha / np.float32(255)
+    layers = [_spread(colours, cv2.LUT(alpha, table + 1e-7) * visible) for table in (_PURITY, _PURITY[::-1])]
+    over = 0, 0, *np.multiply(layers[0].shape[:2], _CELL * factor)
+    for tile in edge_tiles(rgba[..., 3].copy(), _TILE * factor):
+        pixels = rgba[window(tile)]
+        partial = np.nonzero((pixels[..., 3] > 0) & (pixels[..., 3] < 255))
+        front, back = (regridded(layer, over, tile, pixels.shape[:2])[partial] for layer in layers)
+        seen, share = pixels[partial][:, :3], pixels[partial][:, 3:] / np.float32(255)
+        unexplained = seen - share * front - (1 - share) * back
+        pixels[*partial, :3] = (front + unexplained * share / (share**2 + (1 - share) ** 2) + 0.5).clip(0, 255)
 
 
-def _foreground(rgba: Array, factor: int) -> Array:
-    """Blur fusion (Forte and Pitié 2021): local means of both layers, corrected to explain each pixel."""
-    colours, alpha = rgba[..., :3].astype(np.float32), rgba[..., 3:] / np.float32(255)
-    front = back = colours
-    for side in 2 * _REACH * factor + 1, 6 * factor + 1:
-        front, back = (
-            cv2.blur(layer * weight, (side, side)) / (cv2.blur(weight, (side, side))[..., None] + 1e-5)
-            for layer, weight in ((front, alpha), (back, 1 - alpha))
-        )
-        front = (front + alpha * (colours - alpha * front - (1 - alpha) * back)).clip(0, 255)
-    return (front + 0.5).astype(np.uint8)
+def _spread(colours: Array, weights: Array) -> Array:
+    """For each cell, the weighted mean of the colours around it. The nearest that have any weight count for most."""
+    weighted = cv2.multiply(cv2.cvtColor(colours, cv2.COLOR_RGB2RGBA), cv2.merge([weights] * 4), dtype=cv2.CV_32F)
+    cells = shrunk(weighted, _CELL)
+    sums = np.sum([count * cv2.GaussianBlur(cells, (side, side), 0) for side, count in _WINDOWS], axis=0)
+    return 255 * sums[..., :3] / (sums[..., 3:] + 1e-12)

@@ -6,16 +6,22 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ellipselex.arrays import Array, Box, Mask, Shape
+from ellipselex.arrays import Array, Box, Image, Mask, Shape
 from ellipselex.base_scene import BaseScene
+from ellipselex.finishing.approval import mostly_gone, overreach, pieces_touching
 from ellipselex.finishing.colours import clean_colours
 from ellipselex.finishing.edges import edge_alpha
+from ellipselex.finishing.hard_edges import crispen
 from ellipselex.finishing.recent import Recent
 from ellipselex.finishing.reduction import Reduction
 from ellipselex.geometry import bounding_box, window
 from ellipselex.images import Picture
 from ellipselex.masks import as_mask
 from ellipselex.run_lengths import to_rle
+
+_DOUBT = 0.7  # pixels
+_LEAST_SHARE = 0.005  # of the mask, for a piece that must stay more opaque than not
+_FAINT = 32  # of 255. Within this of clear, a pixel is lost to the eye
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,16 +66,44 @@ def matte(scene: BaseScene | Picture, mask: ArrayLike) -> Matte:
 
 
 def _matte(picture: Picture, mask: Mask, shape: Shape) -> Matte:
+    if not mask.any():
+        return Matte((0, 0, 0, 0), np.zeros((0, 0, 4), np.uint8), shape, picture.profile)
     reduction = Reduction.around(mask)
-    place = window(reduction.box)
-    rgba = cv2.cvtColor(picture.own_colours[place], cv2.COLOR_RGB2RGBA)
-    rgba[..., 3] = reduction.restored(edge_alpha(reduction.of(picture.pixels), reduction.of(mask)))
-    clean_colours(rgba, reduction.factor)
-    if picture.alpha is not None:
-        rgba[..., 3] = cv2.multiply(rgba[..., 3], picture.alpha[place], scale=1 / 255)
-    visible = rgba[..., 3] > 0
-    rgba.view(np.uint32)[..., 0] *= visible  # so that the background cannot be brought back
+    with reduction.turn():
+        rgba = _cut_out(picture, mask, reduction)
+        visible = rgba[..., 3] > 0
+        rgba.view(np.uint32)[..., 0] *= visible  # so that the background cannot be brought back
     rgba.flags.writeable = False
     y0, x0, y1, x1 = inner = bounding_box(visible)
     top, left = reduction.box[:2]
     return Matte((top + y0, left + x0, top + y1, left + x1), rgba[window(inner)], shape, picture.profile)
+
+
+def _cut_out(picture: Picture, mask: Mask, reduction: Reduction) -> Array:
+    """The reduction's box as RGBA, at full size."""
+    place, small = window(reduction.box), reduction.of(picture.pixels)
+    alpha = _alpha(small, reduction.of_mask(mask))
+    rgba = cv2.cvtColor(picture.own_colours[place], cv2.COLOR_RGB2RGBA)
+    rgba[..., 3] = reduction.restored(alpha, small, picture.pixels)
+    colours = small if picture.original is None else reduction.of(picture.original)
+    clean_colours(
+        rgba, colours, alpha, reduction.factor, None if picture.alpha is None else reduction.of(picture.alpha)
+    )
+    crispen(rgba, alpha, reduction.factor, (mask.shape[0], mask.shape[1]))
+    if picture.alpha is not None:
+        # Where the picture is a cut-out already, the two edges are one, and their product would wear it away.
+        own = picture.alpha[place]
+        rgba[..., 3] = cv2.min(own, cv2.multiply(rgba[..., 3], cv2.dilate(own, np.ones((7, 7))), scale=1 / 255))
+    return rgba
+
+
+def _alpha(image: Image, mask: Mask) -> Array:
+    """The network's alpha without stray flecks. Where it would overrule the mask, the mask is only smoothed."""
+    alpha = edge_alpha(image, mask, _DOUBT)
+    alpha *= pieces_touching(alpha > 0, mask)
+    places = overreach(mask, np.where(mask, alpha > _FAINT, alpha > 255 - _FAINT))
+    places |= mostly_gone(mask, mask & (alpha < 128), _LEAST_SHARE * np.count_nonzero(mask))
+    if places.any():
+        smoothed = cv2.GaussianBlur(mask * np.uint8(255), (3, 3), 0.5)
+        cv2.copyTo(smoothed, cv2.dilate(places.view(np.uint8), np.ones((3, 3))), alpha)
+    return alpha

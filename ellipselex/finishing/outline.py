@@ -1,15 +1,29 @@
 """An object's outline at the picture's full size, from its mask at the working size."""
 
+import math
+
+import numpy as np
 from numpy.typing import ArrayLike
 
-from ellipselex.arrays import Mask
+from ellipselex.arrays import Array, Mask
 from ellipselex.base_scene import BaseScene
+from ellipselex.finishing.approval import overreach, pieces_touching
+from ellipselex.finishing.close_up import SURE, close_up_logits
 from ellipselex.finishing.edges import edge_alpha
+from ellipselex.finishing.likeness import EVEN, background_likeness, mean_likeness
 from ellipselex.finishing.recent import Recent
 from ellipselex.finishing.reduction import Reduction
 from ellipselex.geometry import Patch, window
-from ellipselex.masks import as_mask, enlarged
+from ellipselex.masks import as_mask, enlarged, outline_length, pieces
 from ellipselex.run_lengths import to_rle
+
+# How far off an edge may be, in reduced pixels.
+_DOUBT_OF_SAM, _DOUBT_OF_WORKING_PIXEL, _MOST_DOUBT = 1.3, 1.5, 4.0
+_PLAIN_OUTLINE = 5.5  # a compact thing's outline, over the square root of its area
+_LEAST_PIXELS, _LEAST_SHARE = (
+    20,
+    0.0005,
+)  # a piece or a hole under both, in reduced pixels and of the object, is a scrap
 
 _recent = Recent[Patch]()
 
@@ -26,12 +40,52 @@ def true_outline(scene: BaseScene, mask: ArrayLike, *, with_sam: bool) -> Mask:
     """
     checked = as_mask(mask, "the mask", scene.shape, scene.shape)
     key = to_rle(checked)["counts"], scene.shape, with_sam and scene.models.sam
-    return _recent.get(scene.picture, key, lambda: Patch.of(_outline(scene, checked))).mask()
+    return _recent.get(scene.picture, key, lambda: Patch.of(_outline(scene, checked, with_sam=with_sam))).mask()
 
 
-def _outline(scene: BaseScene, mask: Mask) -> Mask:
-    full = enlarged(mask, scene.full_shape).copy()
+def _outline(scene: BaseScene, mask: Mask, *, with_sam: bool) -> Mask:
+    full = enlarged(mask, scene.full_shape, keep_specks=True).copy()
+    if not full.any():
+        return full
     reduction = Reduction.around(full)
-    alpha = edge_alpha(reduction.of(scene.picture.pixels), reduction.of(full))
-    full[window(reduction.box)] = reduction.restored(alpha) > 127
+    approved = rough = reduction.of_mask(full)
+    logits = _asked_of_sam(scene, approved, reduction) if with_sam else None
+    with reduction.turn():
+        small = reduction.of(scene.picture.pixels)
+        likeness = background_likeness(small, approved)
+        if logits is None:
+            doubt = _DOUBT_OF_WORKING_PIXEL * scene.full_shape[0] / scene.shape[0] / reduction.factor
+        else:
+            drawn = _without_speckle(logits, likeness)
+            rough, doubt = np.where(overreach(approved, drawn, likeness), approved, drawn), _DOUBT_OF_SAM
+        # Segmenters are least exact on intricate things.
+        intricacy = outline_length(rough) / math.sqrt(np.count_nonzero(rough) + 1) / _PLAIN_OUTLINE
+        alpha = edge_alpha(small, rough, min(max(doubt, _DOUBT_OF_SAM) * max(intricacy, 1), _MOST_DOUBT))
+        found = _without_scraps(alpha > 127, rough, likeness)
+        found = np.where(overreach(rough, found, likeness), rough, found)
+        alpha = np.where(found == (alpha > 127), alpha, found * np.uint8(255))
+        full[window(reduction.box)] = reduction.restored(alpha, small, scene.picture.pixels) > 127
     return full
+
+
+def _asked_of_sam(scene: BaseScene, approved: Mask, reduction: Reduction) -> Array | None:
+    """SAM's logits, if it has any. An object that was approved is not lost for lack of memory now."""
+    found: list[Array | None] = [None]
+    scene.fallback.try_models(lambda: found.append(close_up_logits(scene, approved, reduction)))
+    return found[-1]
+
+
+def _without_speckle(logits: Array, likeness: Array) -> Mask:
+    """SAM's mask without the pieces that it is unsure of, or such holes unless they look like the background."""
+    mask = pieces_touching(logits > 0, logits > SURE)
+    labels, areas = pieces(~mask, connectivity=4)
+    sure = np.bincount(labels[logits < -SURE], minlength=len(areas)) > 0
+    return mask | ~(sure | (mean_likeness(likeness, labels, areas) > EVEN))[labels]
+
+
+def _without_scraps(found: Mask, rough: Mask, likeness: Array) -> Mask:
+    """The mask without the pieces that the rough one had no trace of, tiny pieces, or pinholes of its own colour."""
+    least = min(_LEAST_PIXELS, _LEAST_SHARE * np.count_nonzero(rough))
+    labels, areas = pieces(pieces_touching(found, rough))
+    labels, areas = pieces(~((areas >= least) & (areas > 0))[labels], connectivity=4)
+    return ((areas < least) & (mean_likeness(likeness, labels, areas) < EVEN))[labels] | (labels == 0)

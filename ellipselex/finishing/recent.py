@@ -11,7 +11,7 @@ from ellipselex.images import Picture
 Result = TypeVar("Result")
 
 _MOST_KEPT = 4
-_MOST_PIXELS = 50_000_000  # of all the pictures' worth of results kept for one picture
+_MOST_PIXELS = 16_000_000  # a picture's pixels times the results kept for it. The last result always stays
 
 
 @dataclass

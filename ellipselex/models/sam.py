@@ -22,6 +22,7 @@ from ellipselex.panoramas import section_count, section_shape
 # The image is stretched to the nearest of these grids of 16-pixel tokens, not to 64 x 64. They follow its shape,
 # and mostly fill the encoder's windows of 14 tokens with no padding.
 _GRIDS = ((28, 84), (42, 56), (48, 48), (56, 42), (84, 28))
+_OWN_GRID = 64, 64
 _SMALL_GRIDS = dict(zip(_GRIDS, ((14, 56), (28, 42), (28, 28), (42, 28), (56, 14)), strict=True))
 # The tokens across and along one tile of a panorama, and how many of the latter it shares with the next tile.
 _TILE, _SMALL_TILE, _TILE_OVERLAP = (42, 70), (28, 56), 14
@@ -43,11 +44,14 @@ class SamEncoder:
             Network(part, device, large=True, unload=unload) for part in parts
         )
 
-    def encode(self, image: Image, *, small: bool = False) -> dict[str, Array]:
+    def encode(self, image: Image, *, small: bool = False, square: bool = False) -> dict[str, Array]:
         """Features as (H, W, C) in float16: `coarse` with a cell for each token, `middle` with 4, `fine` with 16.
 
-        `small` costs under half as much, for whole data sets of small photographs.
+        `small` costs under half as much, for whole data sets of small photographs. `square` takes the grid that
+        SAM was trained on, which costs almost twice as much and gives truer edges.
         """
+        if square:
+            return self._encode(image, _OWN_GRID)
         height, width = image.shape[:2]
         if section_count((height, width)) > 1:
             return tiled_features(image, self._encode, _SMALL_TILE if small else _TILE, _TILE_OVERLAP)

@@ -46,6 +46,8 @@ def inputs_for(spec, image):
             return [noise(1, 512, 26, 22)]
         case "detr-transformer":
             return [noise(1, 256, 7, 6)]
+        case "edges":
+            return [noise(1, 3, 48, 80), noise(1, 1, 48, 80).round(), 1 + noise(1, 1, 1, 1)]
         case "shaper":
             return [PLANES]
         case "refiner-features":

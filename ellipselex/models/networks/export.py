@@ -15,7 +15,7 @@ import torch
 from safetensors.torch import load_file
 
 from ellipselex.files import write_atomically
-from ellipselex.models import hub, refiner, settings, shaper
+from ellipselex.models import edges, hub, refiner, settings, shaper
 from ellipselex.models.graph_files import MEMBERS, SHIPPED, WEIGHT_PREFIX, GraphSpec, checkpoint_graphs
 from ellipselex.models.networks.registry import built
 from ellipselex.models.runtime import openvino
@@ -30,7 +30,7 @@ def shipped_graphs() -> list[GraphSpec]:
         hub.DEFAULT_DINO: "DINOv2",
     }
     pretrained = [spec for name, kind in kinds.items() for spec in checkpoint_graphs(hub.model_folder(name), kind)]
-    return [*pretrained, shaper.GRAPH, *refiner.refiner_graphs(refiner.SHIPPED_REFINER, None)]
+    return [*pretrained, shaper.GRAPH, edges.GRAPH, *refiner.refiner_graphs(refiner.SHIPPED_REFINER, None)]
 
 
 def export(name: str, weights: Path, target: Path) -> None:

@@ -10,6 +10,7 @@ import torch
 from ellipselex.arrays import Array
 from ellipselex.models.graph_files import GraphSpec
 from ellipselex.models.networks.checkpoints import DetrEarly, DetrLate, DetrTransformer, Dino
+from ellipselex.models.networks.edges import EdgeNetwork
 from ellipselex.models.networks.refiner import RefinerFeatures, RefinerHead
 from ellipselex.models.networks.sam import SamDecoder, SamEarly, SamFourthStage, SamPatches, SamThirdStage
 from ellipselex.models.networks.shaper import Shaper
@@ -26,6 +27,7 @@ _NETWORKS: dict[str, Callable[[Path], torch.nn.Module]] = {
     "detr-transformer": DetrTransformer,
     "dino": Dino,
     "shaper": Shaper,
+    "edges": EdgeNetwork,
     "refiner-features": RefinerFeatures,
     "refiner-head": RefinerHead,
 }
