@@ -94,10 +94,8 @@ def baselines(scene: ellipselex.Scene, truth: np.ndarray) -> dict[str, np.ndarra
 
 def selected(scene: ellipselex.Scene, truth: np.ndarray) -> ellipselex.Selection:
     working = Patch.of(as_mask(truth > 127, "the object", scene.shape, scene.full_shape))
-    person, selection = (
-        lab.ExactPerson(working, np.random.default_rng(0)),
-        scene.select(effort="careful", task="cutout"),
-    )
+    person = lab.ExactPerson(working, np.random.default_rng(0), task="cutout")
+    selection = scene.select(effort="careful", task="cutout")
     while not selection.done and len(selection.answers) < MOST_ANSWERS:
         selection.answer(person.answer(selection.question))
     return selection
@@ -120,7 +118,9 @@ def main() -> None:
                 saved = cv2.imread(store.save(selected(scene, truth)).cutout_path, cv2.IMREAD_UNCHANGED)[..., 3]
                 alphas = baselines(scene, truth) | {"EllipseLex": saved}
                 rows.append([scores(alpha, truth) for alpha in alphas.values()])
-                print(f"  {image.name}", *(f"{iou:.2f} / {error:.3f}" for iou, error in rows[-1]), sep="   ")
+                print(
+                    f"  {image.name}", *(f"{iou:.2f} / {error:.3f}" for iou, error in rows[-1]), sep="   ", flush=True
+                )
             for name, (iou, error) in zip(alphas, np.mean(rows, axis=0), strict=True):
                 print(f"{folder.name}, {len(rows)} images, {name}: boundary IoU {iou:.3f}, edge error {error:.3f}")
 

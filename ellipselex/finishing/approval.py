@@ -36,6 +36,7 @@ def overreach(approved: Mask, changed: Mask, likeness: Array | None = None) -> M
             if substantial.any():
                 places |= _distance_to(substantial[labels]) <= radius  # with the corners that a disc misses
     if (tips := lost & (_distance_to(changed) > length)).any():
+        tips &= _distance_to(~approved) < length / 2  # the middle of a gap is as far from the changed mask
         places |= pieces_touching(lost & (_distance_to(tips) <= 1.5 * length), tips)
     least = max(_HOLE_AREA * area, _LEAST_PIXELS**2)
     return places | mostly_gone(~approved, added, least) | mostly_gone(approved, lost, _PART_AREA * area)

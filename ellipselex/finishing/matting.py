@@ -20,6 +20,7 @@ from ellipselex.masks import as_mask
 from ellipselex.run_lengths import to_rle
 
 _DOUBT = 0.7  # pixels
+_LEAST_AREA = 600  # pixels. A smaller object is nearly all edge, and shows the network too little of itself
 _LEAST_SHARE = 0.005  # of the mask, for a piece that must stay more opaque than not
 _FAINT = 32  # of 255. Within this of clear, a pixel is lost to the eye
 
@@ -99,11 +100,11 @@ def _cut_out(picture: Picture, mask: Mask, reduction: Reduction) -> Array:
 
 def _alpha(image: Image, mask: Mask) -> Array:
     """The network's alpha without stray flecks. Where it would overrule the mask, the mask is only smoothed."""
+    smoothed, area = cv2.GaussianBlur(mask * np.uint8(255), (3, 3), 0.5), int(np.count_nonzero(mask))
+    if area < _LEAST_AREA:
+        return smoothed
     alpha = edge_alpha(image, mask, _DOUBT)
     alpha *= pieces_touching(alpha > 0, mask)
     places = overreach(mask, np.where(mask, alpha > _FAINT, alpha > 255 - _FAINT))
-    places |= mostly_gone(mask, mask & (alpha < 128), _LEAST_SHARE * np.count_nonzero(mask))
-    if places.any():
-        smoothed = cv2.GaussianBlur(mask * np.uint8(255), (3, 3), 0.5)
-        cv2.copyTo(smoothed, cv2.dilate(places.view(np.uint8), np.ones((3, 3))), alpha)
-    return alpha
+    places |= mostly_gone(mask, mask & (alpha < 128), _LEAST_SHARE * area)
+    return cv2.copyTo(smoothed, cv2.dilate(places.view(np.uint8), np.ones((3, 3))), alpha)
