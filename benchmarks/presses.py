@@ -2,7 +2,7 @@
 
     python benchmarks/presses.py DATA --task cutout|label|pick [--wrong 0.1] [--images 20] [--one-switch]
 
-`cutout` wants each picture's one given mask, and is counted from the picture to its saved cut-out. `pick` wants up to
+`cutout` wants each picture's one given mask, and is counted from opening that picture to its saved cut-out. `pick` wants up to
 three random objects of each picture with their labels, and `label` every one; both are counted from launch to quit.
 An object is found if it is saved with the right label and an F1 of 0.5. The last line is JSON.
 """
@@ -11,7 +11,6 @@ import argparse
 import json
 import shutil
 import tempfile
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +23,6 @@ from ellipselex_devices import Spec
 from ellipselex_ui.profiles import Profile
 from ellipselex_ui.simulated.labeller import PASSABLE, Labeller, Wish, play
 from ellipselex_ui.simulated.user import Hand, launched
-from ellipselex_ui.workflow.engine import Workflow
 from ellipselex_ui.workflow.options import RunOptions
 from ellipselex_ui.workflow.screen import Stage
 
@@ -57,22 +55,6 @@ def scores(saved: list, wishes: list[Wish]) -> list[float]:
     return found
 
 
-class UntilSaved:
-    """Counts only the presses up to each picture's saved cut-out. Those after it use it, or go to the next picture."""
-
-    def __init__(self, hand: Hand, wishes: dict[str, list[Wish]]) -> None:
-        self.presses, self._hand, self._wishes = Counter(), hand, wishes
-        self._before, self._was_saved = Counter(), False
-
-    def __call__(self, workflow: Workflow) -> None:
-        if not self._was_saved:
-            self.presses += self._hand.presses - self._before
-        image, self._before = workflow.task.workspace.image, self._hand.presses.copy()
-        saved = [cutout.patch.mask() for cutout in image.picture.objects.values()]
-        truths = [wish.truth.mask() for wish in self._wishes[image.queued.path.name]]
-        self._was_saved = any(f1(mask, truth) >= PASSABLE for mask in saved for truth in truths)
-
-
 def job(folder: Path, wishes: dict[str, list[Wish]], given: argparse.Namespace, seed: int) -> tuple[Hand, list, int]:
     """Play once. It gives the hand with its counts, the F1 of each object found, and the number saved."""
     task = "cutout" if given.task == "cutout" else "label"
@@ -80,18 +62,18 @@ def job(folder: Path, wishes: dict[str, list[Wish]], given: argparse.Namespace, 
     for name, scene in scenes.items():
         reduced = [wish._replace(truth=wish.truth.sampled(scene.shape)) for wish in wishes[name]]
         seen[name] = [wish for wish in reduced if np.count_nonzero(wish.truth.pixels) > given.least]
-    labeller = Labeller(seen, lab.ImprecisePerson, task=task, labels_all=given.task == "label", seed=seed)
     models = ellipselex.Models(cache_dir=given.cache, **({"detector": None} if given.no_detector else {}))
     profile = Profile(input=Spec.parse(f"keyboard,scheme=scan,scan={STEP}" if given.one_switch else "keyboard"))
-    hand, options = Hand(given.wrong, seed, step_seconds=STEP), RunOptions(task=task, models=models)
-    until_saved = UntilSaved(hand, seen)
-    with tempfile.TemporaryDirectory() as out, launched(folder, Path(out), options, profile) as (workflow, workspace):
-        workspace.queue.prefetcher.begin = lambda *_, **__: None  # there is no thinking time here to work ahead in
-        play(workflow, labeller, hand, watch=until_saved if task == "cutout" else lambda _: None)
-        saved = {name: workspace.store.objects(scene) for name, scene in scenes.items()}
-    if task == "cutout":
-        hand.presses = until_saved.presses
-    found = [score for name in wishes for score in scores(saved[name], wishes[name])]
+    hand, options, saved = Hand(given.wrong, seed, step_seconds=STEP), RunOptions(task=task, models=models), {}
+    launches = {folder / name: {name: seen[name]} for name in seen} if task == "cutout" else {folder: seen}
+    with tempfile.TemporaryDirectory() as out:
+        for number, (source, wanted) in enumerate(launches.items()):
+            way = {"task": task, "labels_all": given.task == "label", "seed": seed * len(launches) + number}
+            with launched(source, Path(out), options, profile) as (workflow, workspace):
+                workspace.queue.prefetcher.begin = lambda *_, **__: None  # nobody thinks here, to work ahead of
+                play(workflow, Labeller(wanted, lab.ImprecisePerson, **way), hand, until_saved=task == "cutout")
+                saved |= {name: workspace.store.objects(scenes[name]) for name in wanted}
+        found = [score for name in wishes for score in scores(saved[name], wishes[name])]
     return hand, found, sum(map(len, saved.values()))
 
 

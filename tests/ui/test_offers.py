@@ -39,7 +39,7 @@ def test_someone_who_often_errs_is_asked_again_before_it_is_saved(start, picture
     workflow = start(method="guided", error_rate=0.25)
     to_offer(workflow, 1)
     again = give(workflow, True)
-    assert again.stage is Stage.ASKING and "Once more" in again.words.hint
+    assert again.stage is Stage.ASKING and "Once more" in again.words.heading
     assert not Store(out).objects(Scene(picture))
 
 

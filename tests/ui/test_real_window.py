@@ -78,13 +78,19 @@ def test_waiting_or_a_third_switch_brings_up_the_menu_and_a_kill_loses_no_answer
     app.process.kill()
     app.process.wait()
     app = launch("select", picture, "--out", out, "--input", "keyboard,wait=2", *SMALL, first="Question 3:")
-    app.shows("Go back to the question?")
+    time.sleep(3)
+    app.key("y")
+    app.shows("Question 4:")  # a yes after a rest is an answer
+    time.sleep(3)
+    app.key("n")
+    app.shows("Skip this question?")
+    app.shows("Question 5:")  # and a no is one too, if nothing more is pressed
 
 
 def test_a_mouse_button_is_bound_as_the_only_switch_and_then_works_a_scan(launch, picture, profiles):
     app = launch("select", picture, "--profile", "Zoë", *SMALL, first="YES switch")
     app.xdotool("mousemove", "--window", app.window, "200", "200")
-    for then in "once more", "NO switch", "Only one", "Practise first":
+    for then in "once more", "NO switch", "Only one", "cut things out":
         time.sleep(READING)
         app.xdotool("click", "3")
         app.shows(then)
@@ -98,7 +104,7 @@ def test_a_mouse_button_is_bound_as_the_only_switch_and_then_works_a_scan(launch
 def test_offline_the_bare_command_binds_keys_opens_a_sample_and_saves_with_grabcut(launch, tmp_path, home):
     app = launch(HF_HUB_OFFLINE="1", HF_HOME=str(tmp_path / "empty"), first="YES switch")
     assert "coffee" in app.title
-    for key, then in zip("aabbb", ("once more", "NO switch", "once more", "third", "Practise first"), strict=True):
+    for key, then in zip("aabbb", ("once more", "NO switch", "once more", "third", "cut things out"), strict=True):
         app.key(key)
         app.shows(then)
     for key in "b", "a", "a", "b", "s", "s":

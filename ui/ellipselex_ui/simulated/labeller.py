@@ -58,6 +58,7 @@ class Labeller:
         self._seen: Sequence[Patch] = ()  # the open picture's saved objects, as they were last shown
         self._saved: dict[int, Wish | None] = {}  # by number; None for an object that was not wanted
         self._mending: int | None = None
+        self._offer_passes = False  # whether the last cut-out that was on offer passes for the one in mind
 
     def meant(self, screen: Screen) -> str:
         """The choice that the person means to make."""
@@ -73,6 +74,8 @@ class Labeller:
                 judge = ReviewingPerson(self._unsaved(name))
                 return choice_in_questions(screen, judge.answer) if self._labels_all else MENU
             return choice_for(screen, *([] if self._labels_all else ["No more proposals"]), "Go back")
+        if stage in (Stage.ASKING, Stage.REVIEW) and isinstance(picture, CutoutPicture) and self.in_mind:
+            self._offer_passes = _f1(picture.cutout.patch, self.in_mind) >= PASSABLE
         if stage is Stage.NEAR_MISS:
             return self._of_near_miss(screen, name)
         if (wish := self.in_mind) and stage is Stage.ASKING:
@@ -85,6 +88,10 @@ class Labeller:
         if stage is Stage.REVIEW:
             return self._of_cutout(screen, wish)
         return MENU if stage is Stage.BINDING else choice_for(screen, *self._in_menu(screen, wish))
+
+    def is_content(self, screen: Screen) -> bool:
+        """Whether the screen shows that the cut-out in mind has been saved."""
+        return screen.stage is Stage.USES and bool(self.in_mind) and self._offer_passes
 
     def _in_menu(self, screen: Screen, wish: Wish | None) -> list[str]:
         target = self._saved.get(self._mending or 0) if screen.progress is None else wish
@@ -187,12 +194,13 @@ def play(
     labeller: Labeller,
     hand: Hand,
     *,
+    until_saved: bool = False,
     watch: Callable[[Workflow[State]], None] = lambda _: None,
 ) -> None:
-    """Work the switches from the first screen until the window closes."""
-    screen = settle(workflow)
-    while screen.stage is not Stage.CLOSED:
-        if hand.presses.total() > 500 * sum(map(len, labeller.wishes.values())) + 500:
+    """Work the switches from the first screen until the window closes, or `until_saved` a cut-out that was wanted."""
+    screen, limit = settle(workflow), hand.presses.total() + 500 * sum(map(len, labeller.wishes.values())) + 500
+    while screen.stage is not Stage.CLOSED and not (until_saved and labeller.is_content(screen)):
+        if hand.presses.total() > limit:
             raise RuntimeError(f"the job never ended, and is at {screen.words.heading}")
         screen = hand.press(workflow, labeller.meant(screen))
         watch(workflow)

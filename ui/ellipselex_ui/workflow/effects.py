@@ -45,6 +45,12 @@ class ChangeCutout(Effect, frozen=True):
     failure = "The cut-out is unchanged"
 
 
+class LookForFlaws(Effect, frozen=True):
+    """Choose the first question of fixing, which takes longer than the others."""
+
+    busy = Stage.CUTTING, "Looking for flaws…"
+
+
 class Weigh(Effect, frozen=True):
     """Give the selection the answer to the question on show."""
 

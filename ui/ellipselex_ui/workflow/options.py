@@ -79,8 +79,8 @@ class RunOptions:
         """Whether a log was made with this run's method and refiner."""
         return (method_name(log.settings.method), log.settings.refine) == (method_name(self.method), self.refine)
 
-    def resume(self, scene: Scene, log: Log) -> Selection:
-        return scene.resume(log, method=self.method if self.matches(log) else None)
+    def resume(self, scene: Scene, log: Log, examples: Examples | None = None) -> Selection:
+        return scene.resume(log, method=self.method if self.matches(log) else None, examples=examples)
 
     def begin(
         self,
@@ -104,11 +104,10 @@ class RunOptions:
             "seed": self.seed,
             "effort": self.effort,
             "taken": taken,
+            "examples": examples,
             "wait": wait,
             "task": self.task,
         }
         if fixing is not None:
             return scene.fix(fixing, **options)
-        return scene.select(
-            start=mending.mask() if mending else None, **options, **({"examples": examples} if examples else {})
-        )
+        return scene.select(start=mending.mask() if mending else None, **options)

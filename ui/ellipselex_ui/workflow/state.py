@@ -19,6 +19,7 @@ class Attempt(StoppingPolicy, frozen=True, kw_only=True):
     presses: tuple[int, ...] = ()  # how many answers each press gave
     due: Literal["", "finished", "called for"] = ""  # why the cut-out is on offer, if it is
     label: str | None = None  # that the person chose to save it with
+    offered_label: str | None = None  # that the last offer named
     is_rough: bool = False  # the person chose not to wait for the models
     is_changed: bool = False  # its cut-out has been fixed or combined. The counts and `presses` are of the last step.
 

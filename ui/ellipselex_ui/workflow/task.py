@@ -21,7 +21,7 @@ from ellipselex_ui.workflow.transitions import Next, back_to_work, go
 from ellipselex_ui.workflow.view import View
 from ellipselex_ui.workflow.workspace import Workspace
 
-_SELECTION_EFFECTS = effects.Judge, effects.Weigh, effects.Undo, effects.CutOut
+_SELECTION_EFFECTS = effects.Judge, effects.Weigh, effects.Undo, effects.CutOut, effects.LookForFlaws
 _QUESTIONS = places.Questions, places.Proposals
 
 

@@ -28,8 +28,8 @@ _BY_KIND: dict[Kind, tuple[str, str, str]] = {
     ),
     "missing": (
         "Green is in your cut-out already. Look at what is clear.",
-        "Some of it is clear",
-        "None of it is clear",
+        "A part is left out",
+        "Nothing is left out here",
     ),
     "extra": (
         "Look inside the pink line. The chequered part is left out.",

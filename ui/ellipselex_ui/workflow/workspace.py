@@ -11,6 +11,7 @@ import msgspec
 from ellipselex.arrays import Mask
 from ellipselex.error_estimates import ErrorEstimates
 from ellipselex.error_model import ErrorModel
+from ellipselex.review.examples import Examples
 from ellipselex.selection import Selection
 from ellipselex.store import SavedObject, Store
 from ellipselex_ui.profiles import Profile
@@ -138,6 +139,10 @@ class Workspace:
         self.image.refresh()
         self.upcoming = None
 
+    @property
+    def examples(self) -> Examples | None:
+        return self._learned.examples if self.options.proposes else None
+
     def guesses(self, cutout: Cutout) -> dict[str, float]:
         """The models' chance of each label for an object, as far as they can judge it."""
         return self.proposals.guesses(cutout.patch, self.output.labels) if self.options.proposes else {}
@@ -158,7 +163,7 @@ class Workspace:
         self, errors: ErrorModel, replaces: SavedObject | None = None, *, fixing: Mask | None = None
     ) -> Selection:
         image, taken = self.image, self.image.taken(but=replaces)
-        examples, wait = self._learned.examples if self.options.proposes else None, not image.models.pending
+        examples, wait = self.examples, not image.models.pending
         return self.options.begin(image.scene, errors=errors, fixing=fixing, taken=taken, examples=examples, wait=wait)
 
     @property
@@ -190,6 +195,11 @@ class Workspace:
         selection = self.current_selection
         selection.pose(selection.decoder.ask(selection.error_model.for_asking(len(selection.answers))))
         self._lookahead = None
+
+    @property
+    def has_question(self) -> bool:
+        """Whether `lookahead` is ready."""
+        return bool(self._lookahead and self._lookahead.selection is self.selection)
 
     @property
     def lookahead(self) -> Lookahead:

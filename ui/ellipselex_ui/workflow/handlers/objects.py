@@ -24,14 +24,15 @@ def save(effect: effects.Save, state: State, workspace: Workspace) -> Next:
         workspace.report(f"saved the finished mask before closing: {saved.mask_path}")
     # Only now is the error rate learned: answers about an object that was given up say little about it.
     errors = state.errors.after_selection(selection.error_model, scanning=workspace.scanning)
-    news = f"Saved as object {saved.number}, “{saved.label}”."
+    is_cutout = workspace.options.task == "cutout"
+    news = "Your cut-out is saved." if is_cutout else f"Saved as object {saved.number}, “{saved.label}”."
     labelled_id = None if attempt.replaces or workspace.options.fixed_label else saved.id
     state = replace(state, attempt=None, errors=errors, last_label=saved.label, labelled_id=labelled_id, news=news)
     if not attempt.replaces:
         state = with_found_object(state, workspace, saved)
     if use := workspace.options.use:
         return Transition(state, (effects.UseObject(saved.id, use),))
-    return go(state, places.UseCutout(saved.id)) if workspace.options.task == "cutout" else Transition(state)
+    return go(state, places.UseCutout(saved.id)) if is_cutout else Transition(state)
 
 
 @perform.register

@@ -48,6 +48,12 @@ def work_on(state: State, workspace: Workspace, attempt: Attempt, selection: Sel
 
 
 @perform.register
+def look_for_flaws(effect: effects.LookForFlaws, state: State, workspace: Workspace) -> Next:
+    _ = state.attempt and workspace.lookahead
+    return Transition(state)
+
+
+@perform.register
 def weigh(effect: effects.Weigh, state: State, workspace: Workspace) -> Next:
     """Answer the question, and go to the next one, to the cut-out, or to a way out."""
     before, selection = workspace.current_selection, workspace.lookahead.after(effect.answer)
@@ -85,7 +91,7 @@ def cut_out(effect: effects.CutOut, state: State, workspace: Workspace) -> Next:
         return go(state, places.CutoutReview())
     if state.current_attempt.replaces or workspace.options.fixed_label:
         return labelling.save_unasked(state, workspace)
-    if label := labelling.sure_label(state.guesses, state, workspace):
+    if label := state.current_attempt.offered_label:
         return transitions.save(state, workspace, label)
     return go(state, places.LabelList(has_declined=False))
 
@@ -143,7 +149,7 @@ def resume(effect: effects.Resume, state: State, workspace: Workspace) -> Next:
 
 def _replay(workspace: Workspace, log: Log) -> Selection:
     try:
-        return workspace.options.resume(workspace.image.scene, log)
+        return workspace.options.resume(workspace.image.scene, log, workspace.examples)
     except EllipselexError:
         raise
     except Exception as error:  # or the same log would stop every later run too

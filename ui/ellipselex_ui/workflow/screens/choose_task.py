@@ -4,7 +4,7 @@ from ellipselex_ui.workflow import effects, places
 from ellipselex_ui.workflow.menu import Menu, Option
 from ellipselex_ui.workflow.screen import Stage
 from ellipselex_ui.workflow.state import State
-from ellipselex_ui.workflow.transitions import go
+from ellipselex_ui.workflow.transitions import Next, go
 from ellipselex_ui.workflow.view import screen_of
 from ellipselex_ui.workflow.workspace import Workspace
 
@@ -12,7 +12,10 @@ _NAMES = {"cutout": "Cut things out", "label": "Label pictures"}
 
 
 @screen_of(places.ChooseTask)
-def choose_task(place: places.ChooseTask, state: State, workspace: Workspace) -> Menu:
+def choose_task(place: places.ChooseTask, state: State, workspace: Workspace) -> Menu | Next:
+    run = workspace.options
+    if run.task == "cutout" or run.label or run.labels:  # the command has said
+        return go(state, places.OfferPractice())
     options = [
         Option(task, name, go(state, places.OfferPractice(), effects.ChangeSettings("work", {"task": task})))
         for task, name in _NAMES.items()

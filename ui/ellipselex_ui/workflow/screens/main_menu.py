@@ -32,9 +32,7 @@ def main_menu(place: places.MainMenu, state: State, workspace: Workspace) -> Men
         select = Option(
             "select", "Select it", back_to_work(state, effects.Begin()), 0.5, question="Is anything missing?"
         )
-        done = Option(
-            "done", "Nothing is missing", finished, 0.35, stake=Stake.SURE, question="Is everything labelled?"
-        )
+        done = Option("done", "Nothing is missing", finished, 0.35, stake=Stake.SURE, question="Finish this picture?")
         leading = [
             select,
             done,
@@ -74,8 +72,8 @@ def _ways_to_begin(state: State, workspace: Workspace) -> list[Option]:
         select = Option("select", "Another object", begin, 0.45, question="Select another object here?")
     else:
         select = Option("select", "Select an object", begin, 0.55, question="Ready to select an object?")
-    if workspace.options.task != "label":
-        return [select]
+    if workspace.options.task == "cutout":
+        return [dataclasses.replace(select, question=f"Cut {'something else' if image.objects else 'something'} out?")]
     then = back_to_work(replace(state, labelling=Labelling(), labels_all=True, news=""))
     label_all = Option("label-all", "Label everything", then, 0.55, question="Label everything in this picture?")
     is_preferred = workspace.options.labels_all_at_first if state.labels_all is None else state.labels_all

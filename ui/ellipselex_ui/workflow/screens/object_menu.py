@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from ellipselex.coco.documents import DEFAULT_LABEL
 from ellipselex.store import SavedObject
 from ellipselex_ui.workflow import effects, places
 from ellipselex_ui.workflow.changing import changes
@@ -51,4 +52,4 @@ def confirm_removing(place: places.ConfirmRemoving, state: State, workspace: Wor
 
 
 def _name(saved: SavedObject) -> str:
-    return f"object {saved.number}, “{saved.label}”"
+    return f"cut-out {saved.number}" if saved.label == DEFAULT_LABEL else f"object {saved.number}, “{saved.label}”"

@@ -12,7 +12,7 @@ from ellipselex_ui.workflow.asking import AskingView
 from ellipselex_ui.workflow.engine import Transition
 from ellipselex_ui.workflow.screen import Cutout, CutoutPicture, Pick, Screen, Stage, SwitchInput, Words
 from ellipselex_ui.workflow.state import State
-from ellipselex_ui.workflow.transitions import Next, go
+from ellipselex_ui.workflow.transitions import Next, go, with_attempt
 from ellipselex_ui.workflow.view import View, screen_of
 from ellipselex_ui.workflow.workspace import Workspace
 
@@ -32,6 +32,8 @@ def questions(place: places.Questions, state: State, workspace: Workspace) -> Vi
         is_first_of_cutout = selection.settings.task == "cutout" and not selection.answers
         if is_first_of_cutout or selection.question.kind == "match":
             return go(state, places.WaitingForModels())
+    if selection.stage == "fix" and not (selection.answers or workspace.has_question):
+        return go(state, place, effects.LookForFlaws())
     if isinstance(picture := workspace.lookahead.picture, CutoutPicture):
         return OfferView(picture, state, workspace)
     said = words.of_question(selection.question, sweep=bool(workspace.lookahead.items))
@@ -59,16 +61,37 @@ class QuestionView(AskingView):
 
 
 class OfferView(QuestionView):
-    """Asks "Is this your object?". If a yes would save it, it gets its final edges while the person looks."""
+    """Asks "Is this your object?". The cut-out gets its final edges while the person looks at it."""
 
     def __init__(self, picture: CutoutPicture, state: State, workspace: Workspace) -> None:
-        super().__init__(_words_of_offer(picture, state, workspace), workspace)
+        self._label = None  # that a yes would save it with, if that is a guess
+        if not (workspace.is_at_part or state.current_attempt.replaces or workspace.options.fixed_label):
+            self._label = labelling.sure_label(workspace.guesses(picture.cutout), state, workspace)
+        super().__init__(self._words(state, workspace), workspace)
         self._picture, self._cutouts = picture, workspace.cutouts
         self._may_finish = not workspace.is_at_part
         self._accepted: Selection | None = None  # the selection after a yes, until its finished cut-out is on show
 
+    def _words(self, state: State, workspace: Workspace) -> Words:
+        lookahead, yes = workspace.lookahead, "That is it"
+        if workspace.is_at_part:
+            hint = "Only this part is shown. The whole cut-out comes next."
+        elif not lookahead.after(Answer(True)).accepted:
+            hint = "A small flaw can be fixed afterwards."
+        elif self._label:
+            hint, yes = "You can rename it or fix a flaw afterwards.", f"Save as “{self._label}”"
+        elif state.current_attempt.replaces or workspace.options.fixed_label:
+            hint, yes = "Yes saves it. A small flaw can be fixed afterwards.", "Save it"
+        else:
+            hint = "Its label comes next. A small flaw can be fixed afterwards."
+        heading = "Once more, to be sure: is this it?" if lookahead.repeats_a_yes else lookahead.selection.question.text
+        return Words(heading, hint, yes, "Something else, or far off")
+
     def show(self, state: State, screen: Screen) -> Screen:
         return replace(super().show(state, screen), picture=self._picture, so_far=None)
+
+    def press(self, state: State, workspace: Workspace, press: SwitchInput, decision: Decision | None) -> Next:
+        return super().press(with_attempt(state, offered_label=self._label), workspace, press, decision)
 
     def next_chore(self) -> Callable[[], None] | None:
         if self._accepted and (cutout := self._cutouts.finished(self._accepted)):
@@ -76,25 +99,13 @@ class OfferView(QuestionView):
         return super().next_chore() or (self._begin_finishing if self._may_finish else None)
 
     def _begin_finishing(self) -> None:
-        self._may_finish, after_yes = False, self._lookahead.after(Answer(True))
-        if after_yes.accepted:
-            self._accepted = after_yes
-            self._cutouts.begin(after_yes)
+        """If it takes a second yes, the work done for that one is found again, as it is kept by the mask."""
+        self._may_finish, selection = False, self._lookahead.after(Answer(True))
+        if not selection.accepted and selection.question == self._picture.question:
+            (selection := selection.fork()).answer(True)
+        if selection.accepted:
+            self._accepted = selection
+            self._cutouts.begin(selection)
 
     def _show_finished(self, cutout: Cutout) -> None:
         self._picture, self._accepted = replace(self._picture, cutout=cutout), None
-
-
-def _words_of_offer(picture: CutoutPicture, state: State, workspace: Workspace) -> Words:
-    attempt, selection = state.current_attempt, workspace.current_selection
-    if workspace.is_at_part:
-        hint, yes = "Only this part is shown. The whole cut-out comes next.", "That is it"
-    elif attempt.replaces or workspace.options.fixed_label:
-        hint, yes = "Yes saves it. A small flaw can be fixed afterwards.", "Save it"
-    elif label := labelling.sure_label(workspace.guesses(picture.cutout), state, workspace):
-        hint, yes = f"Yes saves it as “{label}”. You can rename it or fix a flaw afterwards.", f"Save as “{label}”"
-    else:
-        hint, yes = "Its label comes next. A small flaw can be fixed afterwards.", "That is it"
-    if workspace.lookahead.repeats_a_yes:
-        hint = f"Once more, to be sure. {hint}"
-    return Words(selection.question.text, hint, yes, "Something else, or far off")
