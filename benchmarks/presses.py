@@ -2,9 +2,10 @@
 
     python benchmarks/presses.py DATA --task cutout|label|pick [--wrong 0.1] [--images 20] [--one-switch]
 
-`cutout` wants each picture's one given mask, and is counted from opening that picture to its saved cut-out. `pick` wants up to
-three random objects of each picture with their labels, and `label` every one; both are counted from launch to quit.
-An object is found if it is saved with the right label and an F1 of 0.5. The last line is JSON.
+`cutout` wants each picture's one given mask, and is counted from opening that picture to its saved cut-out.
+`pick` wants up to three random objects of each picture with their labels, and `label` every one. Both are counted
+from opening the folder to quitting. An object is found if it is saved with the right label and an F1 of 0.5.
+The last line is JSON.
 """
 
 import argparse

@@ -98,7 +98,8 @@ def test_a_mouse_button_is_bound_as_the_only_switch_and_then_works_a_scan(launch
     assert kept == {"device": "mouse", "yes": ["right"], "scheme": "scan", "scan": 2.5}
     time.sleep(READING)
     app.xdotool("click", "3")
-    app.shows("most of your object")
+    app.shows("Practise first")
+    assert tomllib.loads((profiles / "Zoë.toml").read_text("utf-8"))["work"]["task"] == "cutout"
 
 
 def test_offline_the_bare_command_binds_keys_opens_a_sample_and_saves_with_grabcut(launch, tmp_path, home):
@@ -107,7 +108,7 @@ def test_offline_the_bare_command_binds_keys_opens_a_sample_and_saves_with_grabc
     for key, then in zip("aabbb", ("once more", "NO switch", "once more", "third", "cut things out"), strict=True):
         app.key(key)
         app.shows(then)
-    for key in "b", "a", "a", "b", "s", "s":
+    for key in "b", "b", "a", "a", "b", "s", "s":
         app.press(key)
     app.key("Escape")
     status, lines = app.ended()

@@ -128,7 +128,7 @@ class Menu(View):
         if chosen is not None:
             return take(_after_learning(state, answers, ids[chosen]), self.options[chosen])
         belief = dict(zip(ids, search.weights.tolist(), strict=True))
-        said_no = answer is not None and answer.chance_yes < 0.5
+        said_no = answer == Answer(False)  # a classifier's doubtful no refuses nothing
         refused = {*progress.refused, *(ids[index] for index in about if said_no)}
         still_refused = () if len(refused) == len(ids) else tuple(sorted(refused))
         progress = MenuProgress(belief, ids[favoured[0]] if len(favoured) == 1 else None, still_refused, answers)
