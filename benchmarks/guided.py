@@ -1,9 +1,12 @@
 """The guided method's quality: python benchmarks/guided.py DATA PART... [--cache FOLDER] [--out FOLDER]
 
-DATA holds the folders coco-val, bsds and berkeley. All the people are simulated.
+DATA holds the folders coco-val, bsds, berkeley and fine. All the people are simulated.
 """
 
 import argparse
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import cv2
@@ -12,6 +15,8 @@ import numpy as np
 import ellipselex
 import ellipselex_simulate as lab
 from ellipselex.geometry import Patch
+from ellipselex.masks import as_mask
+from ellipselex.metrics import f1
 from ellipselex_simulate.seeds import generator
 
 COUNTS = (10, 20, 30)
@@ -19,6 +24,53 @@ NOISES = (0, 0.05, 0.1)
 LEXICONS = ("ellipse-low", "ellipse-high")
 FLAWLESS = lab.grid(["guided"], channels=[0])
 REALISTIC = lab.grid(["guided"], people=["imprecise"], channels=[0.1], told=["nothing"])
+
+MOST_ANSWERS = 80
+PASSABLE, REFUSALS = 0.5, 2  # the F1 that a person settles for, after refusing the right object on so many occasions
+
+
+@dataclass
+class Player:
+    """An imprecise person who answers until each mask is accepted. The decoder is never told their error rate."""
+
+    wrong: float
+    carries: bool = True  # whether what is learned of the rate passes from one object to the next
+    errors: ellipselex.ErrorModel | None = None
+    rows: list[dict[str, float]] = field(default_factory=list)
+
+    def select(self, scene: ellipselex.Scene, truth: np.ndarray, task: str, taken: list[np.ndarray]) -> np.ndarray:
+        person = lab.ImprecisePerson(Patch.of(truth), generator("person", len(self.rows)), task=task)
+        flips = generator("channel", len(self.rows)).random(MOST_ANSWERS) < self.wrong
+        selection = scene.select(task=task, error_rate=self.errors if self.carries else None, taken=taken)
+        refusals, was_offer, done, bars, began = 0, False, None, [], time.process_time()
+        for count, flip in enumerate(flips, 1):
+            question = selection.question
+            meant, is_offer = person.answer(question), question.kind == "match"
+            if is_offer and not meant and f1(question.area, truth) >= PASSABLE:
+                meant = refusals >= REFUSALS
+                refusals += not was_offer
+            was_offer = is_offer
+            bars.append(selection.progress)
+            selection.answer(meant != flip)
+            if selection.done and not done:
+                done = count, f1(selection.mask(), truth)
+            if selection.accepted:
+                break
+        score, self.errors = f1(selection.mask(), truth), selection.error_model
+        row = dict(zip(("answers until done", "F1 then"), done or (count, score), strict=True))
+        row |= {"until accepted": count, "F1": score, "accepted": selection.accepted}
+        row["by a wrong press"] = selection.accepted and not meant
+        row["of another object"] = selection.accepted and score < PASSABLE
+        row["progress off by"] = np.abs(bars - np.arange(count) / count).mean()
+        self.rows.append(row | {"ms an answer": 1000 * (time.process_time() - began) / count})
+        return selection.mask()
+
+    def report(self, name: str) -> None:
+        counts = [row["until accepted"] for row in self.rows]
+        print(f"{name}, {len(counts)} objects, {self.wrong:.0%} wrong, learned {'on' if self.carries else 'afresh'}:")
+        print("  ", "; ".join(f"{key} {np.mean([row[key] for row in self.rows]):.3g}" for key in self.rows[0]))
+        interval = 1.96 * np.std(counts) / np.sqrt(len(counts))
+        print(f"   until accepted: ± {interval:.1f}, median {np.median(counts):g}", flush=True)
 
 
 class Bench:
@@ -39,6 +91,47 @@ class Bench:
                 print("  ", "; ".join(f"{column} {summary.mean(column)}" for column in columns))
                 print("  ", ", ".join(f"{kind} {share:.1%}" for kind, share in summary.kinds().items()), flush=True)
         return results
+
+    def play(self, name: str, pictures: Iterable[tuple[Path, list]], task: str, *players: Player, **models) -> None:
+        for source, truths in pictures:
+            scene = ellipselex.Scene(source, models=ellipselex.Models(cache_dir=self.cache, required=True, **models))
+            for player in players:
+                taken = []
+                for truth in truths:
+                    working = as_mask(truth, "the object", scene.shape, scene.full_shape)
+                    taken.append(player.select(scene, working, task, taken))
+        for player in players:
+            player.report(name)
+
+    def subjects(self, *folders: str) -> Iterator[tuple[Path, list]]:
+        """Each picture with its one given mask."""
+        for folder in folders:
+            masks = {path.stem: path for path in (self.data / folder / "masks").iterdir()}
+            for path in sorted((self.data / folder / "images").iterdir()):
+                yield path, [cv2.imread(str(masks[path.stem]), cv2.IMREAD_GRAYSCALE) > 127]
+
+    def picks(self, count: int) -> Iterator[tuple[Path, list]]:
+        """The first pictures of COCO, each with up to three of its objects."""
+        for image in sorted(self.coco.images, key=lambda image: image.source.name)[:count]:
+            drawn = generator("picks", 0, image.id).permutation(len(image.targets))[:3]
+            yield image.source, [image.targets[index].patch().mask() for index in drawn]
+
+    def cutouts(self) -> None:
+        """Answers until a main subject is done, and until it is accepted."""
+        for folders in (["berkeley"], ["fine/alphamatting", "fine/carvana", "fine/p3m"]):
+            players = Player(0), Player(0, carries=False), Player(0.1), Player(0.1, carries=False)
+            self.play(" ".join(folders), self.subjects(*folders), "cutout", *players)
+
+    def cutouts_with_no_detector(self) -> None:
+        self.play("berkeley", self.subjects("berkeley"), "cutout", Player(0), detector=None)
+
+    def picking(self) -> None:
+        self.play("coco-val", self.picks(50), "label", Player(0), Player(0.1))
+
+    def intent(self) -> None:
+        """What is accepted for someone who gets a quarter of their presses wrong."""
+        self.play("berkeley", self.subjects("berkeley"), "cutout", Player(0.25))
+        self.play("coco-val", self.picks(40), "label", Player(0.25))
 
     def main(self) -> None:
         """The table on COCO, and stopping by itself beside a fixed count."""
@@ -115,6 +208,7 @@ def with_neighbour(truth: np.ndarray, masks: list[np.ndarray]) -> np.ndarray | N
 
 if __name__ == "__main__":
     parts = ["main", "regions", "berkeley", "learning", "no_detector", "no_models", "lexicons_with_sam", "mending"]
+    parts += ["cutouts", "cutouts_with_no_detector", "picking", "intent"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="+", choices=parts)

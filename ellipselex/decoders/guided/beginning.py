@@ -20,6 +20,7 @@ from ellipselex.models.inference import detections
 _CATCH_ALL = {"sam and detector": 0.1, "sam": 0.35, "regions": 0.75}  # its share of the prior
 _CATCH_ALL_FOR_SUBJECTS = 0.5  # of that share, as a prominent subject is seldom missed
 _NOT_A_SUBJECT = 0.1  # the share of cut-outs that are of any object
+_LEAST_UNDETECTED, _SCORE_POWER, _CATCH_ALL_POWER = 0.08, 0.3, 0.3
 _OTHER_OBJECTS, _MOST_RESEMBLING = 0.5, 0.75  # against those like the examples; the largest share of the latter
 # What is left of the prior of an object that is already selected, of a part of one or a union with one, of a box
 # on one, and of anything outside `Setup.within`.
@@ -28,17 +29,21 @@ _TAKEN, _ON_TAKEN, _BOX_ON_TAKEN, _OUTSIDE = 0.02, 0.05, 0.2, 0.02
 
 def first_belief(setup: Setup, rng: np.random.Generator) -> Belief:
     scene, for_subjects = setup.scene, setup.task == "cutout" and setup.within is None
-    found = candidates(scene, with_models=setup.refine == "sam")
-    outlines, prior = _subjects(setup, found) if for_subjects else (found.outlines, candidate_prior(found))
-    proposed, their_prior = proposed_regions(scene) if setup.proposing else ([], np.zeros(0))
-    own = 1 - their_prior.sum()
-    catch_all = own * _CATCH_ALL[found.generators] * (_CATCH_ALL_FOR_SUBJECTS if for_subjects else 1)
-    outlines, prior = outlines + proposed, np.append((own - catch_all) * prior, their_prior)
-    scores = np.pad(found.detection_scores, (0, len(outlines) - len(found.outlines)))
     taken = [Outline(Patch.of(mask)) for mask in setup.taken if mask.any()]
     within = None if setup.within is None else Patch.of(setup.within)
+    found = candidates(scene, with_models=setup.refine == "sam")
+    if for_subjects:
+        outlines, prior = _subjects(setup, found)
+        catch_all = _CATCH_ALL[found.generators] * _CATCH_ALL_FOR_SUBJECTS
+        prior = prior * (1 - catch_all)
+    else:
+        outlines, (prior, catch_all) = found.outlines, _objects(found, taken if within is None else [])
+    proposed, their_prior = proposed_regions(scene) if setup.proposing else ([], np.zeros(0))
+    own = 1 - their_prior.sum()
+    outlines, prior = outlines + proposed, np.append(own * prior, their_prior)
+    scores = np.pad(found.detection_scores, (0, len(outlines) - len(found.outlines)))
     prior = prior * _plausibility(outlines, scores, taken, within)
-    boxes = BoxParticles.begin(_places(setup, for_subjects=for_subjects), catch_all, rng, _hints(taken, within))
+    boxes = BoxParticles.begin(_places(setup, for_subjects=for_subjects), own * catch_all, rng, _hints(taken, within))
     total = prior.sum() + np.exp(boxes.log_weights).sum()
     resembling, counts = _resembling(setup)
     counts = counts * _plausibility(resembling, np.zeros(len(counts)), taken, within)
@@ -46,6 +51,19 @@ def first_belief(setup: Setup, rng: np.random.Generator) -> Belief:
     prior = np.append(prior * (1 - share) / total, share * counts / (counts.sum() or 1))
     # All of it adds up to 1, which is the scale on which masks that are found later get their prior.
     return Belief(Hypotheses.begin(outlines + resembling, np.log(prior)), boxes.scaled((1 - share) / total))
+
+
+def _objects(found: Candidates, taken: list[Outline]) -> tuple[Array, float]:
+    """The prior of each candidate as an object to label, and the catch-all's.
+
+    Someone who has selected only what the detector knows is unlikely to want a patch of sky next.
+    """
+    scores, catch_all, count = found.detection_scores, _CATCH_ALL[found.generators], len(found.outlines)
+    same = Stack([*found.outlines, *taken]).f1(count, least=0.7)[:, :count] > 0.7 if taken else np.zeros((0, count))
+    detected = (same * scores).max(axis=1, initial=0).sum()
+    undetected = max(1 - detected / (len(taken) + 0.5), _LEAST_UNDETECTED)
+    prior = (1 - catch_all) * candidate_prior(found) * (undetected + (1 - undetected) * scores**_SCORE_POWER)
+    return prior, catch_all * undetected**_CATCH_ALL_POWER
 
 
 def _subjects(setup: Setup, found: Candidates) -> tuple[list[Outline], Array]:

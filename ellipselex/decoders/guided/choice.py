@@ -35,14 +35,14 @@ _WHICH = 0.8  # the part of it that has to be about which object is meant
 _RELEVANCE = 0.5  # for parting objects that differ much, over those that differ little
 _CLOSE_CALL = 0.35  # against the chance that the person has to squint
 _SAME_KIND = 1.07  # for the kind of question that the person has just read
-_WHOLE_OBJECTS = 1.12  # for "Is your object one of these?", which is the easiest to read
+_WHOLE_OBJECTS = 1.25  # for "Is your object one of these?", which is the easiest to read
 _ASKED, _UNANSWERED = 0.86, 0.35  # for each time that much the same was asked before, or got a "can't tell"
 
 _LEVELS = np.array(
     [0.01, 0.04, 0.1, 0.18, 0.26, 0.33, 0.39, 0.44, 0.48, 0.52, 0.56, 0.61, 0.67, 0.74, 0.82, 0.9, 0.96, 0.99]
 )
 _DOTS_TRIED, _DOTS_SCORED = 500, 48
-_MOST_OBJECTS = 3  # in one question
+_MOST_OBJECTS = 4  # in one question
 # While the middle nine tenths of the draws lie along more sections than this, the view is a thin strip.
 _READABLE_SECTIONS = 2.5
 
@@ -157,7 +157,7 @@ def _dots(sample: Sample, shape: Shape, rng: np.random.Generator) -> Iterator[_O
 
 
 def _groups(sample: Sample) -> Iterator[_Options]:
-    """Each two or three of the rival objects."""
+    """Each two to four of the rival objects."""
     found = rivals(sample)
     groups = [group for size in range(2, _MOST_OBJECTS + 1) for group in combinations(range(len(found)), size)]
     if not groups:

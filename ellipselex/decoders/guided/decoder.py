@@ -1,6 +1,6 @@
 """The guided method: it finds candidate objects first, and asks only about those."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import ClassVar, Self
 
@@ -66,7 +66,8 @@ class GuidedDecoder(Decoder):
         if not (is_verdict and reply.is_yes):  # after a yes the mask stays, so nothing new is needed
             growth, belief = growth.step(sample, rng)
             sample = sample if belief is answered else Sample(belief, rng)
-        stopping = self.stopping if reply.is_shrug else self.stopping.after(sample.expected_f1)
+        stopping = replace(self.stopping, done=True) if self.accepted else self.stopping
+        stopping = stopping if reply.is_shrug else stopping.after(sample.expected_f1)
         accepted = (self.accepted or self.accepted_earlier) and not (is_verdict and reply.is_no)
         explained = self.sample.explaining(answered)
         return GuidedDecoder(self.setup, growth, sample, stopping, question, explained, accepted)
@@ -125,13 +126,11 @@ class GuidedDecoder(Decoder):
             return False
         return self._may_offer and self._prospect.chance >= needed
 
-    @cached_property
+    @property
     def _approved(self) -> Match | None:
-        """The offer that has just had a yes, unless that was most likely a slip."""
+        """The offer that has just had a yes, if any."""
         last = self._replies[-1] if self._replies else None
-        if last and last.is_yes and isinstance(last.probe, Match):
-            return last.probe if self.sample.belief.prospect(last.probe).chance >= break_even(0) else None
-        return None
+        return last.probe if last and last.is_yes and isinstance(last.probe, Match) else None
 
     @cached_property
     def _result(self) -> Patch:

@@ -47,7 +47,7 @@ def _voted(sample: Sample, lead: int) -> Patch:
     """The vote, pixel by pixel, of the leading hypothesis and those like it. Rival objects have no say."""
     weights = sample.belief.weights[sample.indices] * (sample.outline_f1[lead] > _KIN)
     voters = np.flatnonzero(weights).tolist()
-    boxes = np.array([sample.outlines[index].patch.box for index in voters])
+    boxes = np.array([sample.outlines[index].box for index in voters])
     corner = boxes[:, :2].min(axis=0)
     votes = np.zeros(boxes[:, 2:].max(axis=0) - corner, dtype=np.float32)
     for index, box in zip(voters, boxes - np.tile(corner, 2), strict=True):

@@ -10,11 +10,13 @@ from ellipselex.decoders.guided.outlines import Outline, f1_with
 from ellipselex.decoders.guided.probes import Reply
 
 # The doubt with which a mask may be saved, by the person's error rate. Mending a mistake costs more the more they err.
-_RATES, _DOUBTS = (0.06, 0.1, 0.16, 0.2), (0.06, 0.025, 0.006, 0.003)
+_RATES, _DOUBTS = (0.06, 0.125, 0.2), (0.06, 0.04, 0.002)
+_USUAL_RATE = 0.08
 _RECENT = 8  # answers that the error rate is read from
 # The chance of a yes from which an offer saves more presses than another question does: one that can only polish the
 # outline, and one that halves the rival objects.
-_BREAK_EVEN = 0.3, 0.4
+_BREAK_EVEN = 0.3, 0.36
+_LIKELY_SLIP = 0.4
 _SAME_OBJECT, _SAME_MASK = 0.7, 0.96  # F1
 _AFTER_A_NO, _AFTER_SAVING = 2, 6  # other answers, before the same object is offered again
 _PATIENCE = 7  # other answers that leave a refused mask as it was, after which the no is taken for a slip
@@ -25,26 +27,27 @@ class Verdicts(NamedTuple):
 
     since_object: float  # other answers since it was last offered in any form, or infinity
     since_refusal: float  # other answers since this very mask was refused, or infinity
+    refusals: int  # noes to it in any form, less yeses
 
     @classmethod
     def on(cls, mask: Outline, replies: Sequence[Reply]) -> "Verdicts":
-        since, since_object, since_refusal, balance = 0, np.inf, np.inf, 0
+        since, since_object, since_refusal, refusals, refusals_of_mask = 0, np.inf, np.inf, 0, 0
         for reply in reversed(replies):
             f1 = f1_with(mask, [reply.probe.shown])[0] if isinstance(reply.probe, Match) else 0
             if f1 <= _SAME_OBJECT:
                 since += not reply.is_shrug
                 continue
-            since_object = min(since_object, since)
+            since_object, refusals = min(since_object, since), refusals + reply.is_no - reply.is_yes
             if f1 > _SAME_MASK:
-                balance += 1 if reply.is_yes else -1
-                since_refusal = since_refusal if reply.is_yes else min(since_refusal, since)
-        return cls(since_object, since_refusal if balance <= 0 else np.inf)
+                refusals_of_mask += reply.is_no - reply.is_yes
+                since_refusal = min(since_refusal, since) if reply.is_no else since_refusal
+        return cls(since_object, since_refusal if refusals_of_mask >= 0 else np.inf, refusals)
 
     def allow_offer(self, chance: float, *, was_accepted: bool) -> bool:
         """Whether the mask may be offered now. `chance` is that of a yes, which after a refusal is that of a slip."""
-        if self.since_object < (_AFTER_SAVING if was_accepted else _AFTER_A_NO):
+        if self.since_object < (_AFTER_SAVING if was_accepted else max(_AFTER_A_NO, min(self.refusals, _PATIENCE))):
             return False
-        return self.since_refusal >= _PATIENCE or chance >= _BREAK_EVEN[1]
+        return self.since_refusal >= _PATIENCE or chance >= _LIKELY_SLIP
 
 
 def break_even(sorting: float) -> float:
@@ -55,7 +58,7 @@ def break_even(sorting: float) -> float:
 def error_rate(replies: Sequence[Reply]) -> float:
     """The share of wrong answers that the latest replies were weighed with."""
     rates = [reply.error_rate for reply in replies if not reply.is_shrug][-_RECENT:]
-    return float(np.mean(rates)) if rates else _RATES[1]
+    return float(np.mean(rates)) if rates else _USUAL_RATE
 
 
 def allowed_doubt(rate: float) -> float:

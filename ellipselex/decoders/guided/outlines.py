@@ -1,7 +1,6 @@
 """Masks summarised so that hundreds can be compared, or asked a question, in one array operation."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
@@ -20,17 +19,26 @@ _QUANTILES = np.array([0.3, 0.5, 0.7])
 BOX, MIDDLE, SPREAD, AREA = slice(0, 4), slice(4, 6), slice(6, 8), 8
 
 
-@dataclass(frozen=True, eq=False)
 class Outline:
-    """A mask that is not empty, with a coarse grid and some sample points that stand for it."""
+    """A mask that is not empty, with a coarse grid and some sample points that stand for it.
 
-    patch: Patch
+    It keeps its pixels as bits, since the candidates of one picture would otherwise take 100 MB.
+    """
+
+    def __init__(self, patch: Patch) -> None:
+        self.box, self._shape = patch.box, patch.shape
+        self._bits = np.packbits(patch.pixels, axis=1)
+
+    @property
+    def patch(self) -> Patch:
+        pixels = np.unpackbits(self._bits, axis=1, count=self.box[3] - self.box[1])
+        return Patch(self.box, pixels.view(bool), self._shape)
 
     @cached_property
     def grid(self) -> Array:
         """Whether the mask covers the centre of each cell, inside a frame of empty cells."""
         framed = np.zeros((_GRID + 2, _GRID + 2), dtype=np.uint8)
-        pixels = np.ascontiguousarray(self.patch.pixels).view(np.uint8)
+        pixels = self.patch.pixels.view(np.uint8)
         framed[1:-1, 1:-1] = cv2.resize(pixels, (_GRID, _GRID), interpolation=cv2.INTER_NEAREST_EXACT)
         if np.count_nonzero(framed) < _SAMPLES:  # a thin shape slips between the centres
             framed[1:-1, 1:-1] = cv2.resize(pixels.astype(np.float32), (_GRID, _GRID), interpolation=cv2.INTER_AREA) > 0
@@ -41,7 +49,7 @@ class Outline:
         """Points (y, x) spread evenly over the mask."""
         cells = np.flatnonzero(self.grid[1:-1, 1:-1])
         chosen = cells[(_SAMPLE_RANKS * cells.size).astype(int)]
-        y0, x0, y1, x1 = self.patch.box
+        y0, x0, y1, x1 = self.box
         points = np.empty((_SAMPLES, 2), dtype=np.float32)
         points[:, 0] = y0 + (chosen // _GRID + 0.5) * ((y1 - y0) / _GRID)
         points[:, 1] = x0 + (chosen % _GRID + 0.5) * ((x1 - x0) / _GRID)
@@ -50,7 +58,7 @@ class Outline:
     @cached_property
     def measurements(self) -> Array:
         """The box, the median (y, x), the length on each axis of an even bar as dense in the middle, the area."""
-        box, samples = self.patch.box, self.samples
+        box, samples = self.box, self.samples
         low, middle, high = np.sort(samples, axis=0)[(_QUANTILES * _SAMPLES).astype(int)].tolist()
         spread = [max((high[axis] - low[axis]) / 0.4, 1) for axis in (0, 1)]
         return np.array([*box, *middle, *spread, np.count_nonzero(self.patch.pixels)], dtype=np.float32)
@@ -62,7 +70,7 @@ def measured(outlines: Sequence[Outline]) -> Array:
 
 def together(outlines: Sequence[Outline]) -> Patch:
     """The union of one or more outlines."""
-    boxes = np.array([outline.patch.box for outline in outlines])
+    boxes = np.array([outline.box for outline in outlines])
     corner = boxes[:, :2].min(axis=0)
     union = np.zeros(boxes[:, 2:].max(axis=0) - corner, dtype=bool)
     for outline, box in zip(outlines, boxes - np.tile(corner, 2), strict=True):

@@ -7,7 +7,7 @@ from ellipselex.decoders.guided.outlines import AREA, Outline, together
 from ellipselex.masks import outline_length
 
 _MOST_RIVALS = 6
-_LEAST_SHARE, _LEAST_TOTAL = 0.05, 0.6  # of the belief, for one rival and for all together
+_LEAST_SHARE, _LEAST_TOTAL = 0.05, 0.5  # of the belief, for one rival and for all together
 _LEAST_SIZE = 0.03  # a rival's side, as a share of the longer side of all that the view must hold
 _MOST_OVERLAP = 0.15  # of the smaller of two rivals
 _READABLE = 4.0  # the longest outline of all rivals, in heights plus widths of the box around them

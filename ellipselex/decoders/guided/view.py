@@ -18,7 +18,7 @@ def view_for(probe: Probe, sample: Sample, last: Box | None) -> Box:
     shape, section = np.array([sample.belief.shape, section_shape(sample.belief.shape)])
     low, high = sample.extent
     if isinstance(probe, Match):
-        low, high = np.reshape(probe.shown.patch.box, (2, 2))
+        low, high = np.reshape(probe.shown.box, (2, 2))
     elif isinstance(probe, Area):
         low, high = np.minimum(low, probe.patch.box[:2]), np.maximum(high, probe.patch.box[2:])
     else:
