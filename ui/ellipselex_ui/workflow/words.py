@@ -51,6 +51,8 @@ _BY_ORDER_STEP = (
 _SWEEPS = {
     "most": "Press once most of your object is clear",
     "any": "Press once any part of your object is clear",
+    "missing": "Press once the part that is left out is clear",
+    "extra": "Press once something else is inside the pink line",
 }
 
 
@@ -67,7 +69,7 @@ def of_question(question: Question, *, sweep: bool = False) -> Words:
     if sweep:
         heading, hint, yes, no = (
             _SWEEPS[question.kind],
-            "The clear area grows. If no step will do, take None.",
+            "The area grows. If no step will do, take None.",
             "",
             "",
         )
