@@ -99,6 +99,7 @@ def pick(frame: Source | int, **settings: Any) -> Picked | None:
     Returns:
         The object, or None if the person left the frame or closed the window.
     """
+    settings = {name: tuple(value) if isinstance(value, list) else value for name, value in settings.items()}
     if not _shared or _shared[0][0] != settings:
         _close_shared()
         _shared.append((settings, Picker(**settings)))
