@@ -2,7 +2,7 @@
 
     python benchmarks/examples.py DATA [--labels NAME ...] [--images N] [--wrong P] [--cache DIR]
 
-The pictures are labelled in turn, and each one's true objects then become examples. With `--labels`, each is a job
+The pictures are labelled in turn, and each saved object becomes an example. With `--labels`, each is a job
 of its own, on the pictures that have it. Objects count from their label's fourth example on, and all answers of the
 reviews are charged to them. Selecting by questions is played for a random few objects of each picture.
 """
@@ -12,7 +12,7 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from review import matched, play
+from review import matched
 
 import ellipselex
 import ellipselex_simulate as lab
@@ -20,6 +20,7 @@ from ellipselex.geometry import Patch
 from ellipselex.metrics import f1
 from ellipselex_simulate.datasets.base import LabelledImage
 from ellipselex_simulate.seeds import generator
+from ellipselex_simulate.simulation.people import ReviewingPerson
 
 MOST_ANSWERS, OFFERED_FROM = 60, 0.6
 
@@ -42,20 +43,32 @@ def job(images: list[LabelledImage], label: str | None, arguments: argparse.Name
         known = [name for name, count in saved.items() if count >= 3]
         counted = [number for number, (_, name) in enumerate(truths) if name in known]
         review = scene.review(known, error_rate=wrong, examples=examples)
-        play(review, truths, wrong, rng)
+        earlier, person = examples.kept, ReviewingPerson(truths)
+        while not review.done:
+            count = len(review.object_patches)
+            review.answer(person.answer(review.question) != (rng.random() < wrong))
+            for patch, name in review.object_patches[count:]:
+                examples.add(scene, patch, name)
+        reviewed = examples.kept
         found, taken = matched(review.object_patches, truths, 0.7), [mask for mask, _ in review.objects]
         total.update(objects=len(counted), found=len(found), f1_after=sum(found.values()))
         total.update(reviewing=len(review.answers), false=len(taken) - len(found))
         drawn = rng.permutation(counted)[: arguments.selected].tolist()
         for number in drawn:
             truth, weight = truths[number][0], len(counted) / len(drawn)
-            others = [patch.mask() for other, (patch, _) in enumerate(truths) if other != number and rng.random() < 0.5]
+            place = rng.random()  # the share of the picture's other objects that were saved before this one
+            before = [other for other in range(len(truths)) if other != number and rng.random() < place]
+            others = [truths[other][0].mask() for other in before]
             cost = weight * selected(scene.select(error_rate=wrong, taken=others), truth, wrong, number)
             total.update(before=cost[0], f1_before=cost[1])
             if number not in found:
+                examples.kept = reviewed
+                for other in set(before) - set(found):
+                    examples.add(scene, *truths[other])
                 selection = scene.select(error_rate=wrong, taken=[*others, *taken], examples=examples)
                 cost = selected(selection, truth, wrong, number)
                 total.update(left=weight, left_answers=weight * cost[0], left_f1=weight * cost[1])
+        examples.kept = earlier
         for number, (patch, name) in enumerate(truths):
             best, chance = next(iter(scene.label_chances(patch, examples=examples).items()), (None, 0))
             total.update(offered=chance >= OFFERED_FROM, offered_rightly=chance >= OFFERED_FROM and best == name)

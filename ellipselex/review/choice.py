@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ellipselex.arrays import Box, Shape
+from ellipselex.base_scene import BaseScene
 from ellipselex.decoders.guided.outlines import BOX, measured
 from ellipselex.error_model import ErrorModel
 from ellipselex.panoramas import section_shape
@@ -14,26 +15,34 @@ from ellipselex.review.context import chances_after, rivals
 from ellipselex.review.proposals import Proposal, Proposals
 
 MOST_SHOWN = 6
-# Selecting an object by questions takes about 12 answers, so a proposal with a lower chance than this costs more.
-# Wrong answers raise both costs about alike.
-WORTH_ASKING = 0.09
-SURE_ENOUGH = 0.975  # a false object costs far more to find and remove than one more answer
 
+_ANSWERS_TO_SELECT, _ANSWERS_WITHOUT_A_DETECTOR = 11, 18
+_MOST_DOUBT, _DOUBT_A_BIT = 0.025, 0.045  # of an accepted proposal; the latter for each bit that an answer carries
 _BITS_FOR_A_YES = 0.1  # what it is worth that a proposal is shown and passes, which even a sure one needs
 _CONTEXT = 1.3  # the view's size over what it has to show
-_LEAST_VIEW = 96  # pixels; closer in, an object is no longer recognised
+_LEAST_VIEW = 160  # pixels; closer in, an object cannot be named for lack of its surroundings
 _LEAST_SIZE = 0.055  # an object's size over the view's longer side: 40 pixels in a picture 720 wide
 
 
+def worth_asking(scene: BaseScene) -> float:
+    """The chance under which a proposal costs more than selecting by questions. Wrong answers raise both costs."""
+    return 1 / (_ANSWERS_TO_SELECT if scene.models.detector else _ANSWERS_WITHOUT_A_DETECTOR)
+
+
+def sure_enough(errors: ErrorModel) -> float:
+    """The chance from which a proposal is accepted. Removing a false object costs more the more a person errs."""
+    return 1 - min(_DOUBT_A_BIT * _capacity(errors), _MOST_DOUBT)
+
+
 def waiting(
-    pool: Proposals, belief: Belief, accepted: Sequence[Proposal], rejected: Sequence[Proposal]
+    pool: Proposals, belief: Belief, accepted: Sequence[Proposal], rejected: Sequence[Proposal], least: float
 ) -> list[Proposal]:
-    """The new proposals that are worth asking about, likeliest first: for each object, the best of its rivals."""
+    """The new proposals whose chance is `least` or more, likeliest first: for each object, the best of its rivals."""
     chances = chances_after(pool, accepted, rejected)
     for proposal in belief.proposals:
         chances[rivals(pool, proposal)] = 0
     found = []
-    while chances.max(initial=0) >= WORTH_ASKING:
+    while chances.max(initial=0) >= least:
         best = chances.argmax()
         outline, rating = pool.outlines[pool.outline_of[best]], float(pool.ratings[best])
         found.append(Proposal(outline, str(pool.labels[best]), rating, float(chances[best]), outline.patch.box))
@@ -48,7 +57,7 @@ def best_group(belief: Belief, new: Sequence[Proposal], errors: ErrorModel, most
         right = belief.chance(group)
         yes = right * (1 - errors.yes_rate) + (1 - right) * errors.no_rate
         noise = right * _entropy(errors.yes_rate) + (1 - right) * _entropy(errors.no_rate)
-        return (_entropy(yes) - noise) / (1 - _entropy(errors.mean_rate)) + _BITS_FOR_A_YES * right * len(group)
+        return (_entropy(yes) - noise) / _capacity(errors) + _BITS_FOR_A_YES * right * len(group)
 
     ranked = sorted([*belief.proposals, *new], key=lambda proposal: -belief.chance([proposal]))
     group = [next(proposal for proposal in ranked if proposal in belief.proposals or not belief.proposals)]
@@ -73,6 +82,10 @@ def view_of(group: Sequence[Proposal], shape: Shape) -> Box:
 def _is_legible(group: Sequence[Proposal], shape: Shape) -> bool:
     y0, x0, y1, x1 = view_of(group, shape)
     return all(math.sqrt(proposal.patch.pixels.size) >= _LEAST_SIZE * max(y1 - y0, x1 - x0) for proposal in group)
+
+
+def _capacity(errors: ErrorModel) -> float:
+    return 1 - _entropy(errors.mean_rate)
 
 
 def _entropy(chance: float) -> float:

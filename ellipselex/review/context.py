@@ -18,7 +18,7 @@ def rivals(pool: Proposals, proposal: Proposal) -> Array:
     """Whether each of the pool is a copy, a part or a whole of the proposal, so that both cannot be accepted."""
     f1, inside, holding = pool.overlaps(proposal.outline)
     related = (f1 > _RIVAL_F1_OF_ONE_LABEL) | (np.maximum(inside, holding) > _RIVAL_SHARE)
-    return (f1 > _RIVAL_F1) | (related & (pool.labels == proposal.label))
+    return (f1 > _RIVAL_F1) | (related & pool.has_label(proposal.label))
 
 
 def chances_after(pool: Proposals, accepted: Sequence[Proposal], rejected: Sequence[Proposal]) -> Array:
@@ -27,7 +27,7 @@ def chances_after(pool: Proposals, accepted: Sequence[Proposal], rejected: Seque
     for proposal in accepted:
         chances[rivals(pool, proposal)] = 0
     for proposal in rejected:
-        chances[(pool.measurements[:, :4] == proposal.origin).all(axis=1) & (pool.labels == proposal.label)] = 0
+        chances[(pool.measurements[:, :4] == proposal.origin).all(axis=1) & pool.has_label(proposal.label)] = 0
     return chances
 
 
@@ -35,7 +35,7 @@ def context_features(pool: Proposals, accepted: Sequence[Proposal], rejected: Se
     """The features (N, F) from which `chances_after` predicts."""
     nearest, counts = np.zeros((8, len(pool.labels))), np.zeros((5, len(pool.labels)))
     for proposal in rejected:
-        f1, same = pool.overlaps(proposal.outline)[0], pool.labels == proposal.label
+        f1, same = pool.overlaps(proposal.outline)[0], pool.has_label(proposal.label)
         likeness, related = f1 * same, f1 > _RELATED_F1
         nearest[:5] = np.maximum(
             nearest[:5], [likeness, likeness**4, likeness**16, likeness * proposal.rating, f1 * ~same]
@@ -48,7 +48,7 @@ def context_features(pool: Proposals, accepted: Sequence[Proposal], rejected: Se
             -proposal.chance * ~related,
         ]
     for proposal in accepted:
-        same = pool.labels == proposal.label
+        same = pool.has_label(proposal.label)
         nearest[5:] = np.maximum(nearest[5:], pool.overlaps(proposal.outline))
         counts[2:] += [(1 - proposal.chance) * same, np.full(len(same), 1 - proposal.chance), same]
     own = [log_odds(pool.ratings) / _LOG_ODDS_SCALE, pool.ratings]

@@ -14,6 +14,7 @@ from ellipselex.boxes import box_intersections
 from ellipselex.decoders.guided.outlines import AREA, Outline, Stack, measured
 from ellipselex.geometry import Patch
 from ellipselex.masks import as_mask
+from ellipselex.review.names import plain_name
 from ellipselex.run_lengths import to_rle
 
 
@@ -74,6 +75,14 @@ class Proposals:
         """The proposals that an index or a mask picks, without the outlines that none of them has."""
         used, outline_of = np.unique(self.outline_of[kept], return_inverse=True)
         return Proposals([self.outlines[index] for index in used], outline_of, self.labels[kept], self.ratings[kept])
+
+    def has_label(self, label: str) -> Array:
+        """Whether each proposal has the label, however it is spelled."""
+        return self._plain_labels == plain_name(label)
+
+    @cached_property
+    def _plain_labels(self) -> Array:
+        return np.array([plain_name(label) for label in self.labels.tolist()], dtype=str)
 
     @cached_property
     def measurements(self) -> Array:

@@ -1,5 +1,7 @@
-"""A review as plain data, from which it resumes. It holds every mask shown and every verdict, so that nothing is
-chosen or decided again, and neither rounding nor proposals that came later can change what has been."""
+"""A review as plain data, from which it resumes.
+
+It holds every mask shown and every verdict, so that neither rounding nor later proposals can change what has been.
+"""
 
 from typing import Annotated, TypeAlias
 
@@ -55,6 +57,7 @@ class Record(Struct):
     shape: Shape
     labels: tuple[str, ...] | None
     errors: ErrorModel
+    find_more: bool
     proposals: list[StoredProposal]
     steps: Annotated[list[StoredStep], Meta(min_length=1)]
 

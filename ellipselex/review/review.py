@@ -19,7 +19,7 @@ from ellipselex.geometry import Patch
 from ellipselex.questions import Question
 from ellipselex.review import extras
 from ellipselex.review.belief import MOST_OPEN, Belief
-from ellipselex.review.choice import MOST_SHOWN, SURE_ENOUGH, WORTH_ASKING, best_group, view_of, waiting
+from ellipselex.review.choice import MOST_SHOWN, best_group, sure_enough, view_of, waiting, worth_asking
 from ellipselex.review.context import rivals
 from ellipselex.review.examples import Examples
 from ellipselex.review.names import checked_label, checked_labels
@@ -69,7 +69,7 @@ class Review:
         examples: Examples | None = None,
         find_more: bool = True,
     ) -> None:
-        self.scene = scene
+        self.scene, self._find_more = scene, bool(find_more)
         self._pool = Pool(scene, checked_labels(labels), examples)
         self._steps = [_Step(ErrorModel.of(error_rate))]
         masks = [as_patch(mask, "a taken mask", scene) for mask in (() if taken is None else taken)]
@@ -80,12 +80,12 @@ class Review:
 
     @classmethod
     def resumed(cls, scene: BaseScene, record: object, examples: Examples | None = None) -> Self:
-        """Continues a review from its `record`, at the same question. It runs no model until a new one is needed."""
+        """Continues a review from its `record`, at the same question."""
         try:
             stored = read_record(record)
             if (stored.pixels_sha256, stored.shape) != (scene.picture.pixels_sha256, scene.shape):
                 raise EllipselexError("the review's record is of another image, or of another working size")
-            review = cls(scene, stored.labels, error_rate=stored.errors, examples=examples, find_more=False)
+            review = cls(scene, stored.labels, error_rate=stored.errors, examples=examples, find_more=stored.find_more)
             review._replay(stored)
         except (msgspec.ValidationError, ValueError, IndexError) as error:
             raise EllipselexError(f"the review's record is damaged: {error}") from error
@@ -124,9 +124,10 @@ class Review:
         answer, group = checked_answer(yes, confidence), self._shown()
         step = self._weighed(answer)
         chances = {each: step.belief.chance([each]) for each in step.belief.proposals}
-        accepted = [each for each in group if answer.chance_yes > 0.5 and chances[each] >= SURE_ENOUGH]
+        accepted = [each for each in group if answer.chance_yes > 0.5 and chances[each] >= sure_enough(step.errors)]
         passed_over = group if answer.chance_yes == 0.5 and len(group) == 1 else ()
-        rejected = [each for each, chance in chances.items() if chance < WORTH_ASKING or each in passed_over]
+        least = worth_asking(self.scene)
+        rejected = [each for each, chance in chances.items() if chance < least or each in passed_over]
         self._advance(step, accepted, rejected)
 
     def settle(self, mask: ArrayLike | Patch | None = None, label: str | None = None) -> None:
@@ -212,7 +213,7 @@ class Review:
             for before, step in zip([_Step(self.error_model), *self._steps], self._steps, strict=False)
         ]
         identity, proposals = (self.scene.picture.pixels_sha256, self.scene.shape), [*map(StoredProposal.of, numbers)]
-        record = Record(VERSION, *identity, self._pool.labels, self._steps[0].errors, proposals, steps)
+        record = Record(VERSION, *identity, self._pool.labels, self._steps[0].errors, self._find_more, proposals, steps)
         return msgspec.to_builtins(record, enc_hook=float)  # a rate may be one of NumPy's numbers
 
     def _replay(self, record: Record) -> None:
@@ -238,7 +239,7 @@ class Review:
     def _waiting(self) -> list[Proposal]:
         step, pool = self._steps[-1], self._pool.current()
         if step.waiting is None or step.waiting[0] is not pool:
-            step.waiting = pool, waiting(pool, step.belief, step.accepted, step.rejected)
+            step.waiting = pool, waiting(pool, step.belief, step.accepted, step.rejected, worth_asking(self.scene))
         return step.waiting[1]
 
     def _carried_on(self) -> _Step:

@@ -105,12 +105,12 @@ def test_the_error_rate_is_learned(proposing):
 
 
 def test_tiny_objects_far_apart_are_shown_apart(proposing):
-    going = proposing(*((box(y, x, 6, 6), "bird", 0.98) for y, x in [(5, 5), (5, 30), (220, 300)])).review(error_rate=0)
+    going = proposing(*((box(y, x, 10, 10), "bird", 0.98) for y, x in [(5, 5), (5, 30), (220, 300)])).review(error_rate=0)
     views = []
     while not going.done:
         views.append((len(going.question.objects), going.question.view))
         going.answer(True)
-    assert views == [(2, (0, 0, 72, 96)), (1, (168, 224, 240, 320))]
+    assert views == [(2, (0, 0, 120, 160)), (1, (120, 160, 240, 320))]
 
 
 def test_another_label_and_another_outline_are_tried(proposing):
@@ -176,6 +176,12 @@ def test_an_added_object_closes_its_open_copy(proposing):
     going.answer(True)
     assert not going.done
     going.add(GRID[0], "fox")
+    assert going.done
+
+
+def test_the_parts_of_an_added_object_are_skipped_in_any_spelling(proposing):
+    going = proposing((box(10, 10, 12, 12), "cat", 0.5)).review()
+    going.add(GRID[0], "CAT")
     assert going.done
 
 
