@@ -13,7 +13,7 @@ from typing import Any, Literal, Self
 import msgspec
 
 from ellipselex.files import explained
-from ellipselex_devices.signals import Kind, Signal, now
+from ellipselex_devices.signals import Signal, now
 
 FORMAT, VERSION = "ellipselex-recording", 1
 INVITATION = "invite"
@@ -29,15 +29,6 @@ class RecordingVersion(msgspec.Struct):
 class RecordingHeader(RecordingVersion):
     bindings: dict[str, Literal["yes", "no", "menu"]]
     noisy: bool
-
-
-class _RecordedSignal(msgspec.Struct):
-    kind: Kind
-    time: float
-    control: str
-    value: float | bool
-    age: float
-    continuous: bool
 
 
 class Recorder:
@@ -82,4 +73,4 @@ def parse_entry(line: str) -> list[Signal | str]:
         return []
     if fields.get("kind") == INVITATION:
         return [INVITATION]
-    return [Signal(*msgspec.structs.astuple(msgspec.convert(fields, _RecordedSignal)))]
+    return [msgspec.convert([fields.get(name) for name in Signal._fields], Signal)]

@@ -28,7 +28,7 @@ class Signal(NamedTuple):
     kind: Kind
     time: float  # of its arrival
     control: str = ""
-    value: float = 1.0
+    value: float | bool = 1.0
     age: float = 0.0  # how long before `time` it may have been made
     continuous: bool = False  # whether it is one sample of a steady stream, and so not a decision by itself
 
