@@ -76,6 +76,7 @@ class ImageMatcher:
     ) -> None:
         self._agreement, self._taken = agreement, dict[KnownImage, ListedImage]()
         self._by_sign: dict[object, list[KnownImage]] = defaultdict(list)
+        self._first_paths = {path for image in images for path in image.places[-1].paths(folder)}
         for image in images:
             paths, numbers = image.paths(folder), [export_ids[key] for key in image.keys if key in export_ids]
             stamps = [place.stamp for place in image.places if place.stamp]
@@ -101,7 +102,8 @@ class ImageMatcher:
         files = (each.file for each in rest if each.file and not self.having(each.file.stamp))
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             list(pool.map(lambda file: file.shape, files))
-        for each in rest:
+        # Of several files with an image's pixels, the one in which it was first seen keeps it.
+        for each in sorted(rest, key=lambda each: each.path not in self._first_paths):
             self._take(each, self._candidates(each, is_ours))
 
     def _candidates(self, listed: ListedImage, is_ours: bool) -> list[KnownImage]:

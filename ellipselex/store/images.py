@@ -37,6 +37,7 @@ from ellipselex.store.objects import StoredObject, distinct
 from ellipselex.store.records import FilePlace, ImageChange, Revision, name_from, short_hash
 
 METADATA_BYTES = 2**14  # a rating or some tags change a file's size by less
+_EXIF_BYTES = 2**16  # the most that a JPEG file has, and so loses when it is stripped
 
 
 def pixel_hash(picture: Picture) -> str:
@@ -154,7 +155,7 @@ class KnownImage:
     def may_be_in(self, file: ImageFile) -> bool:
         """Whether a file fits an unseen image. If 0.3.0 noted its size, only the metadata may have changed that."""
         size, least = self.places[0].size, file.content.bare_size or file.size - METADATA_BYTES
-        return file.fits(self.listed_shape) and (not size or least <= size <= file.size + METADATA_BYTES)
+        return file.fits(self.listed_shape) and (not size or least <= size <= file.size + _EXIF_BYTES)
 
     def redrawn(self, revision: Revision, target: Shape | None) -> Json:
         """A revision's annotation for a shape of this image, which may be a sideways photograph's other one."""
@@ -182,7 +183,25 @@ def fits(listed: Shape | None, upright: Shape | None, orientation: int) -> bool:
 
 
 def known_images(history: list[tuple[str, ImageChange]], objects: Iterable[StoredObject] = ()) -> list[KnownImage]:
-    """Sorts changes and objects into images, joining the keys that share a hash, as two folders' keys may."""
+    """Sorts changes and objects into images."""
+    image_of, histories, contents = (
+        _images_by_key([change for _, change in history]),
+        defaultdict(list),
+        defaultdict(list),
+    )
+    for at, change in history:
+        histories[image_of[change.key]].append((at, change))
+    for each in objects:
+        contents[image_of.get(each.first.image)].append(each)
+    images = (KnownImage(changes, contents[image]) for image, changes in histories.items())
+    return [image for image in images if image.places]  # or the record that brought it has not arrived
+
+
+def _images_by_key(changes: list[ImageChange]) -> dict[str, tuple[str, int]]:
+    """Each key's picture, and which copy of it that is.
+
+    Keys that share a hash, as two folders' keys may, are one picture. Those that one COCO file lists are its copies.
+    """
     parents: dict[str, str] = {}
 
     def picture(name: str) -> str:
@@ -190,26 +209,18 @@ def known_images(history: list[tuple[str, ImageChange]], objects: Iterable[Store
             name = parents[name]
         return name
 
-    for _, change in history:
-        for value in change.hashes or (
-            [unseen_key(change.place, change.entry)] if change.place and change.adopted else []
-        ):
-            if (other := picture(value)) != (own := picture(change.key)):
-                parents[other] = own
-    # Where one COCO file lists a picture several times, each key is another copy of it.
-    copies, listed = dict[str, int](), defaultdict[object, set[int]](set)
-    for _, change in history:
-        if change.listed_in:
-            taken = listed[picture(change.key), change.listed_in]
-            taken.add(copies.setdefault(change.key, next(n for n in itertools.count() if n not in taken)))
-    images = defaultdict[object, tuple[list[tuple[str, ImageChange]], list[StoredObject]]](lambda: ([], []))
-    by_key = {change.key: images[picture(change.key), copies.get(change.key, 0)] for _, change in history}
-    for at, change in history:
-        by_key[change.key][0].append((at, change))
-    for each in objects:
-        by_key.get(each.first.image, ([], []))[1].append(each)
-    known = (KnownImage(*parts) for parts in images.values())
-    return [image for image in known if image.places]  # or the record that brought it has not arrived
+    for change in changes:
+        unseen = (
+            [unseen_key(change.place, change.entry)] if change.place and change.adopted and not change.hashes else []
+        )
+        for value in *change.hashes, *unseen:
+            if (own := picture(change.key)) != (other := picture(value)):
+                parents[own] = other
+    copies, listed = dict[str, int](), defaultdict[tuple[str, str], set[int]](set)
+    for change in (change for change in changes if change.listed_in):
+        taken = listed[picture(change.key), change.listed_in]
+        taken.add(copies.setdefault(change.key, next(number for number in itertools.count() if number not in taken)))
+    return {change.key: (picture(change.key), copies.get(change.key, 0)) for change in changes}
 
 
 def images_root(paths: dict[KnownImage, Path | None], folder: Path) -> Path:

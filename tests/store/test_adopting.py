@@ -335,3 +335,11 @@ def test_a_missing_area_comes_only_from_a_sound_code(store, foreign, images):
     path.write_text(json.dumps(read(path) | {"annotations": entries}))
     store.adopt(path, images)
     assert [entry["area"] for entry in read(store.export())["annotations"]] == [300, 7, 0]
+
+
+def test_a_later_file_that_lists_a_copy_first_leaves_the_original_its_objects(store, foreign, scene, photo):
+    store.adopt(foreign())
+    copy = photo("data/images/copy.png")
+    entries = [{"id": 30, "file_name": "copy.png"}, {"id": 10, "file_name": "a.png"}]
+    assert store.adopt(foreign([{}, SECOND | {"image_id": 30}], images=entries)) == 1
+    assert [[saved.label for saved in store.objects(each)] for each in (scene, copy)] == [["thé"], ["dog"]]

@@ -47,8 +47,8 @@ class Snapshot:
     """Ids that are given here go into the catalogue's record, which the caller adds."""
 
     def __init__(self, index: Index, images_folder: Path | None = None) -> None:
+        self.objects = index.objects()  # first, so that an object saved meanwhile cannot lack its image or its id
         self.folder, self.catalogue = index.folder, Catalogue(index.catalogue_records(), index.new_record())
-        self.objects = index.objects()  # before the images, so that an object saved meanwhile cannot lack its own
         self.known = known_images(index.image_changes(), self.objects)
         paths, has_moved = relink(index, self.known, images_folder)
         if has_moved:  # and the new hashes may have joined some
