@@ -1,8 +1,9 @@
 """Times an output folder of 100,000 objects, beside another checkout of EllipseLex in the same run.
 
-    python benchmarks/store.py [--beside CHECKOUT] [--inputs FOLDER] [--images 2000]
+    python benchmarks/store.py [--beside CHECKOUT...] [--inputs FOLDER] [--images 2000] [--processor-time]
 
-Each checkout works in processes of its own, and the two take turns. `--inputs` keeps the inputs for another run.
+Each checkout works in processes of its own, and they take turns. The ratio is to the last.
+On a busy machine, `--processor-time` is steadier than the clock. `--inputs` keeps the inputs for another run.
 """
 
 import argparse
@@ -20,12 +21,18 @@ ANSWERS = "y,n,n,y,n,y,y,n,n,y,n,y"
 ROUNDS = 3
 
 
+def clock() -> float:
+    if "--processor-time" in sys.argv:
+        return time.process_time() + os.times().children_user + os.times().children_system
+    return time.perf_counter()
+
+
 def timed(action, repeats: int = 1) -> float:
     times = []
     for _ in range(repeats):
-        began = time.perf_counter()
+        began = clock()
         action()
-        times.append(time.perf_counter() - began)
+        times.append(clock() - began)
     return statistics.median(times)
 
 
@@ -58,13 +65,14 @@ def in_checkout(checkout: Path, source: Path, images: Path) -> dict[str, float]:
     paths = os.pathsep.join(str(checkout / folder) for folder in ("", "devices", "simulate", "ui"))
     with tempfile.TemporaryDirectory() as scratch:
         environment = os.environ | {"PYTHONPATH": paths, "XDG_CACHE_HOME": scratch, "ELLIPSELEX_PROFILES": scratch}
-        command = [sys.executable, __file__, "--measure", source, images, Path(scratch, "out")]
+        command = [sys.executable, __file__, *sys.argv[1:], "--measure", source, images, Path(scratch, "out")]
         return json.loads(subprocess.check_output(command, env=environment, cwd=scratch).splitlines()[-1])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--beside", type=Path)
+    parser.add_argument("--beside", type=Path, nargs="+", default=[])
+    parser.add_argument("--processor-time", action="store_true")
     parser.add_argument("--inputs", type=Path)
     parser.add_argument("--images", type=int, default=2000, help="each has 50 objects")
     parser.add_argument("--rounds", type=int, default=ROUNDS)
@@ -75,7 +83,7 @@ def main() -> None:
         return
     import timings_inputs as made
 
-    checkouts = [HERE, *([given.beside.resolve()] if given.beside else [])]
+    checkouts = [HERE, *(each.resolve() for each in given.beside)]
     with tempfile.TemporaryDirectory() as scratch:
         inputs = (given.inputs or Path(scratch)).resolve()
         images, source = made.crops(inputs, given.images), made.annotations(inputs, given.images, 50, "polygons")
