@@ -52,10 +52,9 @@ def import_file(index: Index, source: Path, content: bytes, images: Path | None,
     in_place, digest = source == index.folder / ANNOTATIONS, short_hash(content)
     with index.changing() as record:
         catalogue = Catalogue(index.catalogue_records(), record)
-        record.files = [
-            f"imported {digest}",
-            *([f"imported {digest} {short_hash(os.fsencode(images))}"] if images else []),
-        ]
+        record.files = [f"imported {digest}"]
+        if images:  # another folder may have images that were missing before
+            record.files.append(f"imported {digest} {short_hash(os.fsencode(images))}")
         is_our_own = in_place and f"exported {digest}" in catalogue.files and not index.damaged
         if (is_our_own or record.files[-1] in catalogue.files) and not remove_absent:
             return 0

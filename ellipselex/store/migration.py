@@ -128,16 +128,15 @@ class _Migration:
         images = sorted(self._ledger.images.items(), key=lambda item: item[1].adopted)
         owners = {image.id: key for key, image in reversed(images)}
         self._keys = {key: owners[image.id] for key, image in images if image.adopted}
-        self._times = [_LONG_AGO]  # of the adoptions
+        self._times = [_LONG_AGO]  # of the adoptions that were exported
         # A copy in an export is the adopted file itself, if it has the size that was noted then.
         copies = (ImageFile(path) for path in self._folder.glob("export-*/**/*") if path.suffix in (".jpg", ".png"))
         self._copies = {(copy.path.stem.rpartition("-")[2], copy.size): copy for copy in copies}
 
     def _load(self, kind: str, name: str | Path, schema: type[Stored]) -> Stored | None:
+        path = self._folder / RECORDS / name
         try:
-            return (
-                layout.load_versioned(kind, path, schema) if (path := self._folder / RECORDS / name).exists() else None
-            )
+            return layout.load_versioned(kind, path, schema) if path.exists() else None
         except DamagedFileError as error:
             self._skip(error)
             return None
@@ -207,7 +206,7 @@ class _Migration:
                 if "export" in notes:
                     self._ledger.objects.setdefault(id, Exported(export=notes["export"]))
         job.save()
-        self._times.append(adoption.adopted_at)
+        self._times += [adoption.adopted_at] if "export" in notes else []
 
     def _take_objects(self, past: list[OldRevision]) -> None:
         record, before, cutouts = Record(_LONG_AGO), dict[str, OldRevision](), defaultdict[str, list[str]](list)
@@ -226,10 +225,8 @@ class _Migration:
             record.images.append(change)
             present.update([image.id] if any(map(files.is_file, place.paths(self._folder))) else [])
         # 0.3.0 took two copies of a file for two images, so the same object may have been saved in both.
-        by_name = {image.file_name: key for key, image in self._ledger.images.items() if key in present}
-        record.images += [
-            ImageChange(self._keys.get(key, key), listed_in=self._ledger.name) for key in by_name.values()
-        ]
+        listed = {e.file_name: self._keys.get(key, key) for key, e in self._ledger.images.items() if key in present}
+        record.images += [ImageChange(key, listed_in=self._ledger.name) for key in listed.values()]
         catalogue = self._catalogue(record)
         for label in self._ledger.categories:
             catalogue.category(label)
@@ -237,11 +234,8 @@ class _Migration:
 
     def _take_edits(self, past: list[OldRevision]) -> None:
         """0.3.0 kept hand edits only in `annotations.json`. With our tags added, it is imported as any export is."""
-        path, ledger, catalogue = (
-            self._folder / layout.ANNOTATIONS,
-            self._ledger,
-            self._catalogue(self._index.new_record()),
-        )
+        path, ledger = self._folder / layout.ANNOTATIONS, self._ledger
+        catalogue = self._catalogue(self._index.new_record())
         try:
             document = coco.read(path, needs=(), content=(content := coco.content_of(path)))
         except EllipselexError:  # whoever next opens it says what is wrong
@@ -260,9 +254,8 @@ class _Migration:
         ids, images = ({repr(entry.get("id")) for entry in document[name]} for name in ("annotations", "images"))
         removed = (entry.removed for name, entry in ledger.objects.items() if entry.removed and name not in tagged)
         document["annotations"] += [entry for entry in removed if repr(entry.get("image_id")) in images]
-        times = {
-            old.id: old.saved_at for old in past if old.id in exported and old.revision == exported[old.id].revision
-        }
+        as_exported = (old for old in past if old.id in exported and old.revision == exported[old.id].revision)
+        times = {old.id: old.saved_at for old in as_exported}
         document["info"][TAG]["saved_at"] = max([*times.values(), *self._times])
         for annotation in document["annotations"]:
             if at := times.get(str(annotation.get(TAG))):

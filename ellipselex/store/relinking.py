@@ -114,7 +114,7 @@ class _Search:
         del self._missing[image]
 
     def _match(self, paths: Iterable[Path], *, decode: bool = False) -> None:
-        """Gives each missing image a file with one of its hashes: if several have, its own or one of its name."""
+        """Gives each missing image a file with one of its hashes, and its own file if several have."""
         shapes = {image.shape for image in self._missing if image.hashes}
 
         def hashes(file: ImageFile) -> list[str]:
@@ -126,11 +126,10 @@ class _Search:
             for file, values in zip(files, pool.map(hashes, files), strict=True):
                 for value in values:
                     by_hash[value].append(file.path)
-        for image, own in list(self._missing.items()):
-            if alike := [
-                path for value in sorted(image.hashes) for path in by_hash[value] if path not in self._holders
-            ]:
-                self._take(image, min(alike, key=lambda path: [*own, path].index(path)))
+        pairs = [(image, path) for image in self._missing for value in sorted(image.hashes) for path in by_hash[value]]
+        for image, path in sorted(pairs, key=lambda pair: pair[1] not in self._missing[pair[0]]):
+            if image in self._missing and path not in self._holders:
+                self._take(image, path)
 
     def _guesses(self, nearby: dict[Path, int]) -> Iterator[tuple[int, int, KnownImage, Path]]:
         """The files that may hold an image for which no hash can tell, with two numbers that sort the likeliest first.
@@ -147,14 +146,16 @@ class _Search:
         for image, own in self._missing.items():
             namesakes, place = by_name[names[image]], image.places[0]
             pointed_to = [path for path in namesakes if path in self._named or not place.path]
-            ranks = [[*own, *namesakes]] if image.cutouts else [] if image.hashes else [
-                [path for path in own if self._file(path).size == place.size],
-                [path for path in namesakes if nearby[path] == place.size],
-                by_size[place.size] if len(by_size[place.size]) == 1 else [],
-                own,
-                [path for path in pointed_to if folded(path.as_posix()).endswith(folded(f"/{image.listed_as}"))],
-                pointed_to if len(pointed_to) == rivals[names[image]] == 1 else [],
-            ]  # fmt: skip
+            ranks = [[*own, *namesakes]] if image.cutouts else []
+            if not image.hashes:
+                ranks = [
+                    [path for path in own if self._file(path).size == place.size],
+                    [path for path in namesakes if nearby[path] == place.size],
+                    by_size[place.size] if len(by_size[place.size]) == 1 else [],
+                    own,
+                    [path for path in pointed_to if folded(path.as_posix()).endswith(folded(f"/{image.listed_as}"))],
+                    pointed_to if len(pointed_to) == rivals[names[image]] == 1 else [],
+                ]
             yield from ((rank, -len(image.listed_as), image, path) for rank, each in enumerate(ranks) for path in each)
 
     def _may_hold(self, path: Path, image: KnownImage) -> bool:

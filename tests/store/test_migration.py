@@ -217,3 +217,9 @@ def test_two_old_folders_with_one_picture_list_it_once_when_they_join(old):
     Store(other).finish(Scene(old / "saved/photos/1.jpg"))
     shutil.copytree(other, store.folder, dirs_exist_ok=True)
     assert len(read(store.export())["images"]) == count
+
+
+def test_a_picture_keeps_its_objects_when_its_twin_was_deleted_before_the_upgrade(old):
+    (old / "adopted/photos/a.png").unlink()
+    before = read(old / "adopted/objects.json")["d.png"]
+    assert shown(Store(old / "adopted/out"), old / "adopted/photos/d.png") == before
