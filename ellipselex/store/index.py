@@ -223,7 +223,7 @@ class Index:
             database.executemany("INSERT OR IGNORE INTO hashes VALUES (?, ?)", hashes)
         ids = json.dumps([revision.id for revision in record.revisions])
         earlier = database.execute(f"SELECT id, history FROM objects WHERE id {_AMONG}", [ids])
-        histories = defaultdict(list, {id: records.decode_revisions(text) for id, text in earlier})
+        histories = defaultdict(list, {id: [*records.decode_revisions(text)] for id, text in earlier})
         for revision in record.revisions:
             histories[revision.id].append(revision)
         rows = (_row(object_after(history)) for history in histories.values())

@@ -90,7 +90,7 @@ class Record(Struct, omit_defaults=True):
 
 
 _ENCODER = msgspec.json.Encoder()
-decode_revisions, encode_revisions = msgspec.json.Decoder(list[Revision]).decode, _ENCODER.encode
+decode_revisions, encode_revisions = msgspec.json.Decoder(tuple[Revision, ...]).decode, _ENCODER.encode
 
 
 def encode_annotation(fields: Json) -> Raw:
@@ -118,7 +118,7 @@ def short_hash(content: bytes, length: int = 24) -> str:
 def name_from(folder: Path, path: Path) -> str:
     """The way from a folder to a file, with forward slashes."""
     with suppress(ValueError):  # on Windows, there is none to another drive
-        path = Path(os.path.relpath(path, folder))
+        return os.path.relpath(path, folder).replace(os.sep, "/")
     return path.as_posix()
 
 
@@ -133,7 +133,7 @@ def load_record(path: Path) -> Record:
     try:
         first_line, _, rest = path.read_bytes().partition(b"\n")
         record = load_versioned("record", path, Record, first_line)
-        record.revisions = decode_revisions(rest)
+        record.revisions = list(decode_revisions(rest))
         msgspec.convert({revision.at for revision in record.revisions}, set[Time])
     except (OSError, msgspec.DecodeError, UnicodeError) as error:  # a sync client may list it before fetching it
         raise DamagedFileError(path) from error

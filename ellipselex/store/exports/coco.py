@@ -1,5 +1,6 @@
 """The COCO exports: `annotations.json`, the same with polygons, and a data set with its own images."""
 
+import io
 import json
 import re
 from collections.abc import Iterable
@@ -90,17 +91,18 @@ def _line(snapshot: Snapshot, stored: StoredObject, image: ExportImage, fields: 
 
 def _dumps(document: Json, annotations: Iterable[bytes]) -> bytes:
     """One entry to a line, for editors and diffs. It is ASCII, since pycocotools reads in the locale's encoding."""
-    parts: list[bytes] = []
+    file = io.BytesIO()
     for name, value in document.items():
-        parts += [b",\n" if parts else b"{\n", json.dumps(name).encode(), b": "]
+        file.writelines([b",\n" if file.tell() else b"{\n", json.dumps(name).encode(), b": "])
         if name in SECTIONS:
-            lines = annotations if name == "annotations" else (json.dumps(entry).encode() for entry in value)
-            for number, line in enumerate(lines):
-                parts += b",\n" if number else b"[\n", line
-            parts.append(b"[]" if parts[-1] == b": " else b"\n]")
+            separator = b"[\n"
+            for line in annotations if name == "annotations" else (json.dumps(entry).encode() for entry in value):
+                file.write(separator + line)
+                separator = b",\n"
+            file.write(b"[]" if separator == b"[\n" else b"\n]")
         else:
-            parts.append(json.dumps(value).encode())
-    content = b"".join([*parts, b"\n}\n"])
-    if content.isascii():
+            file.write(json.dumps(value).encode())
+    file.write(b"\n}\n")
+    if (content := file.getvalue()).isascii():
         return content
     return re.sub(r"[^\0-\x7f]+", lambda match: json.dumps(match[0])[1:-1], content.decode()).encode()

@@ -71,7 +71,7 @@ class Snapshot:
             self._describe(image, renamed)
         catalogue = self.catalogue
         listed = [key for key in catalogue.entries["categories"] if key not in catalogue.renamed]
-        keys = dict.fromkeys([*listed, *catalogue.ids["categories"], *(each.category for each in self.present)])
+        keys = dict.fromkeys([*listed, *catalogue.ids["categories"], *[each.category for each in self.present]])
         self.categories = {key: catalogue.category(key) for key in keys}
         self.annotation_ids = catalogue.ids["annotations"]
         for each in (each for each in self.present if each.id not in self.annotation_ids):
@@ -82,9 +82,9 @@ class Snapshot:
         known, entry = image.known, dict(image.known.entry)
         image.id = int(self.catalogue.id_of("images", *known.keys))
         path = image.path or known.last_path(self.folder)
-        name = name_from(self.root, path)
+        name, listed = name_from(self.root, path), file_name(entry)
         # A name in another letter case, or a path from the labeller's machine, still leads to it.
-        leads_there = folded(name) in (folded(file_name(entry).as_posix()), folded(file_name(entry).name))
+        leads_there = folded(name) in (folded(listed.as_posix()), folded(listed.name))
         if known.listed_as and ((name == known.listed_as and leads_there) or not known.hashes):
             name = entry.get("file_name", name)
         elif known.adopted and name != entry.get("file_name"):
