@@ -22,7 +22,7 @@ _BY_KIND: dict[Kind, tuple[str, str, str]] = {
     "match": ("Look at the clear shape. It need not be perfect yet.", "That is it", "Something else, or far off"),
     "order": ("", "It comes out clear", "It comes out striped"),
     "objects": (
-        "Each clear shape should be one whole object. Yes saves them.",
+        "Each clear shape should be one whole object. One may come again, to be sure.",
         "All are right",
         "One or more is wrong",
     ),
@@ -38,7 +38,7 @@ _BY_KIND: dict[Kind, tuple[str, str, str]] = {
     ),
     "better": ("Look at the ringed place.", "The new one", "The old one"),
 }
-_ONE_OBJECT = "The clear shape should be one whole object. Yes saves it.", "It is right", "It is wrong"
+_ONE_OBJECT = "The clear shape should be one whole object.", "It is right", "It is wrong"
 _ONE_OF_THESE = "Look at the clear shapes.", "It is one of them", "None of them"
 
 _BY_ORDER_STEP = (

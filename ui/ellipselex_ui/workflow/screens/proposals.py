@@ -15,8 +15,6 @@ from ellipselex_ui.workflow.transitions import Next, back_to_work, go, with_labe
 from ellipselex_ui.workflow.view import View, screen_of
 from ellipselex_ui.workflow.workspace import Workspace
 
-_WORTH_SHOWING = 0.4  # the chance from which a near miss saves more presses than it takes to turn it down
-
 
 @screen_of(places.Proposals)
 def proposals(place: places.Proposals, state: State, workspace: Workspace) -> View | Next:
@@ -80,6 +78,4 @@ def near_miss(place: places.NearMiss, state: State, workspace: Workspace) -> Men
 
 def _next_near_miss(state: State, review: Review) -> NearMiss | None:
     passed = state.current_labelling.passed
-    return next(
-        (near for near in review.rejected if near.chance >= _WORTH_SHOWING and near.patch.box not in passed), None
-    )
+    return next((near for near in review.rejected if near.patch.box not in passed), None)
