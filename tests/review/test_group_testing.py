@@ -44,10 +44,10 @@ def played(going, truths, wrong=0.0, seed=0):
     for _ in range(300):
         if going.done:
             return [(patch.box, label) for patch, label in going.object_patches]
-        before = going.object_patches
+        before = [(patch.box, label) for patch, label in going.object_patches]
         assert 1 <= len(going.question.objects) <= 6
         going.answer(person.answer(going.question) != (rng.random() < wrong))
-        assert going.object_patches[: len(before)] == before
+        assert [(patch.box, label) for patch, label in going.object_patches][: len(before)] == before
     pytest.fail("the review does not end")
 
 
