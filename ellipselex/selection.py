@@ -371,9 +371,10 @@ class Selection:
         first = self.settings.start if self.scene.shape == self.scene.full_shape else self.settings.full_start
         return at_full_size(self._present(), self._versions, first, self._outline)
 
-    def _outline(self, mask: Mask) -> Mask:
+    def _outline(self, mask: Mask, is_first: bool) -> Mask:
+        """SAM does not look again at a changed mask, where it might undo what the person has just chosen."""
         if self.settings.task == "cutout" and self.refine is not None:
-            return true_outline(self.scene, mask, with_sam=self.refine == "sam")
+            return true_outline(self.scene, mask, with_sam=is_first and self.refine == "sam")
         return enlarged(mask, self.scene.full_shape)
 
     def _refined(self, decoder: Decoder) -> Mask:

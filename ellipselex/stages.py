@@ -51,7 +51,7 @@ def line_of(version: Version, versions: Sequence[Version]) -> list[Version]:
 
 
 def at_full_size(
-    version: Version, versions: Sequence[Version], first: Mask | None, outline: Callable[[Mask], Mask]
+    version: Version, versions: Sequence[Version], first: Mask | None, outline: Callable[[Mask, bool], Mask]
 ) -> Mask:
     """A version at the picture's own size. It differs from its parent only where it does at the working size.
 
@@ -59,11 +59,15 @@ def at_full_size(
         version: the one that is wanted.
         versions: all so far, by their numbers.
         first: the first of them at the full size, if it was given so.
-        outline: draws a mask of the working size at the full size.
+        outline: draws a mask of the working size at the full size. It is told whether that is the first of the line.
     """
     before, *later = line_of(version, versions)
-    full = first.copy() if first is not None and before is versions[0] else outline(before.patch.mask())
+    full = first.copy() if first is not None and before is versions[0] else outline(before.patch.mask(), True)
     for after in later:
-        full = ~full if after.inverts else mended(full, before.patch.mask(), after.patch.mask(), outline)
+        full = (
+            ~full
+            if after.inverts
+            else mended(full, before.patch.mask(), after.patch.mask(), lambda mask: outline(mask, False))
+        )
         before = after
     return full
