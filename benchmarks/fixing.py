@@ -76,12 +76,12 @@ class Bench:
         self._twelve("fix with no models", NOISES[:1], "grabcut")
 
     def bci(self) -> None:
-        """Scores from N(±0.674, 1), of which 75% have the right sign, for three times as many answers."""
+        """Scores from N(±0.674, 1), of which 75% have the right sign, for twice as many answers."""
         masks = []
         for number, case in enumerate(self.cases):
             selection, rng = self.scene(case.path).fix(case.start.mask(), error_rate=0), np.random.default_rng(number)
             person = lab.ExactPerson(case.truth, rng)
-            for _ in range(3 * ANSWERS):
+            for _ in range(2 * ANSWERS):
                 score = rng.normal(0.674 if person.answer(selection.question) else -0.674)
                 selection.answer(score > 0, 1 / (1 + np.exp(-2 * 0.674 * abs(score))))
             masks.append(Patch.of(selection.mask()))

@@ -27,7 +27,7 @@ from ellipselex.review.label_chances import label_chances
 from ellipselex.review.review import Review
 from ellipselex.segmenters.registry import check_proposer, check_refiner, describe_segmenter, segmenter
 from ellipselex.selection import Selection
-from ellipselex.stages import Stage
+from ellipselex.stages import Stage, Version
 
 
 class Scene(BaseScene):
@@ -219,7 +219,8 @@ class Scene(BaseScene):
         log = log if isinstance(log, Log) else Log.load(log)
         if not log.is_of(self):
             raise EllipselexError("the log is of another image")
-        if max(log.shape) == WORKING_SIDE < min(max(self.shape), working_side(self.full_shape)):
+        is_plain = not any(isinstance(event, Stage | Version) for event in log.events)
+        if is_plain and max(log.shape) == WORKING_SIDE < min(max(self.shape), working_side(self.full_shape)):
             log = enlarged_log(log, self.shape)
         if log.shape != self.shape:
             raise EllipselexError(f"the log was made at another working size; use max_side={max(log.shape)}")

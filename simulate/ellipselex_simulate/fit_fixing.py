@@ -57,8 +57,8 @@ def examples(image: LabelledImage, models: Models) -> Iterator[FlawExample]:
             example, gains = _example(survey, truth, rng)
             yield example
             if gains.max(initial=0) > 0.03:
-                fixed = with_change(start.mask(), survey.parts, int(gains.argmax()))
-                yield _example(survey.changed(Patch.of(fixed)), truth, rng)[0]
+                fixed = with_change(survey.parts, int(gains.argmax()))
+                yield _example(survey.changed(fixed), truth, rng)[0]
 
 
 def _example(survey: Survey, truth: Patch, rng: np.random.Generator) -> tuple[FlawExample, Array]:

@@ -184,3 +184,18 @@ def test_the_belief_is_near_the_exact_posterior():
     flaws = rng.poisson(prior, (200_000, 12))
     weights = np.prod([np.where(flaws @ test.reach > 0, test.ratio, 1) for test in tests], axis=0)
     assert Belief(prior, tests).chances == pytest.approx(weights @ flaws / weights.sum(), abs=0.04)
+
+
+def test_one_answer_fills_all_pinholes_even_those_smaller_than_a_cell():
+    truth = np.zeros((400, 400), bool)
+    truth[40:360, 40:360] = True
+    start = truth.copy()
+    start[101:300:23, 101:300:23] = False
+    selection = Scene(np.dstack([truth * np.uint8(200)] * 3)).fix(start, refine=None, error_rate=0)
+    while np.array_equal(selection.mask(), start) and len(selection.answers) < 12:
+        question = selection.question
+        if question.kind == "better":
+            selection.answer((question.proposed ^ truth).sum() < (start ^ truth).sum())
+        else:
+            selection.answer(question.kind == "missing" and question.area[truth > start].any())
+    assert np.array_equal(selection.mask(), truth)

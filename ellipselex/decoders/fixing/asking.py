@@ -8,7 +8,7 @@ import numpy as np
 
 from ellipselex.arrays import Array, Box
 from ellipselex.decoders.fixing.belief import Belief
-from ellipselex.decoders.fixing.changes import with_change
+from ellipselex.decoders.fixing.changes import with_change, with_traced_change
 from ellipselex.decoders.fixing.choice import Area, ranked_areas, ranked_changes
 from ellipselex.decoders.fixing.replies import Reply
 from ellipselex.decoders.fixing.survey import Survey
@@ -33,8 +33,8 @@ class Asking:
         """The question that is worth the most, if answers are wrong at this rate."""
         area = next(self._areas(rate))
         changes = ranked_changes(self.survey.parts, self.belief, self.survey.prior[1], self._allowed(), rate)
-        proposals = (self._proposal(number) for worth, number in changes if worth > area.worth)
-        return next(filter(None, proposals), None) or self._about(area, area)
+        proposals = (each for worth, number in changes if worth > area.worth for each in self._proposals(number))
+        return next(proposals, None) or self._about(area, area)
 
     def sweep(self, *, is_missing: bool) -> tuple[Question, ...]:
         """The best area of one kind, between a smaller one and a larger one that are worth asking about too."""
@@ -60,15 +60,18 @@ class Asking:
             allowed &= shared < _SAME_CHANGE * (parts.sizes + grid.areas.sum(where=cells) - shared)
         return allowed
 
-    def _proposal(self, number: int) -> Question | None:
-        mask = self.survey.mask
-        proposed = Patch.of(with_change(mask.mask(), self.survey.parts, number))
+    def _proposals(self, number: int) -> Iterator[Question]:
+        """A part's change as SAM traces it, and as it is, but neither if it has been refused."""
+        survey, mask = self.survey, self.survey.mask
+        if survey.tracing and (sharp := with_traced_change(survey.scene, survey.parts, number)):
+            yield from self._proposing(mask, sharp)
+        yield from self._proposing(mask, with_change(survey.parts, number))
+
+    def _proposing(self, mask: Patch, proposed: Patch) -> Iterator[Question]:
         change = mask.difference(proposed)
-        if not (proposed.pixels.size and change.pixels.size) or any(
-            change.iou(each) > _SAME_CHANGE for each in self.refused
-        ):
-            return None
-        return Question("better", self._view(change.box), mask=mask, proposed=proposed)
+        is_new = all(change.iou(each) <= _SAME_CHANGE for each in self.refused)
+        if is_new and proposed.pixels.size and change.pixels.size:
+            yield Question("better", self._view(change.box), mask=mask, proposed=proposed)
 
     def _areas(self, rate: float) -> Iterator[Area]:
         """The areas, the best first, less any that the person could not judge. The whole picture always comes last."""

@@ -16,7 +16,9 @@ from ellipselex.decoders.fixing.belief import Belief
 from ellipselex.decoders.fixing.parts import Parts
 from ellipselex.decoders.fixing.replies import is_better, shows_in_area
 
-T = {"power": 0.75, "bit": 1.4, "harm": 1.5, "amb": 1.0}
+_SIZE_POWER = 0.75  # a small flaw is worth more than its area
+_BIT = 1.4  # the worth of a bit about a flaw, against that of fixing it
+_HARM = 3.0  # the cost of a change that is accepted by mistake, against the gain from a right one
 _CHANGES = 28  # that are compared for one question
 _ANCHORS, _WEIGHED = 8, 300  # parts of each kind whose boxes make up the areas, and that count in comparing those
 _CUTS = (0.2, 0.35, 0.5, 0.65, 0.8)  # shares of the belief at which the picture is cut in two
@@ -30,7 +32,7 @@ class Area(NamedTuple):
 
 
 def value_of(sizes: Array) -> Array:
-    return np.asarray(sizes ** T["power"])
+    return np.asarray(sizes**_SIZE_POWER)
 
 
 def ranked_changes(parts: Parts, belief: Belief, fits: Array, allowed: Array, rate: float) -> list[tuple[float, int]]:
@@ -47,9 +49,7 @@ def ranked_changes(parts: Parts, belief: Belief, fits: Array, allowed: Array, ra
     weights /= weights.sum(axis=0) + 1e-300
     gains = (weights * np.maximum(2 * shares - 1, 0.1)).sum(axis=0) * values[numbers]
     about = np.minimum(values @ weights, 2 * values[numbers])
-    worth = (
-        yes * (1 - rate) * gains - T["harm"] * (1 - yes) * rate * values[numbers] + T["bit"] * _bits(yes, rate) * about
-    )
+    worth = yes * (1 - rate) * gains - _HARM * (1 - yes) * rate * values[numbers] + _BIT * _bits(yes, rate) * about
     return sorted(zip(worth.tolist(), numbers.tolist(), strict=True), reverse=True)
 
 
@@ -67,7 +67,7 @@ def ranked_areas(parts: Parts, belief: Belief, rate: float) -> list[Area]:
         total = chances @ reach + 1e-300
         close_calls = yes * (chances @ _entropy(reach)) / total
         about = (chances * value_of(parts.sizes[among])) @ reach / total
-        worth = T["bit"] * (_bits(yes, rate) - T["amb"] * close_calls * _bits(0.5, rate)) * about
+        worth = _BIT * (_bits(yes, rate) - close_calls * _bits(0.5, rate)) * about
         for each, box, chance in zip(worth.tolist(), boxes.tolist(), yes.tolist(), strict=True):
             ranked.append(Area(each, is_missing, tuple(box), chance))
     return sorted(ranked, reverse=True)

@@ -22,7 +22,6 @@ from ellipselex.geometry import Patch
 from ellipselex.prompt import Prompt
 from ellipselex.questions import Question
 
-T = {"scale": 1.0, "big": 0.5}
 _DECIDED = 1.35  # the log-odds from which answers accept or refuse a change; one answer will do, at 20% wrong
 _MOST_ASKS = 3  # about one change, while they are too unsure for that
 _EARLIER_LOG_ODDS = -3.0  # of changing what the person decided at an earlier stage
@@ -30,6 +29,8 @@ _SOME_FLAW = 20.0  # the odds that a mask has a flaw, given that the person chos
 _LEAST_RATE = 0.03  # even a right answer may be about another flaw than the one expected
 _NO_MORE = 0.3  # the chance of a further flaw below which fixing is done
 _PATIENCE = 16  # answers without a change, after which it is done too
+_DOUBT, _MOST_DOUBT = 0.6, 2.5  # scale and limit the odds against a change, which the belief overrates
+_LARGE_AREA = 0.5  # of the mask's box
 _CLOSE_POINTS = 3  # at which SAM is prompted in an area that is pointed at
 _SAME_PLACE = 0.75  # the IoU from which an area has been looked at closely already
 
@@ -133,7 +134,9 @@ class FixingDecoder(Decoder):
             waiting.append(waiting[-1].before)
         *_, earlier = (each._survey for each in reversed(waiting))  # the oldest first, or a long log would recurse
         if self.mask is not self.before.mask:
-            return earlier.changed(self.mask)
+            reach = earlier.test(self.replies[-1]).reach[:, None]
+            chance = float(self.before._asking.belief.chance_of_any(reach)[0])
+            return earlier.changed(self.mask, min(_DOUBT * (1 - chance) / (chance + 1e-9), _MOST_DOUBT))
         return self._closer(earlier, area) if (area := self.replies[-1].pointed_at) and area.pixels.size else earlier
 
     @cached_property
@@ -144,7 +147,7 @@ class FixingDecoder(Decoder):
         tests = list(map(survey.test, self.replies))
         if self.is_first_mask:
             tests.append(Test(np.ones(len(survey.parts)), _SOME_FLAW))
-        return Belief(T["scale"] * survey.prior[0], tests)
+        return Belief(survey.prior[0], tests)
 
     def _closer(self, survey: Survey, area: Patch) -> Survey:
         """Looks closer at an area in which the person sees a flaw, unless it is large or has been looked at.
@@ -153,7 +156,7 @@ class FixingDecoder(Decoder):
         """
         refused = [change for change in self.refused if change.overlap(area) > change.pixels.sum() / 3]
         is_known = any(each.pointed_at and each.pointed_at.iou(area) > _SAME_PLACE for each in self.replies[:-1])
-        is_large = area.pixels.size > T["big"] * self.mask.pixels.size and area.overlap(self.mask)
+        is_large = area.pixels.size > _LARGE_AREA * self.mask.pixels.size and area.overlap(self.mask)
         if not refused and (is_known or is_large):
             return survey
         chances, grid = self._belief_on(survey).chances * survey.test(self.replies[-1]).reach, survey.grid

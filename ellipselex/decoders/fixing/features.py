@@ -23,7 +23,7 @@ def part_features(scene: BaseScene, parts: Parts, tracing: SamMasks | None) -> A
     """The features (K, F). `tracing` holds SAM's masks for the mask's box, or is None without SAM."""
     grid, sizes, missing = parts.grid, parts.sizes, parts.is_missing
     origin = np.array([source.origin for source in parts.sources])
-    quality, stability, detected = np.array([source[2:] for source in parts.sources]).T
+    quality, stability, detected, _ = np.array([source[2:] for source in parts.sources]).T
     f1, by_sam = 2 * parts.shared / (1 + parts.source_sizes), (origin > Origin.REGION) & (origin < Origin.SMOOTHING)
     depth = _depth(grid.inside) * grid.step / np.sqrt(np.count_nonzero(grid.mask.pixels))
     lab, contrast = (each[grid.centres[0]].take(grid.centres[1], axis=1) for each in _colours(scene))

@@ -46,10 +46,10 @@ class Parts:
         self.shared, self.source_sizes = np.zeros((2, len(sources)))
         layers = self._differences()
         layer, rows, starts, stops, part = _runs([(top, left, cells) for _, _, _, top, left, cells in layers], grid)
-        count, width = part.max(initial=-1) + 1, grid.shape[1] + 1
-        firsts = np.zeros(count, dtype=int)
-        firsts[part] = layer
-        source, cut, pen = np.array([each[:3] for each in layers], dtype=int).reshape(-1, 3)[firsts].T
+        source, cut, pen = np.array([each[:3] for each in layers], dtype=int).reshape(-1, 3).T
+        _, firsts, part = np.unique(np.where(pen[layer] == 1, -1 - layer, part), return_index=True, return_inverse=True)
+        source, cut, pen = (each[layer[firsts]] for each in (source, cut, pen))
+        count, width = len(firsts), grid.shape[1] + 1
         ends = np.concatenate([rows * width + stops, rows * width + starts])
         signs = np.repeat(np.array([1, -1], dtype=np.float32), len(rows))
         self._ends = sparse.csr_array((signs, (np.tile(part, 2), ends)), shape=(count, grid.shape[0] * width))
@@ -106,9 +106,9 @@ class Parts:
             both = cells.pixels & inside
             size = self.source_sizes[number] = areas.sum(where=cells.pixels)
             shared = self.shared[number] = areas.sum(where=both)
-            if source.origin == Origin.PIECE:
-                cut, part = (Cut.ADDS, cells.pixels > inside) if source.quality else (Cut.TAKES, both)
-                layers.append((number, cut, 1, *cells.box[:2], part))
+            if source.origin == Origin.PIECE:  # it stays one part, however thin or scattered
+                part = cells if cells.pixels.any() else grid.first_cell(source.patch)
+                layers.append((number, Cut.ADDS if source.quality else Cut.TAKES, 1, *part.box[:2], part.pixels))
                 continue
             found = []
             if size - shared >= _LEAST_SIZE:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
-from itertools import product
+from itertools import chain, product
 from typing import NamedTuple
 
 import cv2
@@ -16,7 +16,7 @@ from ellipselex.decoders.guided.candidates import regions
 from ellipselex.decoders.guided.proposals import ProposalFacts, ProposalSource, sam_proposals
 from ellipselex.decoders.guided.regions import merged_regions
 from ellipselex.geometry import Patch, padded, window
-from ellipselex.masks import pieces
+from ellipselex.masks import SPECK_SHARE, pieces
 from ellipselex.models.inference import detections, sam_encoding
 from ellipselex.models.sam_prompts import EDGE_LOGIT, SamMasks, SamPrompt, distinct_masks
 
@@ -25,7 +25,7 @@ _SHARP_TOKENS, _WIDE_TOKENS, _NEAR_TOKENS = 36, 20, 14  # how finely SAM reads a
 _FAR_REGIONS = 40  # the last that were merged
 _EDGE_PROMPTS = 14
 _SMOOTHINGS = (0.05, 0.11, 0.22)  # radii, as shares of the square root of the mask's area
-_MOST_PIECES = 12  # holes, and loose pieces
+_MOST_PIECES = 8  # holes, and loose pieces
 _REGIONS_SIDE = 240  # pixels to which a crop is reduced for finding its regions
 
 
@@ -36,8 +36,8 @@ class Origin(IntEnum):
     TRACING = 3  # SAM's mask for the mask's own box
     LEVEL = 4  # a looser or tighter cut of that
     EXTENSION = 5  # SAM's mask for a larger or smaller box
-    SMOOTHING = 6  # the mask with its dents filled, or its bumps cut off
-    PIECE = 7  # a hole or a loose piece, or an earlier change or a half of one
+    SMOOTHING = 6  # the mask with its dents filled, or its bumps cut off; or half of a refused change
+    PIECE = 7  # a hole or a loose piece, or all the small ones
 
 
 class Source(NamedTuple):
@@ -46,6 +46,7 @@ class Source(NamedTuple):
     quality: float = 0.0  # SAM's score, how long a region lasted, or a smoothing's radius
     stability: float = 0.0
     detected: float = 0.0  # the detector's score
+    doubt: float = 0.0  # for a change that was made, the odds before the answer that it was for the worse
 
 
 def scene_sources(scene: BaseScene, *, with_sam: bool) -> list[Source]:
@@ -141,10 +142,10 @@ def shape_sources(mask: Patch, step: float) -> list[Source]:
     hole_areas[holes[0, 0]] = 0
     loose, loose_areas = pieces(inside)
     loose_areas[loose_areas.argmax()] = 0
-    pen = np.ones((math.ceil(step) | 1,) * 2, np.uint8)  # so that even a pinhole has a cell
     for labels, areas in ((holes[1:-1, 1:-1], hole_areas), (loose, loose_areas)):
-        for label in np.argsort(-areas)[: min(np.count_nonzero(areas), _MOST_PIECES)]:
-            piece = cv2.dilate((labels == label).view(np.uint8), pen).view(bool)
+        specks = (areas > 0) & (areas < SPECK_SHARE * size**2)
+        each = (labels == label for label in np.argsort(-areas)[: min(np.count_nonzero(areas), _MOST_PIECES)])
+        for piece in chain([specks[labels]] if specks.sum() > 1 else [], each):  # one answer can clear all specks
             found.append(Source(Patch.at(piece, *frame[:2], mask.shape), Origin.PIECE, float(labels is not loose)))
     zoom = min(2 / step, 1)
     small = cv2.resize(inside.view(np.uint8), [max(round(zoom * side), 1) for side in inside.shape[::-1]]).view(bool)

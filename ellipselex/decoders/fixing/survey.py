@@ -13,7 +13,7 @@ from ellipselex.decoders.fixing import sources as found
 from ellipselex.decoders.fixing.belief import Test
 from ellipselex.decoders.fixing.features import part_features
 from ellipselex.decoders.fixing.grid import Grid
-from ellipselex.decoders.fixing.parts import Parts
+from ellipselex.decoders.fixing.parts import Cut, Parts
 from ellipselex.decoders.fixing.prior import part_prior
 from ellipselex.decoders.fixing.replies import Reply, as_test
 from ellipselex.decoders.fixing.sources import Origin, Source
@@ -40,13 +40,13 @@ class Survey:
         tracing = found.traced(scene, mask) if with_sam else None
         return cls(scene, Grid(mask), [*sources, *(found.tracing_sources(tracing) if tracing else ())], tracing)
 
-    def changed(self, mask: Patch) -> Self:
-        """The survey of the mask after a change. The change itself becomes a part, in case it was a mistake."""
+    def changed(self, mask: Patch, doubt: float = 0.0) -> Self:
+        """The survey of the mask after a change. The change becomes a part, with these odds of being a mistake."""
         scene, before = self.scene, self.mask.mask()
         added, removed = Patch.of(mask.mask() > before), Patch.of(mask.mask() < before)
         sources = [
             *self.sources,
-            *(Source(each, Origin.POINT, 0.9, 0.9) for each in (added, removed) if each.pixels.size),
+            *(Source(each, Origin.POINT, 0.9, 0.9, doubt=doubt) for each in (added, removed) if each.pixels.size),
         ]
         if mask.iou(self.mask) < _NEW_OBJECT:
             sources = [each for each in sources if each.origin != Origin.REGION]
@@ -78,8 +78,11 @@ class Survey:
         parts = self.parts
         chances, fits = part_prior(part_features(self.scene, parts, self.tracing))
         is_piece = np.array([source.origin == Origin.PIECE for source in parts.sources])[parts.source]
-        least = _PIECE_CHANCE * is_piece / max(is_piece.sum(), 2)
-        return np.maximum(chances + _FLOOR, least), np.where(is_piece, 1, fits)
+        shares = parts.sizes * is_piece
+        least = _PIECE_CHANCE * shares / (shares.sum() + 1e-9)
+        doubts = np.array([source.doubt for source in parts.sources]) / (parts.source_sizes + 1e-9)
+        least += doubts[parts.source] * parts.sizes * (parts.cut != Cut.KEEPS)
+        return np.maximum(chances + _FLOOR, least), np.where(least > 0, 1, fits)
 
     def test(self, reply: Reply) -> Test:
         if reply not in self._tests:
