@@ -118,7 +118,7 @@ def mended(full_start: Mask, start: Mask, mask: Mask, outline: Callable[[Mask], 
         return cv2.resize(grown, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
 
     changed, meant = around(start ^ mask), around(without_specks(mask) ^ mask)
-    redrawn = (outline(mask) if outline else enlarged(mask, shape)).astype(np.uint8)
+    redrawn: Array = (outline(mask) if outline else enlarged(mask, shape)).astype(np.uint8)
     if meant.any():  # a small piece or hole that the person chose is no speck
         redrawn = cv2.copyTo(enlarged(mask, shape, keep_specks=True).view(np.uint8), meant, redrawn)
     joined = np.asarray(cv2.copyTo(redrawn, changed, full_start.astype(np.uint8)) > 0)

@@ -32,6 +32,7 @@ def play(selection, truth, most=20, wrong=lambda question: False):
         assert np.array_equal(question.mask, before)
         assert np.array_equal(selection.mask(), question.proposed if question.kind == "better" and yes else before)
         marked = question.area if question.patch else question.proposed ^ before
+        assert question not in [each for each, _ in asked[:-1]] or selection.error_model.mean_rate
         assert marked[window(question.view)].sum() == marked.sum() > 0
     return asked
 
@@ -164,7 +165,7 @@ def test_the_models_join_after_fixing_has_begun(coffee, cup_rim):
     play(selection, cup_rim, most=1)
     mask, question = selection.mask(), selection.question
     assert selection.join_evidence() and selection.question == question and np.array_equal(selection.mask(), mask)
-    play(selection, cup_rim, most=7)
+    play(selection, cup_rim, most=10)
     assert left(selection, cup_rim) < 0.2 * flaw_area(Patch.of(start), Patch.of(cup_rim))
 
 

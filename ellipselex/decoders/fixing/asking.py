@@ -15,7 +15,8 @@ from ellipselex.decoders.fixing.survey import Survey
 from ellipselex.geometry import Patch, padded
 from ellipselex.questions import Question
 
-_SAME_CHANGE, _SAME_AREA = 0.8, 0.7  # IoU
+_SAME_CHANGE, _SAME_AREA, _LIKE_AREA = 0.7, 0.93, 0.7  # IoU
+_SETTLED = 3.5  # the log-odds of the answers about an area, past which it is not asked about again
 _CONTRADICTS = 0.6  # a part's reach in an answered `better`, from which proposing it would go against that answer
 _CONTEXT, _LEAST_VIEW, _LEAST_SHARE = 0.3, 96, 0.4  # a view's margin, and its least side in pixels and of the mask's
 _SWEEP_STEP = 0.17  # the least chance that each step of a sweep adds, or it is not worth the wait
@@ -51,8 +52,11 @@ class Asking:
         allowed, pointed_at = np.ones(len(parts), dtype=bool), np.zeros(len(parts), dtype=bool)
         for reply in reversed(self.replies):
             reach, ratio = self.survey.test(reply)
-            if reply.question.kind == "better":
-                allowed &= pointed_at | (reach < _CONTRADICTS * fits)
+            old, new = reply.question.mask_patch, reply.question.proposed_patch
+            if old and new:
+                made = (grid.cells(old) != grid.inside) & (grid.cells(new) == grid.inside)
+                undoes = parts.sums(made) > parts.sizes / 2 if made.any() else False
+                allowed &= pointed_at | ~(undoes | (reach >= _CONTRADICTS * fits))
             elif ratio > 1:
                 pointed_at |= reach > 0.5
         for change in self.refused:
@@ -74,11 +78,18 @@ class Asking:
             yield Question("better", self._view(change.box), mask=mask, proposed=proposed)
 
     def _areas(self, rate: float) -> Iterator[Area]:
-        """The areas, the best first, less any that the person could not judge. The whole picture always comes last."""
-        shrugs = [reply.question for reply in self.replies if reply.is_shrug]
+        """The areas, the best first, less those that need no further answer. The whole picture always comes last."""
+        mask = self.survey.mask
+        asked = [each for each in self.replies if each.question.mask_patch and each.question.mask_patch.same_as(mask)]
         for area in ranked_areas(self.survey.parts, self.belief, rate):
-            judged = (each.patch for each in shrugs if each.patch and (each.kind == "missing") == area.is_missing)
-            if all(patch.iou(self._marked(area)) < _SAME_AREA for patch in judged):
+            kind, marked = "missing" if area.is_missing else "extra", self._marked(area)
+            alike = [
+                (each, patch.iou(marked))
+                for each in asked
+                if each.question.kind == kind and (patch := each.question.patch)
+            ]
+            is_settled = abs(sum(each.log_odds for each, iou in alike if iou > _SAME_AREA)) > _SETTLED
+            if not (is_settled or any(each.is_shrug for each, iou in alike if iou > _LIKE_AREA)):
                 yield area
         yield Area(-math.inf, len(self.replies) % 2 == 0, (0, 0, *self.survey.mask.shape), 0)
 

@@ -75,7 +75,7 @@ def ranked_areas(parts: Parts, belief: Belief, rate: float) -> list[Area]:
 
 def _boxes(boxes: Array, stakes: Array) -> Iterator[Array]:
     """Boxes around one, two or the first few of the likeliest places, and around halves and quarters of the belief."""
-    anchors, left = [], stakes.copy()
+    anchors, left = list[int](), stakes.copy()
     while len(anchors) < _ANCHORS and left.any():
         anchors.append(int(left.argmax()))
         left[box_f1(boxes[anchors[-1:]], boxes)[0] > 0.5] = 0

@@ -24,7 +24,7 @@ from ellipselex.questions import Question
 
 _DECIDED = 1.35  # the log-odds from which answers accept or refuse a change; one answer will do, at 20% wrong
 _MOST_ASKS = 3  # about one change, while they are too unsure for that
-_EARLIER_LOG_ODDS = -3.0  # of changing what the person decided at an earlier stage
+_EARLIER_LOG_ODDS = 3.0  # of what the person decided at an earlier stage
 _SOME_FLAW = 20.0  # the odds that a mask has a flaw, given that the person chose to fix it
 _LEAST_RATE = 0.03  # even a right answer may be about another flaw than the one expected
 _NO_MORE = 0.3  # the chance of a further flaw below which fixing is done
@@ -64,11 +64,13 @@ class FixingDecoder(Decoder):
     def begin(cls, history: History, setup: Setup) -> Self:
         assert setup.start is not None
         mask, refused = Patch.of(setup.start), tuple(history.refused())
-        decided = (
-            Question("better", each.box, mask=mask, proposed=mask.difference(each))
-            for each in (*refused, *history.made())
+        noes = (Question("better", each.box, mask=mask, proposed=mask.difference(each)) for each in refused)
+        yeses = (Question("better", each.box, mask=mask.difference(each), proposed=mask) for each in history.made())
+        replies = (
+            *(Reply(each, -_EARLIER_LOG_ODDS) for each in noes),
+            *(Reply(each, _EARLIER_LOG_ODDS) for each in yeses),
         )
-        return cls(setup, mask, refused, tuple(Reply(question, _EARLIER_LOG_ODDS) for question in decided))
+        return cls(setup, mask, refused, replies)
 
     def ask(self, errors: ErrorModel) -> Question:
         if self.asks:

@@ -44,12 +44,11 @@ class Grid:
         pixels = patch.pixels[ys[top:bottom] - patch.box[0]].take(xs[left:right] - patch.box[1], axis=1)
         return Patch((top, left, bottom, right), pixels, self.shape)
 
-    def first_cell(self, patch: Patch) -> Patch:
-        """The cell at a patch's corner, to stand for one that is too small to be sampled."""
-        row, column = (
-            int(edges.searchsorted(at, "right")) - 1 for edges, at in zip(self.edges, patch.box, strict=False)
-        )
-        return Patch.rectangle((row, column, row + 1, column + 1), self.shape)
+    def touched(self, patch: Patch) -> Patch:
+        """The cells that hold any pixel of a patch, however small."""
+        cells, places = np.zeros(self.shape, dtype=bool), np.argwhere(patch.pixels) + patch.box[:2]
+        cells[tuple(self.edges[axis].searchsorted(places[:, axis], "right") - 1 for axis in (0, 1))] = True
+        return Patch.of(cells)
 
     def cells(self, patch: Patch) -> Mask:
         return self.sampled(patch).mask()

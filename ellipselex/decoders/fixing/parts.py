@@ -7,12 +7,14 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from ellipselex.arrays import Array, Mask
+from ellipselex.arrays import Array, Box, Mask
+from ellipselex.boxes import box_areas, box_intersections
 from ellipselex.decoders.fixing.grid import Grid
 from ellipselex.decoders.fixing.sources import Origin, Source
 from ellipselex.geometry import bounding_box, window
 
-_LEAST_SIZE = 0.003  # of the mask; a hole or a loose piece may be smaller
+LEAST_SIZE = 0.003  # of the mask. A hole, a loose piece or a part in a close-up may be smaller.
+_LEAST_DIFFERENCE = 0.001  # of a source from the mask
 _LEAST_KEPT = 0.05  # of the mask, that a change must leave
 _KIN = 0.6  # the F1 with the mask from which a source's pieces are also split at their necks
 _FRINGE, _NECK = 2, 4  # cells: thinner differences are two tracings of one edge, or join two flaws
@@ -38,7 +40,7 @@ class Parts:
         boxes: its box in the picture, (K, 4).
     """
 
-    def __init__(self, grid: Grid, sources: Sequence[Source]) -> None:
+    def __init__(self, grid: Grid, sources: Sequence[Source], close_ups: Sequence[Box] = ()) -> None:
         from scipy import sparse  # slow to import, and only fixing needs it
 
         self.grid, self.sources = grid, sources
@@ -58,7 +60,10 @@ class Parts:
             np.minimum.at(boxes[axis], part, grid.edges[axis][low])
             np.maximum.at(boxes[axis + 2], part, grid.edges[axis][high])
         sizes = self.sums(np.ones(grid.shape))
-        fits = ((sizes >= _LEAST_SIZE) | (pen == 1)) & ((cut == Cut.ADDS) | (sizes < 1 - _LEAST_KEPT))
+        is_close = (box_intersections(boxes.T, np.reshape(close_ups, (-1, 4))) > box_areas(boxes.T)[:, None] / 2).any(
+            axis=1
+        )
+        fits = ((sizes >= LEAST_SIZE) | (pen == 1) | is_close) & ((cut == Cut.ADDS) | (sizes < 1 - _LEAST_KEPT))
         kept = np.flatnonzero(fits)
         self._ends, self.sizes, self.boxes = self._ends[kept], sizes[kept], boxes.T[kept]
         self.source, self.cut, self.is_split = source[kept], cut[kept], pen[kept] == _NECK
@@ -107,13 +112,13 @@ class Parts:
             size = self.source_sizes[number] = areas.sum(where=cells.pixels)
             shared = self.shared[number] = areas.sum(where=both)
             if source.origin == Origin.PIECE:  # it stays one part, however thin or scattered
-                part = cells if cells.pixels.any() else grid.first_cell(source.patch)
+                part = cells if size > LEAST_SIZE else grid.touched(source.patch)
                 layers.append((number, Cut.ADDS if source.quality else Cut.TAKES, 1, *part.box[:2], part.pixels))
                 continue
             found = []
-            if size - shared >= _LEAST_SIZE:
+            if size - shared >= _LEAST_DIFFERENCE:
                 found.append((Cut.ADDS, cells.box, cells.pixels > inside))
-            if _LEAST_SIZE <= shared < 0.85:
+            if _LEAST_DIFFERENCE <= shared < 0.85:
                 found.append((Cut.TAKES, cells.box, both))
             if shared > (0.4 if source.origin == Origin.REGION else _LEAST_KEPT) and shared > 0.6 * min(size, 1):
                 found.append((Cut.KEEPS, own, grid.inside[window(own)] > cells.within(own)))

@@ -26,6 +26,7 @@ _FAR_REGIONS = 40  # the last that were merged
 _EDGE_PROMPTS = 14
 _SMOOTHINGS = (0.05, 0.11, 0.22)  # radii, as shares of the square root of the mask's area
 _MOST_PIECES = 8  # holes, and loose pieces
+_PINHOLE = 0.001  # of the mask: a smaller hole or piece is offered only with the others like it
 _REGIONS_SIDE = 240  # pixels to which a crop is reduced for finding its regions
 
 
@@ -76,7 +77,7 @@ def near(sources: Sequence[Source], mask: Patch) -> list[Source]:
     boxes = np.array([source.patch.box for source in sources]).reshape(-1, 4)
     kept = box_intersections(boxes, frame)[:, 0] > 0
     kept[np.flatnonzero([source.origin == Origin.REGION for source in sources])[-_FAR_REGIONS:]] = True
-    return [sources[number] for number in np.flatnonzero(kept)]
+    return [sources[number] for number in np.flatnonzero(kept).tolist()]
 
 
 def traced(scene: BaseScene, mask: Patch, on: Sequence[Point] = (), off: Sequence[Point] = ()) -> SamMasks:
@@ -144,7 +145,8 @@ def shape_sources(mask: Patch, step: float) -> list[Source]:
     loose_areas[loose_areas.argmax()] = 0
     for labels, areas in ((holes[1:-1, 1:-1], hole_areas), (loose, loose_areas)):
         specks = (areas > 0) & (areas < SPECK_SHARE * size**2)
-        each = (labels == label for label in np.argsort(-areas)[: min(np.count_nonzero(areas), _MOST_PIECES)])
+        alone = areas > (_PINHOLE * size**2 if specks.sum() > 1 else 0)
+        each = (labels == label for label in np.argsort(-areas)[: min(alone.sum(), _MOST_PIECES)])
         for piece in chain([specks[labels]] if specks.sum() > 1 else [], each):  # one answer can clear all specks
             found.append(Source(Patch.at(piece, *frame[:2], mask.shape), Origin.PIECE, float(labels is not loose)))
     zoom = min(2 / step, 1)

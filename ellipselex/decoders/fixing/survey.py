@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -13,7 +14,7 @@ from ellipselex.decoders.fixing import sources as found
 from ellipselex.decoders.fixing.belief import Test
 from ellipselex.decoders.fixing.features import part_features
 from ellipselex.decoders.fixing.grid import Grid
-from ellipselex.decoders.fixing.parts import Cut, Parts
+from ellipselex.decoders.fixing.parts import LEAST_SIZE, Cut, Parts
 from ellipselex.decoders.fixing.prior import part_prior
 from ellipselex.decoders.fixing.replies import Reply, as_test
 from ellipselex.decoders.fixing.sources import Origin, Source
@@ -26,12 +27,22 @@ _PIECE_CHANCE = 0.3  # the least, shared by the holes and loose pieces: labeller
 _NEW_OBJECT = 0.75  # the IoU below which a changed mask's surroundings are looked at afresh
 
 
+@dataclass(frozen=True, eq=False)
 class Survey:
-    """A mask's parts and their prior. It never changes, but remembers the tests that replies amount to."""
+    """A mask's parts and their prior. It never changes, but remembers the tests that replies amount to.
 
-    def __init__(self, scene: BaseScene, grid: Grid, sources: Sequence[Source], tracing: SamMasks | None) -> None:
-        self.scene, self.grid, self.mask, self.sources, self.tracing = scene, grid, grid.mask, sources, tracing
-        self._tests: dict[Reply, Test] = {}
+    Attributes:
+        sources: those that were made for this mask and the ones before it.
+        tracing: SAM's masks for the mask's box, or None without SAM.
+        close_ups: the boxes that have been looked at closely.
+    """
+
+    scene: BaseScene
+    grid: Grid
+    sources: Sequence[Source]
+    tracing: SamMasks | None
+    close_ups: tuple[Box, ...] = ()
+    _tests: dict[Reply, Test] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, scene: BaseScene, mask: Patch, *, with_sam: bool) -> Self:
@@ -39,6 +50,10 @@ class Survey:
         sources += found.things_along(scene, mask) if with_sam else []
         tracing = found.traced(scene, mask) if with_sam else None
         return cls(scene, Grid(mask), [*sources, *(found.tracing_sources(tracing) if tracing else ())], tracing)
+
+    @property
+    def mask(self) -> Patch:
+        return self.grid.mask
 
     def changed(self, mask: Patch, doubt: float = 0.0) -> Self:
         """The survey of the mask after a change. The change becomes a part, with these odds of being a mistake."""
@@ -54,7 +69,7 @@ class Survey:
         tracing = self.tracing and found.traced(scene, mask, *(_points(each) for each in (added, removed)))
         if tracing:
             sources = [each for each in sources if each.origin != Origin.LEVEL] + found.tracing_sources(tracing)
-        return type(self)(scene, Grid(mask), sources, tracing)
+        return replace(self, grid=Grid(mask), sources=sources, tracing=tracing)
 
     def closer(self, box: Box, points: Sequence[Point], more: Sequence[Source]) -> Self:
         """The survey with the parts that show in a crop, where SAM is prompted at some points."""
@@ -65,18 +80,21 @@ class Survey:
             *found.regions_in(self.scene, padded(box, 0.1 * side, self.scene.shape), _CLOSE_REGIONS),
         ]
         sources += found.things_at(self.scene, points, 0.6 * side) if self.tracing else []
-        return type(self)(self.scene, self.grid, sources, self.tracing)
+        return replace(self, sources=sources, close_ups=(*self.close_ups, box))
 
     @cached_property
     def parts(self) -> Parts:
         of_scene = found.near(found.scene_sources(self.scene, with_sam=self.tracing is not None), self.mask)
-        return Parts(self.grid, [*of_scene, *self.sources, *found.shape_sources(self.mask, self.grid.step)])
+        return Parts(
+            self.grid, [*of_scene, *self.sources, *found.shape_sources(self.mask, self.grid.step)], self.close_ups
+        )
 
     @cached_property
     def prior(self) -> tuple[Array, Array]:
         """Each part's chance of being a flaw, and of outlining it well if it is."""
         parts = self.parts
         chances, fits = part_prior(part_features(self.scene, parts, self.tracing))
+        chances = chances * np.minimum(parts.sizes / LEAST_SIZE, 1) ** 2  # the fit has seen no smaller parts
         is_piece = np.array([source.origin == Origin.PIECE for source in parts.sources])[parts.source]
         shares = parts.sizes * is_piece
         least = _PIECE_CHANCE * shares / (shares.sum() + 1e-9)
