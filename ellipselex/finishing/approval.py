@@ -44,8 +44,9 @@ def overreach(approved: Mask, changed: Mask, likeness: Array | None = None) -> M
 
 def pieces_touching(mask: Mask, seeds: Mask) -> Mask:
     """The pieces of a mask that share a pixel with the seeds."""
-    count, labels = cv2.connectedComponents(mask.view(np.uint8))
-    return mask if count <= 2 and (mask & seeds).any() else (np.bincount(labels[mask & seeds], None, count) > 0)[labels]
+    labels, areas = pieces(mask)
+    touched = np.bincount(labels[mask & seeds], minlength=len(areas)) > 0
+    return mask if touched[1:].all() else touched[labels]
 
 
 def mostly_gone(mask: Mask, gone: Mask, least_area: float) -> Mask:

@@ -25,7 +25,8 @@ def close_up_logits(scene: BaseScene, approved: Mask, reduction: Reduction) -> A
     """SAM's logits for the approved object, on the reduced pixels. None if SAM sees some other object there."""
     y0, x0, y1, x1 = np.multiply(bounding_box(approved), reduction.factor) + np.tile(reduction.box[:2], 2)
     crop = _crop_around((y0, x0, y1, x1), scene)
-    over = (*reduction.box[:2], *(np.multiply(approved.shape, reduction.factor) + reduction.box[:2]))
+    top, left = reduction.box[:2]
+    over = top, left, top + approved.shape[0] * reduction.factor, left + approved.shape[1] * reduction.factor
     cover = regridded(approved.view(np.uint8) * np.uint8(255), over, crop, (_SIDE, _SIDE))
     cells = cv2.resize(cover, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA) > 127
     if not cells.any() or (logits := _agreeing_logits(_encoding(scene, crop), cells)) is None:
@@ -94,5 +95,5 @@ def _spread_points(region: Mask, count: int, zoom: int) -> tuple[Point, ...]:
 def _reach_the_border(logits: Array, cells: Mask) -> None:
     """Carries the object on to the top row, in place, where it runs into the rows that SAM is unsure of."""
     rows, below = logits[:_BORDER_CELLS], logits[_BORDER_CELLS]
-    runs_out = cells[1] | (cells[_BORDER_CELLS // 2] & (rows.min(axis=0) > -SURE))
+    runs_out = cells[2] | (cells[_BORDER_CELLS // 2] & (rows.min(axis=0) > -SURE))
     np.maximum(rows, np.minimum(below, SURE), out=rows, where=runs_out & (below > 0) | cells[:_BORDER_CELLS] & cells[0])

@@ -27,14 +27,14 @@ def clean_colours(rgba: Array, colours: Array, alpha: Array, factor: int, own_al
     """
     visible = np.float32(1) if own_alpha is None else own_alpha / np.float32(255)
     layers = [_spread(colours, cv2.LUT(alpha, table + 1e-7) * visible) for table in (_PURITY, _PURITY[::-1])]
-    over = 0, 0, *np.multiply(layers[0].shape[:2], _CELL * factor)
+    over = 0, 0, layers[0].shape[0] * _CELL * factor, layers[0].shape[1] * _CELL * factor
     for tile in edge_tiles(rgba[..., 3].copy(), _TILE * factor):
         pixels = rgba[window(tile)]
         partial = np.nonzero((pixels[..., 3] > 0) & (pixels[..., 3] < 255))
         front, back = (regridded(layer, over, tile, pixels.shape[:2])[partial] for layer in layers)
         seen, share = pixels[partial][:, :3], pixels[partial][:, 3:] / np.float32(255)
         unexplained = seen - share * front - (1 - share) * back
-        pixels[*partial, :3] = (front + unexplained * share / (share**2 + (1 - share) ** 2) + 0.5).clip(0, 255)
+        pixels[..., :3][partial] = (front + unexplained * share / (share**2 + (1 - share) ** 2) + 0.5).clip(0, 255)
 
 
 def _spread(colours: Array, weights: Array) -> Array:

@@ -21,13 +21,13 @@ def edge_alpha(image: Image, mask: Mask, doubt: float) -> Array:
     height, width = mask.shape
     core = [min(_CORE, side + -side % _SIZE_STEP) for side in mask.shape]
     borders = _CONTEXT, _CONTEXT + -height % _SIZE_STEP, _CONTEXT, _CONTEXT + -width % _SIZE_STEP
-    image, cover = (cv2.copyMakeBorder(each, *borders, cv2.BORDER_REFLECT) for each in (image, mask.view(np.uint8)))
+    framed, cover = (cv2.copyMakeBorder(each, *borders, cv2.BORDER_REFLECT) for each in (image, mask.view(np.uint8)))
     fade = np.outer(*(_fade(side) for side in core))
     doubts = np.full((1, 1, 1, 1), doubt, np.float32)
     change, weight = np.zeros((2, *cover.shape), np.float32)
     near, network = _near_the_edge(cover[_CONTEXT:-_CONTEXT, _CONTEXT:-_CONTEXT]), edge_network()
     for tile in map(window, _tiles(near, core[0] // _CELL, core[1] // _CELL)):
-        colours, rough = image[tile].transpose(2, 0, 1).astype(np.float32, order="C"), cover[tile].astype(np.float32)
+        colours, rough = framed[tile].transpose(2, 0, 1).astype(np.float32, order="C"), cover[tile].astype(np.float32)
         [alpha] = network(colours[None] / 255, rough[None, None], doubts)
         change[tile] += fade * (((alpha[0, 0] - _FLOOR) / (1 - 2 * _FLOOR)).clip(0, 1) - rough)
         weight[tile] += fade

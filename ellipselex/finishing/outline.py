@@ -18,12 +18,11 @@ from ellipselex.masks import as_mask, enlarged, outline_length, pieces
 from ellipselex.run_lengths import to_rle
 
 # How far off an edge may be, in reduced pixels.
-_DOUBT_OF_SAM, _DOUBT_OF_WORKING_PIXEL, _MOST_DOUBT = 1.3, 1.5, 4.0
+_LEAST_DOUBT, _MOST_DOUBT, _DOUBT_OF_WORKING_PIXEL, _DOUBT_OF_BAND = 1.2, 4.0, 1.5, 0.07
+_LOGIT_WEIGHT = 0.08  # beside the colours' likeness, in judging whether a small part may change sides
 _PLAIN_OUTLINE = 5.5  # a compact thing's outline, over the square root of its area
-_LEAST_PIXELS, _LEAST_SHARE = (
-    20,
-    0.0005,
-)  # a piece or a hole under both, in reduced pixels and of the object, is a scrap
+_SCRAP_SHARE = 0.002  # of the object
+_PINHOLE_PIXELS, _PINHOLE_SHARE = 20, 0.0005  # a pinhole is under both
 
 _recent = Recent[Patch]()
 
@@ -56,11 +55,12 @@ def _outline(scene: BaseScene, mask: Mask, *, with_sam: bool) -> Mask:
         if logits is None:
             doubt = _DOUBT_OF_WORKING_PIXEL * scene.full_shape[0] / scene.shape[0] / reduction.factor
         else:
-            drawn = _without_speckle(logits, likeness)
-            rough, doubt = np.where(overreach(approved, drawn, likeness), approved, drawn), _DOUBT_OF_SAM
+            drawn = pieces_touching(_without_speckle(logits, likeness), approved)
+            evidence = likeness - _LOGIT_WEIGHT * logits.clip(-4, 4)
+            rough, doubt = np.where(overreach(approved, drawn, evidence), approved, drawn), _doubt_of(logits)
         # Segmenters are least exact on intricate things.
         intricacy = outline_length(rough) / math.sqrt(np.count_nonzero(rough) + 1) / _PLAIN_OUTLINE
-        alpha = edge_alpha(small, rough, min(max(doubt, _DOUBT_OF_SAM) * max(intricacy, 1), _MOST_DOUBT))
+        alpha = edge_alpha(small, rough, min(max(doubt, _LEAST_DOUBT) * max(intricacy, 1), _MOST_DOUBT))
         found = _without_scraps(alpha > 127, rough, likeness)
         found = np.where(overreach(rough, found, likeness), rough, found)
         alpha = np.where(found == (alpha > 127), alpha, found * np.uint8(255))
@@ -75,6 +75,11 @@ def _asked_of_sam(scene: BaseScene, approved: Mask, reduction: Reduction) -> Arr
     return found[-1]
 
 
+def _doubt_of(logits: Array) -> float:
+    """How far off SAM's edge may be, by the mean width of the band in which it is unsure."""
+    return _DOUBT_OF_BAND * np.count_nonzero(np.abs(logits) < 2 * SURE) / (outline_length(logits > 0) + 1)
+
+
 def _without_speckle(logits: Array, likeness: Array) -> Mask:
     """SAM's mask without the pieces that it is unsure of, or such holes unless they look like the background."""
     mask = pieces_touching(logits > 0, logits > SURE)
@@ -85,7 +90,8 @@ def _without_speckle(logits: Array, likeness: Array) -> Mask:
 
 def _without_scraps(found: Mask, rough: Mask, likeness: Array) -> Mask:
     """The mask without the pieces that the rough one had no trace of, tiny pieces, or pinholes of its own colour."""
-    least = min(_LEAST_PIXELS, _LEAST_SHARE * np.count_nonzero(rough))
+    area = np.count_nonzero(rough)
     labels, areas = pieces(pieces_touching(found, rough))
-    labels, areas = pieces(~((areas >= least) & (areas > 0))[labels], connectivity=4)
-    return ((areas < least) & (mean_likeness(likeness, labels, areas) < EVEN))[labels] | (labels == 0)
+    labels, areas = pieces(~((areas >= _SCRAP_SHARE * area) & (areas > 0))[labels], connectivity=4)
+    pinholes = (areas < min(_PINHOLE_PIXELS, _PINHOLE_SHARE * area)) & (mean_likeness(likeness, labels, areas) < EVEN)
+    return pinholes[labels] | (labels == 0)

@@ -32,7 +32,7 @@ class Recent(Generic[Result]):
         room = min(max(_MOST_PIXELS // picture.pixels[..., 0].size, 1), _MOST_KEPT)
         with self._lock:
             entries = self._entries.setdefault(picture, {})
-            entry = entries[key] = entries.pop(key, None) or _Entry()
+            entry = entries[key] = entries.pop(key, _Entry())
             for old in list(entries)[:-room]:
                 del entries[old]
         with entry.computing:

@@ -1,6 +1,6 @@
-"""Trains the edge network on generated composites. It takes torch 2.9 or later, and about 15 minutes on one core.
+"""Trains the edge network on generated composites. It takes torch 2.9 or later, and about 5 minutes on one core.
 
-python -m ellipselex_simulate.fit_edges OUT.safetensors [--steps N] [--start WEIGHTS] [--seed N]
+python -m ellipselex_simulate.fit_edges OUT.safetensors [--steps N] [--seed N]
 """
 
 import argparse
@@ -32,7 +32,7 @@ def examples(rng: np.random.Generator, figures: int) -> Iterator[tuple[Array, ..
     drawn = [figure(rng, _FIGURE_SIDE, kind) for kind in kinds]
     while True:
         whole, (top, left) = drawn[rng.integers(figures)], rng.integers(_FIGURE_SIDE - _SIDE, size=2)
-        turns, step = rng.integers(4), rng.choice([-1, 1])
+        turns, step = int(rng.integers(4)), rng.choice([-1, 1])
         alpha, shading = (np.rot90(each[top:, left:][:_SIDE, :_SIDE], turns)[::step].copy() for each in whole[1:])
         if 0.08 < alpha.mean() < 0.92:
             image, alpha = photographed(rng, Figure(whole.kind, alpha, shading), surfaces)
@@ -53,14 +53,14 @@ def loss_of(alpha: Tensor, truth: Tensor) -> Tensor:
     return errors.abs().mean((1, 2, 3)) + sum(errors.diff(dim=axis).abs().mean((1, 2, 3)) for axis in (2, 3)) / 2
 
 
-def fit(network: EdgeNetwork, steps: int, rng: np.random.Generator, rate: float = _RATE) -> None:
+def fit(network: EdgeNetwork, steps: int, rng: np.random.Generator) -> None:
     """Muon trains the inner layers, since it needs far fewer steps than Adam. It takes their kernels as matrices."""
-    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network.to(memory_format=torch.channels_last)
     kernels = [each for each in network.parameters() if each.ndim == 4 and each is not network.last.weight]
     others = [each for each in network.parameters() if all(each is not kernel for kernel in kernels)]
     matrices = [nn.Parameter(kernel.data.movedim(1, -1).view(len(kernel), -1)) for kernel in kernels]
-    muon = torch.optim.Muon(matrices, rate, weight_decay=0.03, momentum=0.9, adjust_lr_fn="match_rms_adamw")
-    optimisers = muon, torch.optim.Adam(others, rate / 2)
+    muon = torch.optim.Muon(matrices, _RATE, weight_decay=0.03, momentum=0.9, adjust_lr_fn="match_rms_adamw")
+    optimisers = muon, torch.optim.Adam(others, _RATE / 2)
     schedules = [
         torch.optim.lr_scheduler.LambdaLR(each, lambda step: min((step + 1) / 60, 1, 1.5 * (1 - step / steps)))
         for each in optimisers
@@ -79,8 +79,9 @@ def fit(network: EdgeNetwork, steps: int, rng: np.random.Generator, rate: float 
         for matrix, kernel in zip(matrices, kernels, strict=True):
             assert kernel.grad is not None
             matrix.grad = kernel.grad.movedim(1, -1).reshape(matrix.shape)
-        for each in *optimisers, *schedules:
-            each.step()
+        for optimiser, schedule in zip(optimisers, schedules, strict=True):
+            optimiser.step()
+            schedule.step()
         losses.append(loss.item())
         if step % 250 == 0:
             print(f"step {step}: loss {np.mean(losses[-250:]):.3f}")
@@ -89,11 +90,10 @@ def fit(network: EdgeNetwork, steps: int, rng: np.random.Generator, rate: float 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--steps", type=int, default=10_000)
-    parser.add_argument("--start", type=Path, help="weights to go on from")
+    parser.add_argument("--steps", type=int, default=3500)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     torch.manual_seed(arguments.seed)
-    trained = EdgeNetwork(arguments.start)
+    trained = EdgeNetwork()
     fit(trained, arguments.steps, np.random.default_rng(arguments.seed))
     save_file({name: tensor.half().contiguous() for name, tensor in trained.state_dict().items()}, arguments.out)

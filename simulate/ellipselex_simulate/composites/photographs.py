@@ -112,7 +112,7 @@ def rough_mask(rng: Generator, alpha: Array, doubt: float) -> Mask:
     smoothed = blurred(alpha, doubt * log_uniform(rng, 0.4, 2)) > level.clip(0.12, 0.85)
     wobble = smooth_noise(rng, side, log_uniform(rng, 15, 80)) + 0.3 * smooth_noise(rng, side, log_uniform(rng, 4, 15))
     shift = 0.6 * doubt * (wobble * np.exp(0.45 * smooth_noise(rng, side, 40)) + rng.normal(0, 0.5))
-    depth = blurred(signed_depth(smoothed), min(0.5 * doubt, 1.2)) + shift
+    depth: Array = blurred(signed_depth(smoothed), min(0.5 * doubt, 1.2)) + shift
     if rng.random() < 0.1:  # the steps of a mask that was enlarged
         small = cv2.resize(depth, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         depth = cv2.resize(small, (side, side), interpolation=cv2.INTER_NEAREST)

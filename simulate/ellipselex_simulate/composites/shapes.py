@@ -29,9 +29,9 @@ def figure(rng: Generator, side: int, kind: str) -> Figure:
         alpha = _coat(rng, body, depth, shading, long=kind == "hair")
     else:
         if kind == "wires":
-            _add_wires(rng, body, depth, rng.integers(2, 14))
+            _add_wires(rng, body, depth, int(rng.integers(2, 14)))
         elif kind == "foliage":
-            _add_wires(rng, body, depth, rng.integers(0, 8))
+            _add_wires(rng, body, depth, int(rng.integers(0, 8)))
             _add_leaves(rng, body, depth, shading)
         alpha = _averaged(body)
     return Figure(kind, alpha, 2 * _averaged(shading) - 1)
@@ -53,13 +53,13 @@ def _body(rng: Generator, side: int) -> Array:
         angles += rng.normal(0, 0.12, len(angles))
         corners = large * (0.5 + rng.uniform(0.3, 0.55, (len(angles), 1)) * _directions(angles))
         body = cv2.fillPoly(np.zeros((large, large), np.uint8), [corners.astype(np.int32)], 255)
-        body = ~body if rng.random() < 0.25 else body
+        body = cv2.bitwise_not(body) if rng.random() < 0.25 else body
     for _ in range(rng.choice([0, 0, 2, 6])):
         rim = np.argwhere(body[1::4, ::4] != body[:-1:4, ::4])[:, ::-1] * 4
         if len(rim):
             sides = [_ZOOM * log_uniform(rng, 3, 60) for _ in range(2)]
-            corners = cv2.boxPoints(((rng.choice(rim) + rng.normal(0, 20, 2)).tolist(), sides, rng.uniform(0, 180)))
-            cv2.fillPoly(body, [corners.astype(np.int32)], int(rng.choice([0, 255])))
+            block = cv2.boxPoints(((rng.choice(rim) + rng.normal(0, 20, 2)).tolist(), sides, rng.uniform(0, 180)))
+            cv2.fillPoly(body, [block.astype(np.int32)], int(rng.choice([0, 255])))
     return (blurred(body, log_uniform(rng, 0.5, 6)) > 127) * np.uint8(255)
 
 
@@ -91,7 +91,7 @@ def _coat(rng: Generator, body: Array, depth: Array, shading: Array, *, long: bo
     density, tuft = log_uniform(rng, 15, 250) if long else log_uniform(rng, 120, 900), rng.choice([1, 1, 3, 8])
     for layer in range(5):
         strays = layer == 4
-        count = rng.integers(1, 14) if strays else int(density / tuft) + 1
+        count = int(rng.integers(1, 14)) if strays else int(density / tuft) + 1
         roots, angles = _roots(rng, depth, 2 + length * (0.1 if long else 0.5), count)
         xs, ys = roots.T.astype(int)
         angles += lean + sway[ys, xs] + rng.normal(0, 0.6 if strays else rng.uniform(0.05, 0.3), count)
@@ -120,7 +120,10 @@ def _add_wires(rng: Generator, body: Array, depth: Array, count: int) -> None:
     for line in lines:
         cv2.polylines(body, [line], False, 255, max(round(_ZOOM * width * rng.uniform(0.5, 1.3)), 2))
     if rng.random() < 0.4:
-        places, pitch = np.dstack(np.indices(body.shape, dtype=np.float32)), _ZOOM * (width + log_uniform(rng, 5, 40))
+        places, pitch = (
+            np.indices(body.shape, dtype=np.float32).transpose(1, 2, 0),
+            _ZOOM * (width + log_uniform(rng, 5, 40)),
+        )
         for angle in rng.uniform(0, np.pi, rng.integers(1, 3)):
             body[(places @ _directions(angle).astype(np.float32)) % pitch < _ZOOM * width] = 255
 
