@@ -1,6 +1,6 @@
 """The sheet of sample cut-outs in docs/cutouts.md: python benchmarks/edges_sheet.py docs/images/cutouts.webp
 
-A simulated person selects each object, with SAM's mask for a box as the one that they have in mind.
+A simulated person selects each object. The one that they have in mind is SAM's for some boxes, with its holes filled.
 """
 
 import sys
@@ -9,20 +9,22 @@ import cv2
 import numpy as np
 from edges import selected
 from PIL import Image
+from scipy.ndimage import binary_fill_holes
 from skimage import data
 
 import ellipselex
+from ellipselex.arrays import Box
 from ellipselex.finishing import matte
 from ellipselex.segmenters.registry import segmenter
 
 SIDE, ZOOM = 224, 4
 LIGHT, DARK = (245, 245, 245, 255), (25, 28, 36, 255)
-# Each photograph, a box around its object, and two places (y, x) near which the edge is enlarged.
+# Each photograph, boxes around its object or its parts, and two places (y, x) near which the edge is enlarged.
 SAMPLES = [
-    (data.astronaut, (14, 18, 512, 368), [(30, 190), (110, 300)]),
-    (data.coffee, (16, 74, 392, 482), [(35, 220), (330, 430)]),
-    (data.camera, (60, 0, 512, 335), [(75, 190), (170, 95)]),
-    (data.rocket, (120, 305, 410, 340), [(135, 320), (300, 310)]),
+    (data.astronaut, [(14, 18, 512, 368)], [(30, 190), (110, 300)]),
+    (data.coffee, [(16, 74, 392, 482), (18, 172, 305, 412)], [(35, 220), (330, 430)]),
+    (data.camera, [(60, 0, 512, 335)], [(75, 190), (170, 95)]),
+    (data.rocket, [(120, 305, 410, 340)], [(135, 320), (300, 310)]),
 ]
 
 
@@ -30,9 +32,10 @@ def over(rgba: np.ndarray, ground: tuple[int, ...]) -> Image.Image:
     return Image.alpha_composite(Image.new("RGBA", rgba.shape[1::-1], ground), Image.fromarray(rgba)).convert("RGB")
 
 
-def row(pixels: np.ndarray, box: tuple[int, int, int, int], places: list[tuple[int, int]]) -> list[Image.Image]:
+def row(pixels: np.ndarray, boxes: list[Box], places: list[tuple[int, int]]) -> list[Image.Image]:
     scene = ellipselex.Scene(pixels if pixels.ndim == 3 else cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB))
-    wanted = segmenter("sam")(scene, ellipselex.Prompt(box=box))[0].patch.mask()
+    parts = [segmenter("sam")(scene, ellipselex.Prompt(box=box))[0].patch.mask() for box in boxes]
+    wanted = binary_fill_holes(np.any(parts, axis=0))
     mask = selected(scene, wanted * np.uint8(255)).mask(full_size=True)
     result, half = matte(scene, mask), SIDE // ZOOM // 2
     height, width = result.pixels.shape[:2]

@@ -56,7 +56,9 @@ def _outline(scene: BaseScene, mask: Mask, *, with_sam: bool) -> Mask:
             doubt = _DOUBT_OF_WORKING_PIXEL * scene.full_shape[0] / scene.shape[0] / reduction.factor
         else:
             drawn = pieces_touching(_without_speckle(logits, likeness), approved)
-            evidence = likeness - _LOGIT_WEIGHT * logits.clip(-4, 4)
+            # SAM is as sure of a badge on a coat as of a gap, so only the colours may open a new hole.
+            new_holes = ~drawn & ~pieces_touching(~drawn, ~approved)
+            evidence = likeness - _LOGIT_WEIGHT * logits.clip(-4, 4) * ~new_holes
             rough, doubt = np.where(overreach(approved, drawn, evidence), approved, drawn), _doubt_of(logits)
         # Segmenters are least exact on intricate things.
         intricacy = outline_length(rough) / math.sqrt(np.count_nonzero(rough) + 1) / _PLAIN_OUTLINE
