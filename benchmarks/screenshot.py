@@ -123,7 +123,7 @@ def labelling() -> Iterator[tuple[str, Screen]]:
         yield "window-between", workflow.screen
         yield "window-labels", HAND.choose(workflow, "Change an object", "Change its label")
         HAND.choose(workflow, "Go back", "Go back", "Another object")
-        HAND.press(workflow, "yes")
+        HAND.press(workflow, "no")
         yield "window-menu", HAND.choose(workflow, MENU)
         yield "window-settings", HAND.choose(workflow, "Settings")
 
