@@ -108,8 +108,10 @@ def fixing() -> Iterator[tuple[str, Screen]]:
         for _ in questions(workflow, wanting("cup", task="cutout")):
             pass
         HAND.choose(workflow, "Change it", "Fix a flaw")
-        asked = {screen.question.kind: screen for screen in reversed(list(questions(workflow, wanting("cup"))))}
-    yield from ((f"window-{kind}", asked[kind]) for kind in ("missing", "extra", "better"))
+        asked = list(questions(workflow, person := wanting("cup")))
+    for kind in "missing", "extra", "better":  # a question whose answer is yes has a flaw to show
+        of_kind = (screen for screen in asked if screen.question.kind == kind)
+        yield f"window-{kind}", max(of_kind, key=lambda screen: person.answer(screen.question))
 
 
 def labelling() -> Iterator[tuple[str, Screen]]:
