@@ -32,6 +32,7 @@ from ellipselex_simulate.flawed_masks import flaw_area
 ANSWERS, NOISES, MOST_ANSWERS = 12, (0.0, 0.1), 40
 FOLDERS = {"berkeley": np.s_[:32], "fine/alphamatting": np.s_[::3], "fine/p3m": np.s_[:], "fine/carvana": np.s_[::8]}
 COCO_IMAGES = 40
+MOSTLY_RIGHT = 0.4  # the flaws of such a mask have less than this share of the object's area
 
 
 class Case(NamedTuple):
@@ -140,10 +141,11 @@ class Bench:
     def _report(self, name: str, noise: float, masks: list[Patch]) -> None:
         first = np.array([flaw_area(case.start, case.truth) for case in self.cases])
         last = np.array([flaw_area(mask, case.truth) for mask, case in zip(masks, self.cases, strict=True)])
-        groups = np.array([case.group for case in self.cases])
-        by_group = (
-            f"{each} {1 - last[groups == each].sum() / first[groups == each].sum():.0%}" for each in np.unique(groups)
-        )
+        groups = {
+            group: np.array([case.group == group for case in self.cases]) for group in ("berkeley", "fine", "coco-val")
+        }
+        groups[f"the {np.sum(first < MOSTLY_RIGHT)} that were mostly right"] = first < MOSTLY_RIGHT
+        by_group = (f"{group} {1 - last[each].sum() / first[each].sum():.0%}" for group, each in groups.items())
         print(
             f"{name}, noise {noise:.0%}, {len(masks)} masks: removed {1 - last.sum() / first.sum():.1%} of the flaws",
             f"({', '.join(by_group)}); of a mask's, mean {1 - np.mean(last / first):.0%} and median",

@@ -117,10 +117,11 @@ def mended(full_start: Mask, start: Mask, mask: Mask, outline: Callable[[Mask], 
         grown = cv2.dilate(small.view(np.uint8), np.ones((5, 5), np.uint8))
         return cv2.resize(grown, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
 
-    changed, meant = around(start ^ mask), around(without_specks(mask) ^ mask)
+    added, removed, meant = around(mask > start), around(mask < start), around(without_specks(mask) ^ mask)
     redrawn: Array = (outline(mask) if outline else enlarged(mask, shape)).astype(np.uint8)
     if meant.any():  # a small piece or hole that the person chose is no speck
         redrawn = cv2.copyTo(enlarged(mask, shape, keep_specks=True).view(np.uint8), meant, redrawn)
+    changed = np.where(full_start, removed, added)  # an addition takes nothing away, and a removal adds nothing
     joined = np.asarray(cv2.copyTo(redrawn, changed, full_start.astype(np.uint8)) > 0)
     # Whiskers too thin for the working size go with the part that they grew on. Other specks are the person's own.
     specks = Patch.of(without_specks(joined) ^ joined)
@@ -128,7 +129,7 @@ def mended(full_start: Mask, start: Mask, mask: Mask, outline: Callable[[Mask], 
         place = window(box := padded(specks.box, 1, shape))
         labels, areas = pieces(specks.within(box))
         cut_off = np.zeros(len(areas), dtype=bool)
-        cut_off[labels[cv2.dilate(changed[place], np.ones((3, 3), np.uint8)) > 0]] = True
+        cut_off[labels[cv2.dilate(added[place] | removed[place], np.ones((3, 3), np.uint8)) > 0]] = True
         cut_off[labels[meant[place] > 0]] = False
         joined[place] ^= (cut_off & (areas > 0))[labels]
     return joined

@@ -27,6 +27,7 @@ _EDGE_PROMPTS = 14
 _SMOOTHINGS = (0.05, 0.11, 0.22)  # radii, as shares of the square root of the mask's area
 _MOST_PIECES = 8  # holes, and loose pieces
 _PINHOLE = 0.001  # of the mask: a smaller hole or piece is offered only with the others like it
+_NOTCH = 0.01  # of the mask: a smaller gap between it and the picture's border is a hole too
 _REGIONS_SIDE = 240  # pixels to which a crop is reduced for finding its regions
 
 
@@ -139,11 +140,13 @@ def shape_sources(mask: Patch, step: float) -> list[Source]:
     size = math.sqrt(np.count_nonzero(mask.pixels))
     frame = padded(mask.box, 2 * step, mask.shape)
     inside, found = mask.within(frame), []
-    holes, hole_areas = pieces(~np.pad(inside, 1), connectivity=4)
-    hole_areas[holes[0, 0]] = 0
+    holes, hole_areas = pieces(~inside, connectivity=4)
+    sides = holes[0], holes[:, 0], holes[-1], holes[:, -1]
+    for side, is_border in zip(sides, np.equal(frame, (0, 0, *mask.shape)), strict=True):
+        hole_areas[side[hole_areas[side] > is_border * _NOTCH * size**2]] = 0
     loose, loose_areas = pieces(inside)
     loose_areas[loose_areas.argmax()] = 0
-    for labels, areas in ((holes[1:-1, 1:-1], hole_areas), (loose, loose_areas)):
+    for labels, areas in ((holes, hole_areas), (loose, loose_areas)):
         specks = (areas > 0) & (areas < SPECK_SHARE * size**2)
         alone = areas > (_PINHOLE * size**2 if specks.sum() > 1 else 0)
         each = (labels == label for label in np.argsort(-areas)[: min(alone.sum(), _MOST_PIECES)])
