@@ -129,7 +129,7 @@ def mended(full_start: Mask, start: Mask, mask: Mask, outline: Callable[[Mask], 
         place = window(box := padded(specks.box, 1, shape))
         labels, areas = pieces(specks.within(box))
         cut_off = np.zeros(len(areas), dtype=bool)
-        cut_off[labels[cv2.dilate(added[place] | removed[place], np.ones((3, 3), np.uint8)) > 0]] = True
+        cut_off[labels[cv2.dilate(np.maximum(added[place], removed[place]), np.ones((3, 3), np.uint8)) > 0]] = True
         cut_off[labels[meant[place] > 0]] = False
         joined[place] ^= (cut_off & (areas > 0))[labels]
     return joined

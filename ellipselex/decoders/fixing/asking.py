@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ellipselex.arrays import Array, Box
+from ellipselex.boxes import box_f1
 from ellipselex.decoders.fixing.belief import Belief
 from ellipselex.decoders.fixing.changes import with_change, with_traced_change
 from ellipselex.decoders.fixing.choice import Area, ranked_areas, ranked_changes
@@ -15,7 +16,8 @@ from ellipselex.decoders.fixing.survey import Survey
 from ellipselex.geometry import Patch, padded
 from ellipselex.questions import Question
 
-_SAME_CHANGE, _SAME_AREA, _LIKE_AREA = 0.7, 0.93, 0.7  # IoU
+_SAME_CHANGE = 0.7  # IoU
+_SAME_AREA, _LIKE_AREA = 0.964, 0.824  # F1
 _SETTLED = 3.5  # the log-odds of the answers about an area, past which it is not asked about again
 _CONTRADICTS = 0.6  # a part's reach in an answered `better`, from which proposing it would go against that answer
 _CONTEXT, _LEAST_VIEW, _LEAST_SHARE = 0.3, 96, 0.4  # a view's margin, and its least side in pixels and of the mask's
@@ -80,16 +82,17 @@ class Asking:
     def _areas(self, rate: float) -> Iterator[Area]:
         """The areas, the best first, less those that need no further answer. The whole picture always comes last."""
         mask = self.survey.mask
-        asked = [each for each in self.replies if each.question.mask_patch and each.question.mask_patch.same_as(mask)]
+        asked = [
+            (each, each.question.patch.box)
+            for each in self.replies
+            if each.question.patch and each.question.mask_patch and each.question.mask_patch.same_as(mask)
+        ]
+        boxes = np.reshape([box for _, box in asked], (-1, 4))
+        missing = np.array([each.question.kind == "missing" for each, _ in asked], dtype=bool)
+        log_odds, shrugs = np.reshape([(each.log_odds, each.is_shrug) for each, _ in asked], (-1, 2)).T
         for area in ranked_areas(self.survey.parts, self.belief, rate):
-            kind, marked = "missing" if area.is_missing else "extra", self._marked(area)
-            alike = [
-                (each, patch.iou(marked))
-                for each in asked
-                if each.question.kind == kind and (patch := each.question.patch)
-            ]
-            is_settled = abs(sum(each.log_odds for each, iou in alike if iou > _SAME_AREA)) > _SETTLED
-            if not (is_settled or any(each.is_shrug for each, iou in alike if iou > _LIKE_AREA)):
+            f1 = box_f1(np.array([self._marked(area).box]), boxes)[0] * (missing == area.is_missing)
+            if abs(log_odds @ (f1 > _SAME_AREA)) <= _SETTLED and not shrugs @ (f1 > _LIKE_AREA):
                 yield area
         yield Area(-math.inf, len(self.replies) % 2 == 0, (0, 0, *self.survey.mask.shape), 0)
 
