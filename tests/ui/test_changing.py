@@ -11,7 +11,7 @@ from ellipselex_devices.signals import MENU
 from ellipselex_simulate import ExactPerson
 from ellipselex_ui.simulated.discs import DISCS
 from ellipselex_ui.simulated.user import Hand, choice_in_questions, names_on
-from ellipselex_ui.workflow.screen import Stage
+from ellipselex_ui.workflow.screen import Command, Stage
 
 from .ui_support import ONE, TWO, give
 
@@ -91,3 +91,31 @@ def test_two_objects_as_one_cutout_take_at_most_three_presses_more_than_each(sta
         presses[option] = hand.presses.total() - hand.presses[Stage.ASKING]
     assert len(saved_masks(tmp_path / "Add to the cut-out", picture)) == 1
     assert presses["Add to the cut-out"] <= presses["Another object"] + 3
+
+
+def test_starting_a_part_again_keeps_the_rest_of_the_cutout(start, picture, out):
+    Store(out).save_mask(Scene(picture), DISCS[0])
+    workflow = start(mend=0)
+    Hand(0).choose(workflow, MENU, "Show the cut-out", "Add an object")
+    give(workflow, True)
+    Hand(0).choose(workflow, MENU, "Start this part again")
+    answer_as_for(workflow, DISCS[4])
+    Hand(0).choose(workflow, "Save it")
+    assert np.array_equal(saved_masks(out, picture), [DISCS[0] | DISCS[4]])
+
+
+def test_closing_replaces_no_saved_object_and_keeps_the_change_for_next_time(start, picture, out):
+    Store(out).save_mask(Scene(picture), DISCS[0])
+    workflow = start(mend=0)
+    Hand(0).choose(workflow, MENU, "Show the cut-out", "Everything else")
+    assert give(workflow, Command.CLOSE).stage is Stage.CLOSED
+    assert np.array_equal(saved_masks(out, picture), [DISCS[0]])
+    assert np.array_equal(start().screen.picture.cutout.patch.mask(), ~DISCS[0])
+
+
+def test_an_object_follows_a_change_of_task(start):
+    workflow = start(label=None)
+    give(workflow, True)
+    screen = Hand(0).choose(workflow, MENU, "Settings", "Task", "Go back")
+    assert workflow.task.workspace.selection.settings.task == "cutout" and len(screen.answers) == 1
+    assert start(label=None).task.workspace.selection.settings.task == "label"

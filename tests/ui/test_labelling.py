@@ -54,6 +54,11 @@ def test_proposals_are_saved_as_they_are_accepted_and_survive_undo_a_failure_and
     workflow = start_real()
     assert labels_in(out, picture) == labels
 
+    before = give(workflow, False)
+    give(workflow, Command.CLOSE)
+    workflow = start_real()
+    assert (workflow.screen.words, workflow.screen.question) == (before.words, before.question), "after quitting too"
+
     while workflow.stage is not Stage.READY:
         Hand(0).press(workflow, "no")
     assert workflow.screen.words.heading == "Is anything missing?" and not Store(out).is_finished(Scene(picture))
@@ -68,7 +73,9 @@ def test_a_list_narrows_the_proposals_and_one_can_be_renamed(start_real, picture
     assert label == "Cup"
     Hand(0).choose(workflow, MENU, "Rename or fix it", "Another label", "mug")
     (saved,) = Store(out).objects(Scene(picture))
-    assert saved.label == "mug" and (saved.mask() == mask).all()
+    if workflow.stage is Stage.ASKING:
+        give(workflow, Command.UNDO)
+    assert labels_in(out, picture) == ["mug"] and (saved.mask() == mask).all()
     assert workflow.stage is not Stage.ASKING or not any(
         (each == mask).all() for each, _ in workflow.screen.question.objects
     )
@@ -82,3 +89,8 @@ def test_with_no_proposals_it_asks_what_is_missing_and_records_the_picture_as_fi
     assert len(give(workflow, True).picture.saved) == 1, "the saved object is marked"
     assert Hand(0).choose(workflow, MENU, "Leave this object", "Nothing is missing").stage is Stage.END
     assert Store(out).is_finished(Scene(picture))
+
+
+def test_the_other_task_does_not_go_on_with_labelling(start):
+    Hand(0).choose(start(), MENU, "Leave this object", "Label everything")
+    assert start(task="cutout").screen.words.heading == "Cut something out?"

@@ -81,13 +81,12 @@ def test_someone_who_rests_and_then_says_yes_loses_nothing(start):
 
 
 @pytest.mark.parametrize("wants_the_menu", [False, True])
-def test_a_no_after_a_rest_counts_by_itself_unless_the_menu_is_used(start, monkeypatch, wants_the_menu):
-    monkeypatch.setattr("ellipselex_ui.workflow.screens.question_menu._LEAST_HOLD", 0)
+def test_a_no_after_a_rest_counts_by_itself_unless_the_menu_is_used(start, wants_the_menu):
     workflow, hand = start(profile=Profile(input=Spec.parse("keyboard,wait=1"))), Hand(0)
     woken = threading.Event()
     workflow.task.wake = woken.set
     hand.press(workflow, MENU)
-    assert "just wait" in hand.press(workflow, "no").words.hint
+    assert "press nothing" in hand.press(workflow, "no").notice
     if wants_the_menu:
         hand.press(workflow, "no")
     assert woken.wait(20)
@@ -191,7 +190,7 @@ def test_a_coco_file_is_continued_and_lends_its_labels(start, picture, out, tmp_
     (path := tmp_path / "coco.json").write_text(json.dumps(coco), "utf-8")
     workflow = start(label=None, annotations=path, labels=("tile",), profile=ONE)
     assert workflow.screen.picture.labels == {1: "tile"}
-    Hand(0).choose(workflow, "Change an object", "Fix a flaw", MENU, "Start again")
+    Hand(0).choose(workflow, "Change an object", "Fix a flaw", MENU, "Select it afresh")
     find(workflow, 3)
     Hand(0).choose(workflow, "Save it")
     assert [saved.mask().sum() for saved in Store(out).objects(Scene(picture))] == [DISCS[3].sum()]

@@ -54,7 +54,7 @@ def test_a_cutout_saved_by_mistake_can_be_reopened_and_replaced(start, picture, 
     workflow = start()
     answer_for(workflow, 0)
     give(workflow, True)
-    Hand(0).choose(workflow, "Change an object", "Fix a flaw", MENU, "Start again")
+    Hand(0).choose(workflow, "Change an object", "Fix a flaw", MENU, "Select it afresh")
     answer_for(workflow, 3)
     give(workflow, True)
     assert saved_discs(out, picture) == [3]

@@ -84,7 +84,9 @@ def restore(workspace: Workspace, noted_picture: Path | None = None) -> Next:
             return _resumed(stored, new, workspace, effects.Resume())
         if last.attempt.has_work:
             workspace.set_aside.add(last.attempt, log)
-    elif is_last_picture and (len(workspace.queue.paths) > 1 or not isinstance(last.place, places.Closed)):
+    elif is_last_picture and (
+        len(workspace.queue.paths) > 1 or last.labelling or not isinstance(last.place, places.Closed)
+    ):
         return _resumed(stored, new, workspace)
     return Transition(with_skipped_files(new, workspace))
 
@@ -101,6 +103,8 @@ def _resumed(stored: _Stored, new: State, workspace: Workspace, *first: Effect) 
     state = replace(stored.state, position=new.position, person=new.person, errors=new.errors)
     state = replace(state, notice="", export_report="")
     state = with_skipped_files(state, workspace)
+    if state.labelling and workspace.options.task != "label":
+        return back_to_work(replace(state, labelling=None), *first)
     if isinstance(state.place, places.Closed):
         return back_to_work(replace(state, news="", last_label=None), *first)
     if isinstance(state.place, _SETTING_UP) and stored.state.person != new.person and not stored.effects:

@@ -88,9 +88,8 @@ class Menu(View):
         search, hint = self._search(progress), usual_hint
         if (favoured := self.option(progress.favoured or "")) and progress.belief[favoured.id] > _NEARLY_SURE:
             hint = f"So far it sounds like: {favoured.name}. Once more, to be sure."
-        if self.timeout and not state.menu:
-            hint = self.timeout.warning
-        notice, picture = screen.notice or self._notice, self._picture or screen.picture
+        warning = self.timeout.warning if self.timeout and not state.menu else ""
+        notice, picture = warning or screen.notice or self._notice, self._picture or screen.picture
         screen = replace(screen, stage=self.stage, notice=notice, picture=picture)
         if len(options) == 2:
             said = Words(options[0].question or title, hint, options[0].name, options[1].name)

@@ -80,7 +80,12 @@ class RunOptions:
         return (method_name(log.settings.method), log.settings.refine) == (method_name(self.method), self.refine)
 
     def resume(self, scene: Scene, log: Log, examples: Examples | None = None) -> Selection:
-        return scene.resume(log, method=self.method if self.matches(log) else None, examples=examples)
+        """Go on with a logged selection, for this run's task."""
+        method, log = (
+            self.method if self.matches(log) else None,
+            replace(log, settings=replace(log.settings, task=self.task)),
+        )
+        return scene.resume(log, method=method, examples=examples)
 
     def begin(
         self,

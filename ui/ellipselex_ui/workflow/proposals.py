@@ -48,6 +48,11 @@ class PictureProposals:
             return self._start_search
         return self._start_lesson if self._known != image.revisions and not _runs(self._lesson) else None
 
+    def learn_now(self) -> None:
+        """Start learning from the objects saved since the last time, as the picture is about to be closed."""
+        if self._known != self._image.revisions and self._image.models.ready:
+            self._start_lesson()
+
     @property
     def has_searched(self) -> bool:
         return not _runs(self._search) and (bool(self._search) or not self.next_chore())

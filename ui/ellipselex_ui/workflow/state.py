@@ -34,6 +34,7 @@ class Labelling(Struct, frozen=True, kw_only=True):
 
     record: dict[str, Any] | None = None  # the `Review`'s, once it has begun
     saved_ids: tuple[str, ...] = ()  # of the review's objects, as far as they have been saved
+    settled_answers: int = 0  # of the review. Undo stops there, since the person has since saved an object by hand.
     passed: tuple[Box, ...] = ()  # the near misses that have been shown
     is_reviewed: bool = False  # no more proposals are shown
 

@@ -88,9 +88,10 @@ def save(state: State, workspace: Workspace, label: str | None) -> Next:
 
 
 def has_finished_cutout(state: State, workspace: Workspace) -> bool:
-    """Whether a cut-out is on offer, and has not been turned down."""
-    attempt = state.attempt
-    return bool(attempt and attempt.due and attempt.has_work and workspace.current_selection.mask().any())
+    """Whether a cut-out is on offer that may be saved unasked. One that would replace a saved object needs a yes."""
+    if not (attempt := state.attempt) or attempt.replaces:
+        return False
+    return bool(attempt.due and attempt.has_work and workspace.current_selection.mask().any())
 
 
 def save_if_finished(
@@ -99,8 +100,7 @@ def save_if_finished(
     """Save a cut-out that is on offer, without asking for its label, and then carry out more effects."""
     if not has_finished_cutout(state, workspace):
         return back_to_work(state, *then)
-    attempt = state.current_attempt
-    label = attempt.label or (None if attempt.replaces else workspace.options.label)
+    label = state.current_attempt.label or workspace.options.label
     return back_to_work(with_attempt(state, label=label), effects.Save(workspace.image.revisions, occasion), *then)
 
 

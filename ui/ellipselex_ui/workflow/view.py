@@ -18,7 +18,7 @@ class Timeout(NamedTuple):
 
     seconds: float
     then: Next
-    warning: str  # the hint meanwhile
+    warning: str  # shown meanwhile as a notice, which is also spoken
 
 
 class View:

@@ -107,6 +107,8 @@ class Workspace:
 
     def open(self, queued: QueuedImage) -> None:
         last: ImageState | None = vars(self).get("image")
+        if last and self.options.proposes:
+            self.proposals.learn_now()
         if last:
             self.store.notice = None  # it has been on show with that picture
         self.image = ImageState(queued, self.store, self.options, lambda: self.wake())

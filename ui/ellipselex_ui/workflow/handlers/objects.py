@@ -30,7 +30,7 @@ def save(effect: effects.Save, state: State, workspace: Workspace) -> Next:
     state = replace(state, attempt=None, errors=errors, last_label=saved.label, labelled_id=labelled_id, news=news)
     if not attempt.replaces:
         state = with_found_object(state, workspace, saved)
-    if use := workspace.options.use:
+    if (use := workspace.options.use) and effect.occasion == "chosen":
         return Transition(state, (effects.UseObject(saved.id, use),))
     return go(state, places.UseCutout(saved.id)) if is_cutout else Transition(state)
 

@@ -22,6 +22,9 @@ def change_settings(effect: effects.ChangeSettings, state: State, workspace: Wor
     if "task" in effect.values:
         workspace.options = dataclasses.replace(workspace.options, task=profile.work.task, label=None)
         workspace.upcoming, state = None, replace(state, labelling=None)
+        if state.attempt:
+            scene, log = workspace.image.scene, workspace.current_selection.log
+            workspace.take_selection(workspace.options.resume(scene, log, workspace.examples))
     if "labels" in effect.values:
         workspace.options = dataclasses.replace(workspace.options.with_labels(profile.work.labels), label=None)
     if "effort" in effect.values:

@@ -19,7 +19,8 @@ from ellipselex_ui.workflow.workspace import Workspace
 def judge(effect: effects.Judge, state: State, workspace: Workspace) -> Next:
     review = _fork(state, workspace)
     if effect.answer is None:
-        review.undo()
+        if len(review.answers) > state.current_labelling.settled_answers:
+            review.undo()
         return back_to_work(_with_review(state, workspace, review))
     review.answer(*effect.answer)
     return transitions.after_answer(_with_review(state, workspace, review), workspace, never_rests=effect.never_rests)
@@ -57,7 +58,8 @@ def take_proposal(effect: effects.TakeProposal, state: State, workspace: Workspa
         patch, _ = review.question.object_patches[0]
         review.settle()
         state = _with_review(state, workspace, review)
-    state = with_labelling(state, passed=(*state.current_labelling.passed, patch.box))
+    passed = (*state.current_labelling.passed, patch.box)
+    state = with_labelling(state, passed=passed, settled_answers=len(review.answers))
     selection = workspace.new_selection(state.errors.questions, fixing=patch.mask())
     return work_on(state, workspace, Attempt(due="called for"), selection)
 
@@ -69,7 +71,8 @@ def with_found_object(state: State, workspace: Workspace, saved: SavedObject) ->
         return state
     review = _fork(state, workspace)
     review.add(cutout.patch, saved.label)
-    return with_labelling(_with_review(state, workspace, review), saved_ids=(*labelling.saved_ids, saved.id))
+    state = _with_review(state, workspace, review)
+    return with_labelling(state, saved_ids=(*labelling.saved_ids, saved.id), settled_answers=len(review.answers))
 
 
 def _fork(state: State, workspace: Workspace) -> Review:

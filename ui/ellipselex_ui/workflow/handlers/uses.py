@@ -37,6 +37,6 @@ def use_object(effect: effects.UseObject, state: State, workspace: Workspace) ->
 
 def after_uses(state: State, workspace: Workspace, *first: effects.Effect) -> Next:
     """Leave the menu of uses, for the next picture if the profile goes on by itself."""
-    if workspace.profile.work.next_by_itself and workspace.has_next:
+    if workspace.profile.work.next_by_itself and workspace.has_next and workspace.options.task == "cutout":
         return back_to_work(state, *first, effects.OpenImage(workspace.image.index + 1, "next"))
     return back_to_work(state, *first)

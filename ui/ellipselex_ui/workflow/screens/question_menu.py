@@ -13,27 +13,26 @@ from ellipselex_ui.workflow.transitions import Next, back_to_work, go
 from ellipselex_ui.workflow.view import Timeout, screen_of
 from ellipselex_ui.workflow.workspace import Workspace
 
-_LEAST_HOLD = 3  # seconds
-
 
 @screen_of(places.QuestionMenu)
 def question_menu(place: places.QuestionMenu, state: State, workspace: Workspace) -> Menu | Next:
     """The weights offer "Can't tell", "Undo" and "Pause" first, and one by one."""
     is_at_cutout = bool(state.attempt and state.attempt.due)
     if state.attempt:
-        answers, own = workspace.current_selection.answers, _for_object(state, workspace)
+        can_undo, own = bool(workspace.current_selection.answers), _for_object(state, workspace)
         picture = None if is_at_cutout else workspace.lookahead.picture
     else:
         review = workspace.proposals.review(state.current_labelling.record)
         if not review or review.done:
             return back_to_work(state)
-        answers, own, picture = review.answers, _for_proposals(state, review), workspace.proposals.picture(review)
+        can_undo = len(review.answers) > state.current_labelling.settled_answers
+        own, picture = _for_proposals(state, review), workspace.proposals.picture(review)
     back_question = f"Go back to the {'cut-out' if is_at_cutout else 'question'}?"
     cannot_tell = transitions.answer(state, CANNOT_TELL)
     options = [
         Option("back", "Go back", back_to_work(state), 0.8 if place.is_unasked else 0.04, question=back_question),
         not is_at_cutout and Option("cannot-tell", "Can't tell", cannot_tell, 0.36, question="Skip this question?"),
-        bool(answers) and Option("undo", "Undo", transitions.undo(state), 0.24, question="Undo your last answer?"),
+        can_undo and Option("undo", "Undo", transitions.undo(state), 0.24, question="Undo your last answer?"),
         Option("pause", "Pause", go(state, places.Paused()), 0.16),
         place.held is not None and Option("answer", "Answer no", transitions.answer(state, place.held), 0.05),
         *own,
@@ -47,16 +46,23 @@ def question_menu(place: places.QuestionMenu, state: State, workspace: Workspace
 
 
 def _for_object(state: State, workspace: Workspace) -> list[Option | bool]:
-    attempt = state.current_attempt
-    start_again = transitions.leave_object(state, effects.Begin(attempt.replaces))
+    attempt, stage = state.current_attempt, workspace.current_selection.stage
     leave = Option("leave", "Leave this object", transitions.leave_object(state), 0.045, stake=Stake.SURE)
-    abandon = back_to_work(state, effects.ChangeCutout("abandon"))
+    abandon = effects.ChangeCutout("abandon")
+    if stage in ("add", "subtract"):
+        again = back_to_work(state, abandon, effects.ChangeCutout(stage))
+        ways: list[Option | bool] = [
+            Option("abandon", "Cancel this part", back_to_work(state, abandon), 0.06),
+            bool(attempt.presses) and Option("restart", "Start this part again", again, 0.015, stake=Stake.SURE),
+        ]
+    else:
+        again = transitions.leave_object(state, effects.Begin(attempt.replaces))
+        name = "Select it afresh" if stage == "fix" else "Start again"
+        ways = [(attempt.has_work or stage == "fix") and Option("restart", name, again, 0.015, stake=Stake.SURE)]
     return [
         not attempt.due and Option("cutout", "Show the cut-out", transitions.call_for_cutout(state), 0.07),
-        workspace.is_at_part and Option("abandon", "Cancel this part", abandon, 0.06),
         leave if attempt.has_work else replace(leave, weight=0.25, stake=Stake.LIGHT),  # it was begun by mistake
-        bool(attempt.has_work or attempt.replaces)
-        and Option("restart", "Start again", start_again, 0.015, stake=Stake.SURE),
+        *ways,
     ]
 
 
@@ -72,6 +78,6 @@ def _for_proposals(state: State, review: Review) -> list[Option | bool]:
 def _hold(answer: Answer, state: State, workspace: Workspace) -> Timeout:
     """Someone who rested and then said no may not want the menu. If they press nothing more, their no counts."""
     tuning = workspace.profile.tuning
-    seconds = max(tuning.wait / 2, _LEAST_HOLD) + (tuning.look or 0) + tuning.rest
-    warning = f"This is the menu. If your answer was no, just wait {seconds:.0f} seconds, and it counts."
+    seconds = tuning.wait + (tuning.look or 0) + tuning.rest
+    warning = f"This is the menu. If you meant no, press nothing: it counts in {seconds:.0f} seconds."
     return Timeout(seconds, transitions.answer(state, answer), warning)
