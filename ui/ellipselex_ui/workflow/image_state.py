@@ -41,6 +41,10 @@ class ImageState:
                 self._cutouts[key], self.notice = None, f"{error}, and is not shown"
         return self._cutouts[key]
 
+    def show_as(self, saved: SavedObject, cutout: Cutout) -> None:
+        """Show an object that has just been saved with its soft edges, which would be slow to make again."""
+        self._cutouts[saved.id, saved.revision] = cutout
+
     def taken(self, but: SavedObject | None = None) -> list[Mask]:
         """The masks of the saved objects, at the working size."""
         others = (cutout for number, cutout in self.picture.objects.items() if not but or number != but.number)

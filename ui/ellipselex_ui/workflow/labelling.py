@@ -6,7 +6,7 @@ from ellipselex.coco.documents import DEFAULT_LABEL
 from ellipselex.label_priors import WeightedLabel, rank_labels
 from ellipselex.labels import COCO_LABELS
 from ellipselex_ui.workflow import effects, transitions
-from ellipselex_ui.workflow.screen import Cutout, CutoutPicture
+from ellipselex_ui.workflow.screen import CutoutPicture
 from ellipselex_ui.workflow.state import State
 from ellipselex_ui.workflow.transitions import Next
 from ellipselex_ui.workflow.workspace import Workspace
@@ -20,8 +20,6 @@ def picture_of(workspace: Workspace, saved_id: str | None) -> CutoutPicture | No
         return workspace.cutout
     saved = workspace.image.find(saved_id)
     cutout = saved and workspace.image.cutout(saved)
-    if saved and cutout and workspace.options.task == "cutout":  # there, the edges are worth the wait
-        cutout = Cutout.finished(workspace.image.scene, saved.mask())
     return CutoutPicture(workspace.image.scene, cutout) if cutout else None
 
 

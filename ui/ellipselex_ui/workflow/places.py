@@ -69,10 +69,6 @@ class Proposals(Place, frozen=True):
     pass
 
 
-class NearMiss(Place, frozen=True):
-    pass
-
-
 # Between objects
 
 

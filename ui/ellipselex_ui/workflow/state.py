@@ -33,9 +33,10 @@ class Labelling(Struct, frozen=True, kw_only=True):
     """Labelling everything in the open picture: first its proposals, and then whatever is missing."""
 
     record: dict[str, Any] | None = None  # the `Review`'s, once it has begun
+    labels: tuple[str, ...] = ()  # that it began with; none for all
     saved_ids: tuple[str, ...] = ()  # of the review's objects, as far as they have been saved
     settled_answers: int = 0  # of the review. Undo stops there, since the person has since saved an object by hand.
-    passed: tuple[Box, ...] = ()  # the near misses that have been shown
+    passed: tuple[Box, ...] = ()  # the rejected proposals that the person has had the chance to rename or fix
     is_reviewed: bool = False  # no more proposals are shown
 
 

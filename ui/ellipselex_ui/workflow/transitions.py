@@ -57,6 +57,8 @@ def undo(state: State) -> Next:
     """Take back the last press. From a cut-out that the person called for, only go back to the questions."""
     if not state.attempt:
         return back_to_work(state, effects.Judge(None))
+    if state.attempt.due and state.attempt.is_changed and not state.attempt.presses:
+        return go(state, places.Versions())  # a step without questions is undone by going back to a version
     return ask(state) if state.attempt.due == "called for" else ask(state, effects.Undo())
 
 

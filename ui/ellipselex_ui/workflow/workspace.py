@@ -57,7 +57,7 @@ class Workspace:
     ) -> None:
         self.options, self.profile, self.report = options, profile or Profile(), report
         self.wake: Callable[[], None] = lambda: None  # called from other threads when they have news
-        self.threads = ThreadPoolExecutor(3, initializer=_name_as_background)  # they read and encode, and never write
+        self.threads = ThreadPoolExecutor(3, initializer=_name_as_background)  # they write none of the work
         first = absolute(sources[0]) if sources else Path.cwd()
         images_folder = first if first.is_dir() else first.parent
         self.output = Output(out, options, images_folder, lambda: self.wake(), exclusive=exclusive)

@@ -19,6 +19,8 @@ def save(effect: effects.Save, state: State, workspace: Workspace) -> Next:
     # A revision that the effect does not know was saved by the last run, just before it was killed.
     new = (saved for saved, name in zip(image.objects, image.revisions, strict=True) if name not in effect.revisions)
     saved = next(new, None) or workspace.output.save(selection, attempt.label, replaces=image.find(attempt.replaces))
+    if shown := workspace.cutout:
+        image.show_as(saved, shown.cutout)
     workspace.objects_changed()
     if effect.occasion != "chosen":
         workspace.report(f"saved the finished mask before closing: {saved.mask_path}")

@@ -84,6 +84,8 @@ def cut_out(effect: effects.CutOut, state: State, workspace: Workspace) -> Next:
     if not state.attempt:  # it could not be resumed after a kill, and has been set aside
         return Transition(state)
     if not (picture := workspace.cut_out()):
+        if workspace.is_at_part:
+            return Transition(replace(state, notice="That would leave nothing."), (effects.ChangeCutout("abandon"),))
         return transitions.decline_cutout(replace(state, notice=words.EMPTY_MASK))
     state = replace(state, guesses=workspace.guesses(picture.cutout))
     if not effect.is_accepted:

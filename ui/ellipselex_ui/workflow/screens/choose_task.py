@@ -14,7 +14,7 @@ _NAMES = {"cutout": "Cut things out", "label": "Label pictures"}
 @screen_of(places.ChooseTask)
 def choose_task(place: places.ChooseTask, state: State, workspace: Workspace) -> Menu | Next:
     run = workspace.options
-    if run.task == "cutout" or run.label or run.labels:  # the command has said
+    if run.task == "cutout" or run.label or run.labels:  # the command's options imply a task
         return go(state, places.OfferPractice())
     options = [
         Option(task, name, go(state, places.OfferPractice(), effects.ChangeSettings("work", {"task": task})))

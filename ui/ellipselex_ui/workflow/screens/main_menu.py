@@ -33,12 +33,9 @@ def main_menu(place: places.MainMenu, state: State, workspace: Workspace) -> Men
             "select", "Select it", back_to_work(state, effects.Begin()), 0.5, question="Is anything missing?"
         )
         done = Option("done", "Nothing is missing", finished, 0.35, stake=Stake.SURE, question="Finish this picture?")
-        leading = [
-            select,
-            done,
-            *_for_last_object(state, workspace),
-            dataclasses.replace(onward, weight=0.02, stake=Stake.SURE),
-        ]
+        again = Option("label-all", "Proposals again", back_to_work(replace(state, labelling=Labelling())), 0.015)
+        unfinished = dataclasses.replace(onward, weight=0.02, stake=Stake.SURE)
+        leading = [select, done, *_for_last_object(state, workspace), unfinished, *[again] * workspace.options.proposes]
     else:
         first, *second = _ways_to_begin(state, workspace)
         leading = [first, onward, *_for_last_object(state, workspace), *second]
@@ -74,6 +71,8 @@ def _ways_to_begin(state: State, workspace: Workspace) -> list[Option]:
         select = Option("select", "Select an object", begin, 0.55, question="Ready to select an object?")
     if workspace.options.task == "cutout":
         return [dataclasses.replace(select, question=f"Cut {'something else' if image.objects else 'something'} out?")]
+    if workspace.options.once:
+        return [select]
     then = back_to_work(replace(state, labelling=Labelling(), labels_all=True, news=""))
     label_all = Option("label-all", "Label everything", then, 0.55, question="Label everything in this picture?")
     is_preferred = workspace.options.labels_all_at_first if state.labels_all is None else state.labels_all

@@ -10,7 +10,7 @@ from ellipselex_ui.workflow import effects, places, words
 from ellipselex_ui.workflow.asking import AskingView
 from ellipselex_ui.workflow.menu import Menu, Option
 from ellipselex_ui.workflow.screen import Cutout, CutoutPicture, Screen, Stage, Words
-from ellipselex_ui.workflow.state import State
+from ellipselex_ui.workflow.state import Labelling, State
 from ellipselex_ui.workflow.transitions import Next, back_to_work, go, with_labelling
 from ellipselex_ui.workflow.view import View, screen_of
 from ellipselex_ui.workflow.workspace import Workspace
@@ -23,17 +23,18 @@ def proposals(place: places.Proposals, state: State, workspace: Workspace) -> Vi
         return back_to_work(with_labelling(state, is_reviewed=True))
     if workspace.image.models.pending:
         return go(state, places.WaitingForModels())
-    if not (review := found.review(labelling.record)):
-        labels = (options.fixed_label,) if options.fixed_label else options.labels or None
-        return go(with_labelling(state, record=found.begin(labels, state.errors.questions), saved_ids=()), place)
+    labels, review = (options.fixed_label,) if options.fixed_label else options.labels, found.review(labelling.record)
+    if not review or labels != labelling.labels:
+        record = found.begin(labels or None, state.errors.questions)
+        return go(structs.replace(state, labelling=Labelling(record=record, labels=labels)), place)
     if len(review.object_patches) != len(labelling.saved_ids):
         return _saving(state)
     if not review.done:
         return ProposalsView(review, workspace)
     if not found.has_searched:
         return View(Stage.WAITING, Words("Looking for more objects…"), expired=lambda: found.has_searched)
-    if _next_near_miss(state, review):
-        return go(state, places.NearMiss())
+    if near := next((each for each in review.rejected if each.patch.box not in labelling.passed), None):
+        return _near_miss(near, state, workspace)
     errors = state.errors.after_selection(review.error_model, scanning=workspace.scanning)
     return back_to_work(structs.replace(with_labelling(state, is_reviewed=True, record=None), errors=errors))
 
@@ -61,21 +62,12 @@ def _saving(state: State) -> Menu | Next:
     return Menu(Stage.LEAVE, "Try to save them again?", options, hint="Your answers are kept.")
 
 
-@screen_of(places.NearMiss)
-def near_miss(place: places.NearMiss, state: State, workspace: Workspace) -> Menu | Next:
-    review, scene = workspace.proposals.review(state.current_labelling.record), workspace.image.scene
-    if not (review and (near := _next_near_miss(state, review)) and (cutout := Cutout.of(scene, near.patch))):
-        return back_to_work(state)
-    passed = (*state.current_labelling.passed, near.patch.box)
+def _near_miss(near: NearMiss, state: State, workspace: Workspace) -> Menu:
+    scene, passed = workspace.image.scene, (*state.current_labelling.passed, near.patch.box)
     options = [
         Option("take", "Rename or fix it", back_to_work(state, effects.TakeProposal(near.patch.box))),
         Option("skip", "Skip it", back_to_work(with_labelling(state, passed=passed))),
     ]
-    hint = f"You turned it down as “{near.label}”."
-    title = "Is this an object, with a wrong name or a flaw?"
-    return Menu(Stage.NEAR_MISS, title, options, hint=hint, picture=CutoutPicture(scene, cutout))
-
-
-def _next_near_miss(state: State, review: Review) -> NearMiss | None:
-    passed = state.current_labelling.passed
-    return next((near for near in review.rejected if near.patch.box not in passed), None)
+    cutout = Cutout.of(scene, near.patch)
+    title, hint = "Is this an object, with a wrong name or a flaw?", f"You turned it down as “{near.label}”."
+    return Menu(Stage.NEAR_MISS, title, options, hint=hint, picture=cutout and CutoutPicture(scene, cutout))
