@@ -12,3 +12,4 @@ Shape: TypeAlias = tuple[int, int]  # (H, W)
 Point: TypeAlias = tuple[int, int]  # (y, x)
 Box: TypeAlias = tuple[int, int, int, int]  # (y0, x0, y1, x1), half-open
 FloatBox: TypeAlias = tuple[float, float, float, float]
+Dpi: TypeAlias = tuple[float, float]  # dots per inch, across and down

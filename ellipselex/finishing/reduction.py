@@ -14,7 +14,7 @@ from ellipselex.geometry import bounding_box, padded, window
 from ellipselex.memory import large_job
 
 _MOST_PIXELS = 2_500_000  # of an object's box. A larger one is reduced, which keeps its hair within the edge's reach
-_MARGIN = 32  # reduced pixels around the object
+_MARGIN = 32  # reduced pixels around the object, or fewer around a small one
 _LARGE_PIXELS = 2_000_000
 _TILE = 64
 _NOISE = 30.0  # the variance of a colour, below which it says little about alpha
@@ -31,7 +31,8 @@ class Reduction:
     def around(cls, mask: Mask) -> Self:
         y0, x0, y1, x1 = tight = bounding_box(mask)
         factor = max(math.ceil(math.sqrt((y1 - y0) * (x1 - x0) / _MOST_PIXELS)), 1)
-        return cls(padded(tight, _MARGIN * factor, (mask.shape[0], mask.shape[1])), factor)
+        margin = min(max(y1 - y0, x1 - x0) // 4 + 4, _MARGIN * factor)
+        return cls(padded(tight, margin, (mask.shape[0], mask.shape[1])), factor)
 
     @property
     def shape(self) -> Shape:

@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ellipselex.arrays import Array, Image
+from ellipselex.arrays import Array, Dpi, Image
 from ellipselex.images.levels import as_grey, bands
 from ellipselex.images.orientation import upright
 from ellipselex.images.samples import Samples
@@ -27,6 +27,7 @@ class Picture:
         original: The colours before the profile and the background were applied, if those changed them.
         profile: The ICC profile of `original`, or None if that is sRGB.
         samples: The stored samples, if `own_colours` were converted from them, as from 16 bits or from CMYK.
+        dpi: The dots per inch, across and down, if the file gives a print size.
     """
 
     pixels: Image
@@ -36,6 +37,7 @@ class Picture:
     original: Image | None = None
     profile: bytes | None = None
     samples: Samples | None = None
+    dpi: Dpi | None = None
 
     @property
     def own_colours(self) -> Image:

@@ -16,6 +16,7 @@ from ellipselex.images.codecs import jpeg
 from ellipselex.images.decoding import MOST_BYTES, decode, decoding_errors
 from ellipselex.images.formats import DICOM, HEAD_BYTES, JPEG, TIFF, format_by_signature, format_of
 from ellipselex.images.picture import Picture, reduced
+from ellipselex.images.print_size import dpi_of
 from ellipselex.images.rendering import render
 from ellipselex.images.samples import Samples, check_size, split_alpha
 
@@ -83,7 +84,8 @@ def _read_file(path: Path) -> Picture:
         image_format = format_of(file.read(HEAD_BYTES), path.suffix.lower())
         if image_format not in (TIFF, DICOM) and path.stat().st_size > MOST_BYTES:  # only those are read in part
             raise EllipselexError(f"it is too large: the limit is {MOST_BYTES // 10**9} GB")
-        picture = render(decode(file, image_format))
+        samples = decode(file, image_format)
+        picture, dpi = render(samples), dpi_of(file, samples.orientation)
         file.seek(0)
         digest = hashlib.file_digest(file, "sha256").hexdigest()
-    return replace(picture, file_sha256=digest, path=path.parent.resolve() / path.name)
+    return replace(picture, dpi=dpi, file_sha256=digest, path=path.parent.resolve() / path.name)

@@ -53,7 +53,7 @@ class Pngs:
             if self._last[0] != key:
                 matted = matte(picture, mask)
                 with large_job if mask.size > _LARGE_PIXELS else nullcontext():
-                    cutout = png(matted.full_size(), profile=matted.profile)
+                    cutout = png(matted.full_size(), profile=matted.profile, dpi=picture.dpi)
                 self._last = key, {"mask": png(mask * np.uint8(255)), "cutout": cutout}
             return self._last[1]
 

@@ -14,7 +14,7 @@ import numpy as np
 import platformdirs
 from PIL import Image
 
-from ellipselex.arrays import Array
+from ellipselex.arrays import Array, Dpi
 from ellipselex.file_names import safe_stem
 from ellipselex.files import delete, explained, write_atomically
 from ellipselex.images import Picture, reduced
@@ -29,32 +29,34 @@ _LONGEST_JPEG = 65_500  # pixels
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """A finished picture. Of the original's metadata, it has only the colour profile.
+    """A finished picture. Of the original's metadata, it has only the colour profile and the print size.
 
     Attributes:
         pixels: RGB, or RGBA that is not premultiplied, as uint8.
         profile: The ICC profile of the colours, or None for sRGB.
         name: The name of its file: a JPEG for an opaque result from a camera's format, and else a PNG.
+        dpi: The original's dots per inch, across and down, or None.
     """
 
     pixels: Array
     profile: bytes | None
     name: str
+    dpi: Dpi | None = None
 
     @classmethod
     def of(cls, picture: Picture, pixels: Array, what: str) -> Self:
         path = picture.path or Path("picture")
         is_jpeg = path.suffix.lower() in _PHOTOGRAPHS and pixels.shape[2] == 3 and max(pixels.shape) <= _LONGEST_JPEG
         stem = " ".join(map(safe_stem, path.stem.split()))[:50].strip()
-        return cls(pixels, picture.profile, f"{stem} {what}{'.jpg' if is_jpeg else '.png'}".strip())
+        return cls(pixels, picture.profile, f"{stem} {what}{'.jpg' if is_jpeg else '.png'}".strip(), picture.dpi)
 
     @cached_property
     def content(self) -> bytes:
         """The bytes of its file."""
         if self.name.endswith(".png"):
-            return png(self.pixels, profile=self.profile)
-        file = io.BytesIO()
-        Image.fromarray(self.pixels).save(file, "JPEG", quality=95, subsampling=0, icc_profile=self.profile)
+            return png(self.pixels, profile=self.profile, dpi=self.dpi)
+        file, image = io.BytesIO(), Image.fromarray(self.pixels)
+        image.save(file, "JPEG", quality=95, subsampling=0, icc_profile=self.profile, dpi=self.dpi or (0, 0))
         return file.getvalue()
 
     def srgb(self, max_side: int | None = None) -> Array:
