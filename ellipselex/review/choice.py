@@ -7,6 +7,7 @@ import numpy as np
 
 from ellipselex.arrays import Box, Shape
 from ellipselex.base_scene import BaseScene
+from ellipselex.boxes import box_areas
 from ellipselex.decoders.guided.outlines import BOX, measured
 from ellipselex.error_model import ErrorModel
 from ellipselex.panoramas import section_shape
@@ -45,7 +46,7 @@ def waiting(
     while chances.max(initial=0) >= least:
         best = chances.argmax()
         outline, rating = pool.outlines[pool.outline_of[best]], float(pool.ratings[best])
-        found.append(Proposal(outline, str(pool.labels[best]), rating, float(chances[best]), outline.patch.box))
+        found.append(Proposal(outline, str(pool.labels[best]), rating, float(chances[best]), outline.box))
         chances[best] = chances[rivals(pool, found[-1])] = 0
     return found
 
@@ -81,7 +82,8 @@ def view_of(group: Sequence[Proposal], shape: Shape) -> Box:
 
 def _is_legible(group: Sequence[Proposal], shape: Shape) -> bool:
     y0, x0, y1, x1 = view_of(group, shape)
-    return all(math.sqrt(proposal.patch.pixels.size) >= _LEAST_SIZE * max(y1 - y0, x1 - x0) for proposal in group)
+    smallest = box_areas(measured([proposal.outline for proposal in group])).min()
+    return math.sqrt(smallest) >= _LEAST_SIZE * max(y1 - y0, x1 - x0)
 
 
 def _capacity(errors: ErrorModel) -> float:

@@ -36,7 +36,7 @@ class Proposal:
     chance: float = 1.0
     origin: Box = (0, 0, 0, 0)
 
-    @property
+    @cached_property
     def patch(self) -> Patch:
         return self.outline.patch
 

@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 
 from ellipselex.arrays import Mask
 from ellipselex.base_scene import BaseScene
-from ellipselex.decoders.guided.estimate import finished_patch
 from ellipselex.decoders.guided.outlines import Outline
 from ellipselex.error_model import Answer, ErrorModel, Likelihoods, checked_answer
 from ellipselex.errors import EllipselexError
@@ -22,6 +21,7 @@ from ellipselex.review.belief import MOST_OPEN, Belief
 from ellipselex.review.choice import MOST_SHOWN, best_group, sure_enough, view_of, waiting, worth_asking
 from ellipselex.review.context import rivals
 from ellipselex.review.examples import Examples
+from ellipselex.review.finishing import finished
 from ellipselex.review.names import checked_label, checked_labels
 from ellipselex.review.near_misses import NearMiss, near_misses
 from ellipselex.review.pool import Pool, has_models
@@ -107,7 +107,9 @@ class Review:
             doubted = step.reply and step.reply.answer.chance_yes == 0.5  # "can't tell": fewer may be easier to judge
             most = max(len(step.reply.group) // 2, 1) if step.reply and doubted else MOST_SHOWN
             group = best_group(step.belief, self._waiting(), step.errors, most, self.scene.shape)
-            step.shown = tuple(each if each in step.belief.proposals else self._finish(each) for each in group)
+            for each in group:
+                others = *step.accepted, *step.belief.proposals, *step.shown
+                step.shown += (each if each in step.belief.proposals else finished(self.scene, each, others),)
         if step.question is None:
             objects, view = [(each.patch, each.label) for each in step.shown], view_of(step.shown, self.scene.shape)
             step.question = Question("objects", view, objects=objects, text=_ONE_OBJECT if len(objects) == 1 else None)
@@ -274,9 +276,3 @@ class Review:
         pool = self._pool.current()
         fits = pool.ratings * (pool.overlaps(taken)[0] > _NAMING_F1)
         return Proposal(taken, str(pool.labels[fits.argmax()]) if fits.any() else "")
-
-    def _finish(self, proposal: Proposal) -> Proposal:
-        def finished() -> Outline:
-            return Outline(finished_patch(self.scene, proposal.patch, with_sam=has_models(self.scene)))
-
-        return replace(proposal, outline=self.scene.once(("finished", proposal.outline), finished))

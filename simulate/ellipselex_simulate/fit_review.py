@@ -101,7 +101,7 @@ def reviewed(case: Case, pool: Proposals) -> tuple[Rows, Rows]:
         outline, matches = pool.outlines[pool.outline_of[best]], f1[:, best] * missing
         features.append(context_features(pool, accepted, rejected)[[best]])
         targets.append(matches.max(initial=0))
-        shown = Proposal(outline, pool.labels[best], pool.ratings[best], chances[best], outline.patch.box)
+        shown = Proposal(outline, pool.labels[best], pool.ratings[best], chances[best], outline.box)
         (accepted if targets[-1] >= _RIGHT_F1 else rejected).append(shown)
         missing &= matches < _RIGHT_F1
     near = case.f1(Proposals.of(rejected), named=False)[missing].max(axis=0, initial=0) >= _NEAR_F1

@@ -10,7 +10,7 @@ from ellipselex import EllipselexError, Scene
 from ellipselex.decoders.guided.outlines import Outline
 from ellipselex.error_model import Answer, ErrorModel
 from ellipselex.geometry import Patch
-from ellipselex.review import pool, review
+from ellipselex.review import finishing, pool, review
 from ellipselex.review.belief import Belief
 from ellipselex.review.proposals import Proposal, Proposals
 from ellipselex_simulate.simulation.people import ReviewingPerson
@@ -32,7 +32,8 @@ def proposing(monkeypatch):
     def make(*proposed):
         proposals = Proposals.of([Proposal(Outline(patch), *rest) for patch, *rest in proposed])
         monkeypatch.setattr(pool, "has_models", lambda scene: True)
-        monkeypatch.setattr(review, "has_models", lambda scene: False)
+        for module in review, finishing:
+            monkeypatch.setattr(module, "has_models", lambda scene: False)
         monkeypatch.setattr(pool, "detected_proposals", lambda scene, detector, more: proposals)
         return Scene(np.zeros((*SHAPE, 3), np.uint8))
 
@@ -105,7 +106,9 @@ def test_the_error_rate_is_learned(proposing):
 
 
 def test_tiny_objects_far_apart_are_shown_apart(proposing):
-    going = proposing(*((box(y, x, 10, 10), "bird", 0.98) for y, x in [(5, 5), (5, 30), (220, 300)])).review(error_rate=0)
+    going = proposing(*((box(y, x, 10, 10), "bird", 0.98) for y, x in [(5, 5), (5, 30), (220, 300)])).review(
+        error_rate=0
+    )
     views = []
     while not going.done:
         views.append((len(going.question.objects), going.question.view))
@@ -141,6 +144,15 @@ def test_a_list_narrows_the_proposals_and_spells_them(proposing, labels, wanted)
     while not going.done:
         going.answer(True)
     assert [label for _, label in going.objects] == wanted
+
+
+def test_an_outline_loses_its_scraps_and_its_neighbours_pixels(proposing):
+    rough = Patch.of(box(10, 45).mask() | box(100, 60, 8, 8).mask() | box(60, 45, 20, 40).mask())
+    scene = proposing((GRID[0], "cup", 0.95), (rough, "cup", 0.6))
+    found = played(scene.review(error_rate=0), [(GRID[0], "cup"), (rough, "cup")])
+    assert found == [(GRID[0].box, "cup"), ((10, 45, 80, 85), "cup")]
+    first, second = (mask for mask, _ in scene.review(error_rate=0).question.objects)
+    assert second[30, 52] and not second[first].any()
 
 
 def test_cannot_tell_shows_fewer_and_accepts_nothing(proposing):
