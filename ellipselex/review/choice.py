@@ -19,6 +19,7 @@ MOST_SHOWN = 6
 
 _ANSWERS_TO_SELECT, _ANSWERS_WITHOUT_A_DETECTOR = 11, 18
 _MOST_DOUBT, _DOUBT_A_BIT = 0.025, 0.045  # of an accepted proposal; the latter for each bit that an answer carries
+_CAUTION = 1.35  # a learned error rate may be too low by this factor, as a review's answers say little about it
 _BITS_FOR_A_YES = 0.1  # what it is worth that a proposal is shown and passes, which even a sure one needs
 _CONTEXT = 1.3  # the view's size over what it has to show
 _LEAST_VIEW = 160  # pixels; closer in, an object cannot be named for lack of its surroundings
@@ -32,7 +33,8 @@ def worth_asking(scene: BaseScene) -> float:
 
 def sure_enough(errors: ErrorModel) -> float:
     """The chance from which a proposal is accepted. Removing a false object costs more the more a person errs."""
-    return 1 - min(_DOUBT_A_BIT * _capacity(errors), _MOST_DOUBT)
+    rate = min(_CAUTION * errors.mean_rate, 0.4) if errors.learns else errors.mean_rate
+    return 1 - min(_DOUBT_A_BIT * _capacity(rate), _MOST_DOUBT)
 
 
 def waiting(
@@ -58,7 +60,7 @@ def best_group(belief: Belief, new: Sequence[Proposal], errors: ErrorModel, most
         right = belief.chance(group)
         yes = right * (1 - errors.yes_rate) + (1 - right) * errors.no_rate
         noise = right * _entropy(errors.yes_rate) + (1 - right) * _entropy(errors.no_rate)
-        return (_entropy(yes) - noise) / _capacity(errors) + _BITS_FOR_A_YES * right * len(group)
+        return (_entropy(yes) - noise) / _capacity(errors.mean_rate) + _BITS_FOR_A_YES * right * len(group)
 
     ranked = sorted([*belief.proposals, *new], key=lambda proposal: -belief.chance([proposal]))
     group = [next(proposal for proposal in ranked if proposal in belief.proposals or not belief.proposals)]
@@ -86,8 +88,8 @@ def _is_legible(group: Sequence[Proposal], shape: Shape) -> bool:
     return math.sqrt(smallest) >= _LEAST_SIZE * max(y1 - y0, x1 - x0)
 
 
-def _capacity(errors: ErrorModel) -> float:
-    return 1 - _entropy(errors.mean_rate)
+def _capacity(rate: float) -> float:
+    return 1 - _entropy(rate)
 
 
 def _entropy(chance: float) -> float:
