@@ -50,6 +50,6 @@ def context_features(pool: Proposals, accepted: Sequence[Proposal], rejected: Se
     for proposal in accepted:
         same = pool.has_label(proposal.label)
         nearest[5:] = np.maximum(nearest[5:], pool.overlaps(proposal.outline))
-        counts[2:] += [(1 - proposal.chance) * same, np.full(len(same), 1 - proposal.chance), same]
+        counts[2:] += np.array([(1 - proposal.chance) * same, np.full(len(same), 1 - proposal.chance), same])
     own = [log_odds(pool.ratings) / _LOG_ODDS_SCALE, pool.ratings]
     return np.stack([*own, *nearest, *np.arcsinh(counts)], axis=1, dtype=np.float32)

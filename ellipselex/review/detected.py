@@ -1,7 +1,5 @@
 """The detector's proposals: pairs of one of SAM's outlines and a label, with the chance that both are right."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from ellipselex.arrays import Array, Shape
@@ -14,7 +12,7 @@ from ellipselex.models.naming import class_names
 from ellipselex.panoramas import section_count, section_of, section_shape
 from ellipselex.review.extras import extra_masks
 from ellipselex.review.networks import log_odds, predict
-from ellipselex.review.proposals import Proposals
+from ellipselex.review.proposals import Pairs, Proposals
 from ellipselex.review.views import Views, detector_views, support
 
 # `networks.json` was fitted on features made with the numbers below. After changing one, run `fit_review` again.
@@ -23,16 +21,6 @@ _LEAST_SUPPORT = 0.03
 _RIGHT_F1, _F1_DOUBT = 0.75, 0.06
 _LOG_ODDS_SCALE = 4
 _RESHAPED = 7  # the column that marks one outline for each prompt
-
-
-@dataclass(frozen=True, eq=False)
-class Pairs:
-    """Outlines, and the pairs of an outline and a class that have any support."""
-
-    outlines: list[Outline]
-    outline_of: Array  # (N,)
-    class_of: Array  # (N,)
-    features: Array  # (N, F)
 
 
 def detected_proposals(scene: BaseScene, detector: str, *, more: bool) -> Proposals:

@@ -145,4 +145,4 @@ def _resembling(scene: BaseScene, categories: list[Category]) -> Proposals:
     if not wanted.any() or (features := patch_features(scene)) is None:
         return Proposals.of([])
     found, labels = resembling(scene, features, categories, wanted), np.array([each.label for each in categories])
-    return Proposals(found.outlines, found.outline_of, labels[found.category_of], predict("resembling", found.features))
+    return Proposals(found.outlines, found.outline_of, labels[found.class_of], predict("resembling", found.features))

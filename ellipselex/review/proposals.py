@@ -106,6 +106,16 @@ class Proposals:
         return 2 * shared / (areas + area), shared / areas, shared / area
 
 
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Proposals before they are rated: pairs of an outline and a class, with the features that a network reads."""
+
+    outlines: list[Outline]
+    outline_of: Array  # (N,)
+    class_of: Array  # (N,), the number of a detector's class or of a category of examples
+    features: Array  # (N, F)
+
+
 def as_patch(mask: ArrayLike | Patch, name: str, scene: BaseScene) -> Patch:
     """A caller's mask, of the working or the full size, at the working size. An error calls it `name`."""
     if isinstance(mask, Patch) and mask.shape == scene.shape:

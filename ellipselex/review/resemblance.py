@@ -1,7 +1,6 @@
 """Rates regions by their likeness to a person's examples, and has SAM outline the places that are most like them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -16,6 +15,7 @@ from ellipselex.models.inference import sam_encoding
 from ellipselex.models.sam_prompts import MASKS_PER_PROMPT, SamPrompt, distinct_masks
 from ellipselex.panoramas import section_around, section_count, section_of, section_shape
 from ellipselex.review.descriptors import Descriptors, described, unit
+from ellipselex.review.proposals import Pairs
 
 # `networks.json` was fitted on features made with the numbers below. After changing one, run `fit_review` again.
 _LEAST_LIKENESS = 0.4  # the cosine with a label's mean example, from which a patch or a region is considered
@@ -43,16 +43,6 @@ class Category(NamedTuple):
 class _Region(NamedTuple):
     outline: Outline
     facts: tuple[float, float, float, bool]  # SAM's score, stability and agreement, and whether a likeness led to it
-
-
-@dataclass(frozen=True, eq=False)
-class Resembling:
-    """Outlines, and the pairs of an outline and a category that are at all alike."""
-
-    outlines: list[Outline]
-    outline_of: Array  # (N,)
-    category_of: Array  # (N,)
-    features: Array  # (N, F)
 
 
 def likeness_features(regions: Descriptors, categories: Sequence[Category]) -> Array:
@@ -93,7 +83,7 @@ def likeness_features(regions: Descriptors, categories: Sequence[Category]) -> A
     return np.stack(tables, axis=1)
 
 
-def resembling(scene: BaseScene, features: Array, categories: Sequence[Category], wanted: Array) -> Resembling:
+def resembling(scene: BaseScene, features: Array, categories: Sequence[Category], wanted: Array) -> Pairs:
     """The regions that resemble those of the categories that are `wanted`. The others serve as counter-examples."""
     likeness = features @ np.array([category.mean for category in categories]).T
     regions = [*_general_regions(scene), *_regions_at_peaks(scene, likeness[..., wanted].max(axis=2))]
@@ -104,7 +94,7 @@ def resembling(scene: BaseScene, features: Array, categories: Sequence[Category]
         members = np.flatnonzero(sections == section)
         outline_of, *others = _pairs(scene, features, [regions[n] for n in members], categories, wanted, likeness)
         found.append((members[outline_of], *others))
-    return Resembling(outlines, *map(np.concatenate, zip(*found, strict=True)))
+    return Pairs(outlines, *map(np.concatenate, zip(*found, strict=True)))
 
 
 def _pairs(

@@ -177,7 +177,7 @@ def example_rows(case: Case, history: tuple[Example, ...]) -> tuple[Rows, Rows]:
     keys = {each.key for each in history}
     saved = [each for each in case.truths if f"{scene.picture.pixels_sha256} {each.patch.box}" in keys]
     found = resembling(scene, features, categories, np.ones(len(categories), dtype=bool))
-    pool = Proposals(found.outlines, found.outline_of, labels[found.category_of], np.zeros(len(found.features)))
+    pool = Proposals(found.outlines, found.outline_of, labels[found.class_of], np.zeros(len(found.features)))
     new = ~np.any([np.zeros(len(pool.labels), dtype=bool), *(rivals(pool, each) for each in saved)], axis=0)
     regions = [each for each in objects_and_others(case) if each not in saved]
     table = likeness_features(described(scene, features, [each.outline for each in regions]), categories)
