@@ -59,6 +59,7 @@ def main() -> None:
     parser.add_argument("--images", type=int, help="use only the first so many")
     parser.add_argument("--learn", action="store_true", help="also learn the error rate, from picture to picture")
     parser.add_argument("--plain", action="store_true", help="also review without the search on tiles")
+    parser.add_argument("--thorough", action="store_true", help="go on to less likely proposals, as the window does")
     parser.add_argument("--cache", type=Path, help="keeps the models' outputs")
     arguments = parser.parse_args()
     images = sorted(lab.load_dataset(arguments.data).images, key=lambda image: str(image.source))[: arguments.images]
@@ -70,7 +71,9 @@ def main() -> None:
         for way in ways:
             for wrong in arguments.wrong:
                 rate = learned.get(wrong) if way == "learning" else wrong
-                review = scene.review(error_rate=rate, find_more=way != "no tiles")
+                review = ellipselex.Review(
+                    scene, error_rate=rate, find_more=way != "no tiles", thorough=arguments.thorough
+                )
                 totals[way, wrong].update(play(review, truths, wrong, generator("review", 0, image.id)))
                 if way == "learning":
                     learned[wrong] = review.error_model

@@ -18,6 +18,7 @@ from ellipselex.review.proposals import Proposal, Proposals
 MOST_SHOWN = 6
 
 _ANSWERS_TO_SELECT, _ANSWERS_WITHOUT_A_DETECTOR = 11, 18
+_PRESSES_IN_THE_WINDOW = 25  # for one of the hard objects that a review leaves, with its menus
 _MOST_DOUBT, _DOUBT_A_BIT = 0.025, 0.045  # of an accepted proposal; the latter for each bit that an answer carries
 _CAUTION = 1.35  # a learned error rate may be too low by this factor, as a review's answers say little about it
 _BITS_FOR_A_YES = 0.1  # what it is worth that a proposal is shown and passes, which even a sure one needs
@@ -26,8 +27,10 @@ _LEAST_VIEW = 160  # pixels; closer in, an object cannot be named for lack of it
 _LEAST_SIZE = 0.055  # an object's size over the view's longer side: 40 pixels in a picture 720 wide
 
 
-def worth_asking(scene: BaseScene) -> float:
+def worth_asking(scene: BaseScene, *, thorough: bool) -> float:
     """The chance under which a proposal costs more than selecting by questions. Wrong answers raise both costs."""
+    if thorough:
+        return 1 / _PRESSES_IN_THE_WINDOW
     return 1 / (_ANSWERS_TO_SELECT if scene.models.detector else _ANSWERS_WITHOUT_A_DETECTOR)
 
 

@@ -41,12 +41,8 @@ def context_features(pool: Proposals, accepted: Sequence[Proposal], rejected: Se
             nearest[:5], [likeness, likeness**4, likeness**16, likeness * proposal.rating, f1 * ~same]
         )
         # A verdict that surprises says something of the picture, and of how this person uses the label.
-        counts[:4] += [
-            related & same,
-            related & ~same,
-            -proposal.chance * (same & ~related),
-            -proposal.chance * ~related,
-        ]
+        surprise = -proposal.chance * ~related
+        counts[:4] += np.array([related & same, related & ~same, surprise * same, surprise])
     for proposal in accepted:
         same = pool.has_label(proposal.label)
         nearest[5:] = np.maximum(nearest[5:], pool.overlaps(proposal.outline))

@@ -60,6 +60,7 @@ class Record(Struct):
     find_more: bool
     proposals: list[StoredProposal]
     steps: Annotated[list[StoredStep], Meta(min_length=1)]
+    thorough: bool = False
 
 
 class _Signature(Struct):

@@ -68,8 +68,9 @@ class Review:
         taken: Iterable[ArrayLike] | None = None,
         examples: Examples | None = None,
         find_more: bool = True,
+        thorough: bool = False,
     ) -> None:
-        self.scene, self._find_more = scene, bool(find_more)
+        self.scene, self._find_more, self._thorough = scene, bool(find_more), bool(thorough)
         self._pool = Pool(scene, checked_labels(labels), examples)
         self._steps = [_Step(ErrorModel.of(error_rate))]
         masks = [as_patch(mask, "a taken mask", scene) for mask in (() if taken is None else taken)]
@@ -86,6 +87,7 @@ class Review:
             if (stored.pixels_sha256, stored.shape) != (scene.picture.pixels_sha256, scene.shape):
                 raise EllipselexError("the review's record is of another image, or of another working size")
             review = cls(scene, stored.labels, error_rate=stored.errors, examples=examples, find_more=stored.find_more)
+            review._thorough = stored.thorough
             review._replay(stored)
         except (msgspec.ValidationError, ValueError, IndexError) as error:
             raise EllipselexError(f"the review's record is damaged: {error}") from error
@@ -128,8 +130,7 @@ class Review:
         chances = {each: step.belief.chance([each]) for each in step.belief.proposals}
         accepted = [each for each in group if answer.chance_yes > 0.5 and chances[each] >= sure_enough(step.errors)]
         passed_over = group if answer.chance_yes == 0.5 and len(group) == 1 else ()
-        least = worth_asking(self.scene)
-        rejected = [each for each, chance in chances.items() if chance < least or each in passed_over]
+        rejected = [each for each, chance in chances.items() if chance < self._least or each in passed_over]
         self._advance(step, accepted, rejected)
 
     def settle(self, mask: ArrayLike | Patch | None = None, label: str | None = None) -> None:
@@ -215,7 +216,16 @@ class Review:
             for before, step in zip([_Step(self.error_model), *self._steps], self._steps, strict=False)
         ]
         identity, proposals = (self.scene.picture.pixels_sha256, self.scene.shape), [*map(StoredProposal.of, numbers)]
-        record = Record(VERSION, *identity, self._pool.labels, self._steps[0].errors, self._find_more, proposals, steps)
+        record = Record(
+            VERSION,
+            *identity,
+            self._pool.labels,
+            self._steps[0].errors,
+            self._find_more,
+            proposals,
+            steps,
+            self._thorough,
+        )
         return msgspec.to_builtins(record, enc_hook=float)  # a rate may be one of NumPy's numbers
 
     def _replay(self, record: Record) -> None:
@@ -234,6 +244,10 @@ class Review:
             if not number:
                 del self._steps[0]
 
+    @property
+    def _least(self) -> float:
+        return worth_asking(self.scene, thorough=self._thorough)
+
     def _shown(self) -> tuple[Proposal, ...]:
         _ = self.question
         return self._steps[-1].shown
@@ -241,7 +255,7 @@ class Review:
     def _waiting(self) -> list[Proposal]:
         step, pool = self._steps[-1], self._pool.current()
         if step.waiting is None or step.waiting[0] is not pool:
-            step.waiting = pool, waiting(pool, step.belief, step.accepted, step.rejected, worth_asking(self.scene))
+            step.waiting = pool, waiting(pool, step.belief, step.accepted, step.rejected, self._least)
         return step.waiting[1]
 
     def _carried_on(self) -> _Step:

@@ -155,6 +155,12 @@ def test_an_outline_loses_its_scraps_and_its_neighbours_pixels(proposing):
     assert second[30, 52] and not second[first].any()
 
 
+def test_a_thorough_review_goes_on_to_unlikely_proposals(proposing):
+    scene = proposing((GRID[0], "cup", 0.1))
+    assert scene.review().done
+    assert not scene.resume_review(review.Review(scene, thorough=True).record).done
+
+
 def test_cannot_tell_shows_fewer_and_accepts_nothing(proposing):
     going, counts = proposing(*((patch, "cup", 0.999) for patch in GRID[:6])).review(error_rate=0), []
     while not going.done and len(counts) < 40:
