@@ -42,5 +42,7 @@ def labels(place: places.LabelList, state: State, workspace: Workspace) -> Menu 
     by_name = sorted([*repeated, *options[len(likely) :]], key=lambda option: option.name.casefold())
     spell = way_out(go(state, places.Spelling(saved_id)), options, "new", "New label")
     back = way_out(go(state, places.ObjectMenu(saved_id) if saved_id else places.CutoutReview()), options)
+    if not place.has_declined:  # the person has just accepted the outline
+        back = replace(back, weight=back.weight / 5)
     menu = Menu(Stage.LABELS, "Choose a label", [*likely, spell, back], picture=picture, grid=True)
     return with_list(state, menu, by_name, room, at=len(likely))
