@@ -55,7 +55,7 @@ def _outline(scene: BaseScene, mask: Mask, *, with_sam: bool) -> Mask:
         if logits is None:
             doubt = _DOUBT_OF_WORKING_PIXEL * scene.full_shape[0] / scene.shape[0] / reduction.factor
         else:
-            drawn = pieces_touching(_without_speckle(logits, likeness), approved)
+            drawn = _without_speckle(logits, likeness)
             # SAM is as sure of a badge on a coat as of a gap, so only the colours may open a new hole.
             new_holes = ~drawn & ~pieces_touching(~drawn, ~approved)
             evidence = likeness - _LOGIT_WEIGHT * logits.clip(-4, 4) * ~new_holes
