@@ -51,6 +51,8 @@ def as_test(reply: Reply, parts: Parts, fits: Array) -> Test:
         change, made = proposed ^ then, proposed == grid.inside
         size = grid.areas.sum(where=change) + 1e-9
         now = grid.areas.sum(where=change & made) / size
+        if (now > 0.5) != (ratio > 1):  # later answers have overruled this one
+            return Test(np.zeros(len(parts)), 1.0)
         if now > 0.5:  # the change is in the mask, so a flaw would be one that undoes it
             return Test(fits * is_better(parts.sums(change & made) / size + 1 - now), 1 / ratio)
         return Test(fits * is_better(parts.sums(change > made) / size + now), ratio)

@@ -28,6 +28,7 @@ _SMOOTHINGS = (0.05, 0.11, 0.22)  # radii, as shares of the square root of the m
 _MOST_PIECES = 8  # holes, and loose pieces
 _PINHOLE = 0.001  # of the mask: a smaller hole or piece is offered only with the others like it
 _NOTCH = 0.01  # of the mask: a smaller gap between it and the picture's border is a hole too
+_HALF = 0.62
 _REGIONS_SIDE = 240  # pixels to which a crop is reduced for finding its regions
 
 
@@ -162,11 +163,12 @@ def shape_sources(mask: Patch, step: float) -> list[Source]:
 
 
 def halves(change: Patch) -> list[Source]:
-    """A change cut in two across its longer side."""
+    """A little over half of a change, from each end of its longer side. Accepting either overrules its refusal."""
     axis = int(change.pixels.shape[1] > change.pixels.shape[0])
-    counts = change.pixels.sum(axis=1 - axis).cumsum()
-    first = np.expand_dims(counts <= counts[-1] / 2, 1 - axis)
-    both = (Patch.at(change.pixels & side, *change.box[:2], change.shape) for side in (first, ~first))
+    counts = np.expand_dims(change.pixels.sum(axis=1 - axis).cumsum() / change.pixels.sum(), 1 - axis)
+    both = (
+        Patch.at(change.pixels & side, *change.box[:2], change.shape) for side in (counts <= _HALF, counts > 1 - _HALF)
+    )
     return [Source(half, Origin.SMOOTHING) for half in both if half.pixels.size]
 
 

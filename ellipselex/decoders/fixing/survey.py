@@ -98,7 +98,7 @@ class Survey:
         is_piece = np.array([source.origin == Origin.PIECE for source in parts.sources])[parts.source]
         shares = parts.sizes * is_piece
         least = _PIECE_CHANCE * shares / (shares.sum() + 1e-9)
-        doubts = np.array([source.doubt for source in parts.sources]) / (parts.source_sizes + 1e-9)
+        doubts = np.log1p([source.doubt for source in parts.sources]) / (parts.source_sizes + 1e-9)
         least += doubts[parts.source] * parts.sizes * (parts.cut != Cut.KEEPS)
         return np.maximum(chances + _FLOOR, least), np.where(least > 0, 1, fits)
 
