@@ -122,7 +122,9 @@ class GuidedDecoder(Decoder):
         if sample.lead is None or setup.effort == "careful" or setup.start is not None or self.accepted_earlier:
             return False
         rough = Match(sample.outlines[sample.lead], self._standard)
-        if sample.agreement < needed or sample.belief.prospect(rough).chance < _WORTH_FINISHING * needed:
+        if sample.agreement < needed or self._is_too_soon:
+            return False
+        if sample.belief.prospect(rough).chance < _WORTH_FINISHING * needed:
             return False
         return self._may_offer and self._prospect.chance >= needed
 
@@ -151,10 +153,18 @@ class GuidedDecoder(Decoder):
 
     @cached_property
     def _may_offer(self) -> bool:
-        if self._offer is None or self.accepted:
+        if self.accepted or self._is_too_soon or self._offer is None:
             return False
         verdicts = Verdicts.on(self._offer.shown, self._replies)
-        return verdicts.allow_offer(self._prospect.chance, was_accepted=self.accepted_earlier)
+        return verdicts.allow_object(was_accepted=self.accepted_earlier) and verdicts.allow_mask(self._prospect.chance)
+
+    @cached_property
+    def _is_too_soon(self) -> bool:
+        """Whether the leading object has only just been offered. Knowing it saves finishing the mask, which is slow."""
+        if (lead := self.sample.lead) is None:
+            return False
+        verdicts = Verdicts.on(self.sample.outlines[lead], self._replies)
+        return not verdicts.allow_object(was_accepted=self.accepted_earlier)
 
 
 METHOD = MethodSpec(

@@ -43,10 +43,12 @@ class Verdicts(NamedTuple):
                 since_refusal = min(since_refusal, since) if reply.is_no else since_refusal
         return cls(since_object, since_refusal if refusals_of_mask >= 0 else np.inf, refusals)
 
-    def allow_offer(self, chance: float, *, was_accepted: bool) -> bool:
-        """Whether the mask may be offered now. `chance` is that of a yes, which after a refusal is that of a slip."""
-        if self.since_object < (_AFTER_SAVING if was_accepted else max(_AFTER_A_NO, min(self.refusals, _PATIENCE))):
-            return False
+    def allow_object(self, *, was_accepted: bool) -> bool:
+        """Whether enough other questions have come since the object was last offered."""
+        return self.since_object >= (_AFTER_SAVING if was_accepted else max(_AFTER_A_NO, min(self.refusals, _PATIENCE)))
+
+    def allow_mask(self, chance: float) -> bool:
+        """Whether this very mask may be offered. `chance` is that of a yes, which after a refusal is that of a slip."""
         return self.since_refusal >= _PATIENCE or chance >= _LIKELY_SLIP
 
 
