@@ -125,6 +125,7 @@ class Scene(BaseScene):
         seed: int = 0,
         examples: Examples | None = None,
         find_more: bool = True,
+        thorough: bool = False,
     ) -> Review:
         """Begins to go through the objects that the detector and the examples propose.
 
@@ -135,9 +136,12 @@ class Scene(BaseScene):
             seed: it is checked as for `select`, but a review draws nothing at random.
             examples: the person's saved objects, for labels that the detector does not know.
             find_more: if False, it does not run `find_more` first, but takes in what that has found once it ends.
+            thorough: if True, it asks about less likely proposals too, which pays where selecting also takes menus.
         """
         _check_seed(seed)
-        return Review(self, labels, error_rate=error_rate, taken=taken, examples=examples, find_more=find_more)
+        return Review(
+            self, labels, error_rate=error_rate, taken=taken, examples=examples, find_more=find_more, thorough=thorough
+        )
 
     def resume_review(self, record: object, *, examples: Examples | None = None) -> Review:
         """Continues a review from its `record`, at the same question."""
