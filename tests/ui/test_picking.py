@@ -172,7 +172,9 @@ def test_a_frame_that_is_left_or_a_cut_out_that_was_not_accepted_gives_nothing(i
 @pytest.mark.parametrize("task", ["label", "cutout"])
 def test_once_ends_at_the_first_object_of_a_picture_that_has_others(picture, out, task):
     for disc in 0, 5:
-        with Workspace([picture], out, RunOptions(**QUICK, task=task, label="disc"), report=print) as workspace:
+        with Workspace(
+            [picture], out, RunOptions(**QUICK, task=task, label="disc", once=True), report=print
+        ) as workspace:
             settle(workflow := Workflow(OnceTask(workspace)))
             answer_for(workflow, disc)
             assert choose(workflow, "Save").stage is Stage.CLOSED

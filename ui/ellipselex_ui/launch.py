@@ -35,37 +35,29 @@ def select_in_window(
     *,
     first_start: bool,
     notice: str,
-    once: bool = False,
 ) -> Picked | None:
-    """`notice` is shown on the first screen, and `markers` names an LSL stream. `once` stops at the first object."""
+    """`notice` is shown on the first screen, and `markers` names an LSL stream. It gives the object of `--once`."""
     with Workspace(images, out, _with_models_loading(options), profile, report=say, exclusive=True) as workspace:
         # Another program's single picture must not become what the person's icon goes back to.
-        kind, memory = (OnceTask, None) if once else (SelectTask, Memory())
+        kind, memory = (OnceTask, None) if options.once else (SelectTask, Memory())
         workflow = Workflow(task := kind(workspace, first_start=first_start, memory=memory, notice=notice))
         workspace.image.models.start()  # they run while the window opens
         with listener:  # only now, as no second try may overwrite a recording
             run(workflow, listener, markers=(outlet := MarkerOutlet(markers) if markers else None))
         picked = task.picked if isinstance(task, OnceTask) else None
-        if once and outlet:
+        if options.once and outlet:
             outlet.send(result_marker(picked), now())
     return picked
 
 
 def select_in_feed(
-    source: Path,
-    out: Path,
-    options: RunOptions,
-    profile: Profile,
-    listener: Listener,
-    markers: str | None,
-    *,
-    once: bool,
+    source: Path, out: Path, options: RunOptions, profile: Profile, listener: Listener, markers: str | None
 ) -> Picked | None:
-    """Select in the frames of a camera or a video until the person quits or, with `once`, has one object to give."""
+    """Select in the frames of a camera or a video until the person quits, or has the object of `--once`."""
     from ellipselex_ui.picking.session import PickSession
 
     with PickSession(options, profile, listener, out=out, markers=markers) as session:
-        while not (((picked := session.pick(source)) and once) or session.has_quit):
+        while not (((picked := session.pick(source)) and options.once) or session.has_quit):
             pass
     return picked
 

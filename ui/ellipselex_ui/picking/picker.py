@@ -77,6 +77,7 @@ class Picker(PickSession):
             task=task,
             effort=effort or person.work.effort,
             seed=seed,
+            once=True,
             label=None if labels else DEFAULT_LABEL,
             labels=tuple(dict.fromkeys(labels)),
             models=models or Models(),

@@ -19,7 +19,7 @@ _LEAST_CHANCE = 0.5  # of the detector's label, for an object to get it unasked
 
 
 class OnceTask(SelectTask):
-    """Closes as soon as the person has saved an object, which is then `picked`.
+    """Closes as soon as the person has saved an object, which is then `picked`. The options must have `once`.
 
     A cut-out that is saved only because the window closes was never accepted, and does not count.
     """
@@ -27,24 +27,16 @@ class OnceTask(SelectTask):
     picked: Picked | None = None
 
     def enter(self, state: State) -> Next | None:
-        workspace = self.workspace
         if self.picked and not isinstance(state.place, places.Closed):
             return back_to_work(state, effects.Close(finished=True))
-        has_choice = workspace.queue.paths[1:] or workspace.has_unfinished or workspace.image.queued.mending
-        if state.is_new_picture and state.place == places.CurrentWork() and not (has_choice or workspace.scanning):
-            return back_to_work(replace(state, is_new_picture=False), effects.Begin())  # and not "Label everything"
         return super().enter(state)
 
     def perform(self, state: State, effect: Effect) -> Next:
-        image = self.workspace.image
-        known = effect.revisions if isinstance(effect, effects.Save) else image.revisions
-        following = super().perform(state, effect)
-        if isinstance(effect, effects.SaveProposals) or (
-            isinstance(effect, effects.Save) and effect.occasion == "chosen"
-        ):
-            new = (saved for saved, name in zip(image.objects, image.revisions, strict=True) if name not in known)
-            if saved := next(new, None):
-                self.picked = Picked.of(saved, image.scene)
+        following, image = super().perform(state, effect), self.workspace.image
+        if isinstance(effect, effects.Save) and effect.occasion == "chosen":
+            for saved, revision in zip(image.objects, image.revisions, strict=True):
+                if revision not in effect.revisions:
+                    self.picked = Picked.of(saved, image.scene)
         return following
 
 
