@@ -1,22 +1,13 @@
-"""Candidates that the review's models add to a selection by questions."""
+"""Turns proposals into candidates for a selection by questions."""
 
 import numpy as np
 
 from ellipselex.arrays import Array
-from ellipselex.base_scene import BaseScene
 from ellipselex.decoders.guided.outlines import Outline
-from ellipselex.review.detected import detected_proposals
 from ellipselex.review.proposals import Proposals
 
 _LEAST_RATING = 0.01
 _ALIKE_F1 = 0.7
-
-
-def tiled_candidates(scene: BaseScene) -> tuple[list[Outline], Array]:
-    """The detector's outlines after `find_more`, whose work it does if need be, with `weighted`'s weights."""
-    if not (detector := scene.models.detector):
-        return weighted(Proposals.of([]))
-    return scene.once("tiled candidates", lambda: weighted(detected_proposals(scene, detector, more=True)))
 
 
 def weighted(proposals: Proposals) -> tuple[list[Outline], Array]:

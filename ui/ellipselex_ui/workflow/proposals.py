@@ -109,11 +109,12 @@ class PictureProposals:
 
     # The review
 
-    def begin(self, labels: Iterable[str] | None, errors: ErrorModel) -> Record:
+    def begin(self, labels: Iterable[str] | None, errors: ErrorModel, *, thorough: bool) -> Record:
         """Start a review of the objects that are not saved yet, and give its record."""
-        image, examples = self._image, self._learned.examples
-        review = image.scene.review(labels, error_rate=errors, taken=image.taken(), examples=examples, find_more=False)
-        return self.keep(review)
+        scene, taken, examples = self._image.scene, self._image.taken(), self._learned.examples
+        return self.keep(
+            scene.review(labels, error_rate=errors, taken=taken, examples=examples, find_more=False, thorough=thorough)
+        )
 
     def keep(self, review: Review) -> Record:
         """The review's record, with its next question. Answers must go to a fork of it from now on."""

@@ -25,7 +25,7 @@ def proposals(place: places.Proposals, state: State, workspace: Workspace) -> Vi
         return go(state, places.WaitingForModels())
     labels, review = (options.fixed_label,) if options.fixed_label else options.labels, found.review(labelling.record)
     if not review or labels != labelling.labels:
-        record = found.begin(labels or None, state.errors.questions)
+        record = found.begin(labels or None, state.errors.questions, thorough=options.effort == "careful")
         return go(structs.replace(state, labelling=Labelling(record=record, labels=labels)), place)
     if len(review.object_patches) != len(labelling.saved_ids):
         return _saving(state)
@@ -70,4 +70,4 @@ def _near_miss(near: NearMiss, state: State, workspace: Workspace) -> Menu:
     ]
     cutout = Cutout.of(scene, near.patch)
     title, hint = "Is this an object, with a wrong name or a flaw?", f"You turned it down as “{near.label}”."
-    return Menu(Stage.NEAR_MISS, title, options, hint=hint, picture=cutout and CutoutPicture(scene, cutout))
+    return Menu(Stage.NEAR_MISS, title, options, hint=hint, picture=CutoutPicture(scene, cutout) if cutout else None)
