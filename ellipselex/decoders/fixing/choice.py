@@ -18,7 +18,7 @@ from ellipselex.decoders.fixing.replies import is_better, shows_in_area
 
 _SIZE_POWER = 0.75  # a small flaw is worth more than its area
 _BIT = 1.4  # the worth of a bit about a flaw, against that of fixing it
-_HARM = 2.0  # the cost of a change that is accepted by mistake, against the gain from a right one
+_HARM = 1.2  # the cost of accepting a change by mistake, against its size; higher, and large changes are never tried
 _CHANGES = 28  # that are compared for one question
 _ANCHORS, _WEIGHED = 8, 300  # parts of each kind whose boxes make up the areas, and that count in comparing those
 _CUTS = (0.2, 0.35, 0.5, 0.65, 0.8)  # shares of the belief at which the picture is cut in two
