@@ -13,6 +13,7 @@ from ellipselex.decoders.guided import box_particles
 from ellipselex.decoders.guided.box_particles import BoxParticles, resampled
 from ellipselex.decoders.guided.hypotheses import Hypotheses
 from ellipselex.decoders.guided.matches import Match
+from ellipselex.decoders.guided.offers import error_rate, unwanted
 from ellipselex.decoders.guided.outlines import BOX, Outline, Stack
 from ellipselex.decoders.guided.probes import Reply, match_chances
 from ellipselex.error_model import Explanations
@@ -20,7 +21,6 @@ from ellipselex.error_model import Explanations
 _DRAWS = 160
 _BOX_ONLY_F1 = 0.8  # between a mask and an object that is known only to have the same box
 _LEFT_OUT = 0.06  # of the belief, on each side of its extent
-_UNWANTED = 0.1  # a mask that falls short by this much F1 is plainly unwanted; one that nearly does counts in part
 
 
 class Prospect(NamedTuple):
@@ -59,8 +59,8 @@ class Belief:
         )
         tolerances = np.vstack([self.masks.tolerances, box_particles.judged(boxes, self.replies)[1]])
         weights = self.weights[:, None] * tolerances
-        unwanted = np.clip(-margins / _UNWANTED, 0, 1) ** 2
-        return Prospect(float((weights * match_chances(margins)).sum()), float((weights * unwanted).sum()))
+        doubts = unwanted(margins, error_rate(self.replies))
+        return Prospect(float((weights * match_chances(margins)).sum()), float((weights * doubts).sum()))
 
 
 class Sample:

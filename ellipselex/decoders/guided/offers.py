@@ -5,12 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ellipselex.arrays import Array
 from ellipselex.decoders.guided.matches import Match
 from ellipselex.decoders.guided.outlines import Outline, f1_with
 from ellipselex.decoders.guided.probes import Reply
 
 # The doubt with which a mask may be saved, by the person's error rate. Mending a mistake costs more the more they err.
 _RATES, _DOUBTS = (0.06, 0.125, 0.2), (0.06, 0.04, 0.002)
+_UNWANTED = 0.1  # a mask that falls short by this much F1 is plainly unwanted; one that nearly does counts in part
+# Between these error rates, so much F1 is added to the shortfall: a wrong press would too often be what saves a mask
+# that the person wavers over.
+_NOISY_RATES, _CAUTION = (0.14, 0.21), 0.025
 _USUAL_RATE = 0.08
 _RECENT = 8  # answers that the error rate is read from
 # The chance of a yes from which an offer saves more presses than another question does: one that can only polish the
@@ -61,6 +66,12 @@ def error_rate(replies: Sequence[Reply]) -> float:
     """The share of wrong answers that the latest replies were weighed with."""
     rates = [reply.error_rate for reply in replies if not reply.is_shrug][-_RECENT:]
     return float(np.mean(rates)) if rates else _USUAL_RATE
+
+
+def unwanted(margins: Array, rate: float) -> Array:
+    """How far masks that pass by these margins count as unwanted, from 0 to 1."""
+    shortfall = np.interp(rate, _NOISY_RATES, (0, _CAUTION)) - margins
+    return np.clip(shortfall / _UNWANTED, 0, 1) ** 2
 
 
 def allowed_doubt(rate: float) -> float:
