@@ -79,18 +79,18 @@ def test_a_part_can_be_cancelled_and_a_changed_cutout_is_never_dropped(start):
     assert np.array_equal(screen.picture.cutout.patch.mask(), DISCS[0])
 
 
-def test_two_objects_as_one_cutout_take_at_most_three_presses_more_than_each(start, picture, tmp_path):
+def test_two_objects_as_one_cutout_take_two_presses_of_menus_more_than_each(start, picture, tmp_path):
     presses = {}
-    for option in "Another object", "Add to the cut-out":
+    for option, path in {"each": ["Go on", "Another object"], "one": ["Add an object"]}.items():
         workflow, hand = start(tmp_path / option, method="guided", task="cutout", label=None, error_rate=0.0), Hand(0)
         answer_as_for(workflow, DISCS[0], hand)
-        hand.choose(workflow, "Go on", option)
+        hand.choose(workflow, *path)
         if answer_as_for(workflow, DISCS[4], hand).stage is Stage.REVIEW:
             hand.choose(workflow, "Save it")
         assert f1(np.any(saved_masks(tmp_path / option, picture), axis=0), DISCS[0] | DISCS[4]) > 0.9
         presses[option] = hand.presses.total() - hand.presses[Stage.ASKING]
-    assert len(saved_masks(tmp_path / "Add to the cut-out", picture)) == 1
-    assert presses["Add to the cut-out"] <= presses["Another object"] + 3
+    assert len(saved_masks(tmp_path / "one", picture)) == 1
+    assert presses["one"] <= presses["each"] + 2
 
 
 def test_starting_a_part_again_keeps_the_rest_of_the_cutout(start, picture, out):

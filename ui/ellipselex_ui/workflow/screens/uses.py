@@ -47,7 +47,7 @@ _THUMBNAIL = 400  # pixels
 
 @screen_of(places.UseCutout)
 def use_cutout(place: places.UseCutout, state: State, workspace: Workspace) -> Menu | Next:
-    """The last use comes first, and then the two ways out. The plain colours are a range that opens as a menu."""
+    """The last use comes first, and then the ways out. The plain colours are a range that opens as a menu."""
     saved, picture = workspace.image.find(place.saved_id), picture_of(workspace, place.saved_id)
     if not (saved and picture):
         return back_to_work(state)
@@ -64,11 +64,13 @@ def use_cutout(place: places.UseCutout, state: State, workspace: Workspace) -> M
         title, options = "Which colour?", [*colours, way_out(opening(), colours)]
     else:
         first = _last_use(workspace)
+        add = back_to_work(state, effects.Begin(saved.id, mend=True), effects.ChangeCutout("add"))
         title = "What shall be done with it?"
         options = [
-            option(first, 0.45),
-            Option("back", "Go on", after_uses(state, workspace), 0.25, question="Go on without using it?"),
-            Option("change", "Change it", go(state, places.ObjectMenu(saved.id)), 0.16, question="Change the cut-out?"),
+            option(first, 0.5),
+            Option("back", "Go on", after_uses(state, workspace), 0.32, question="Go on without using it?"),
+            Option("change", "Change it", go(state, places.ObjectMenu(saved.id)), 0.21, question="Change the cut-out?"),
+            Option("add", "Add an object", add, 0.14, question="Add another object to it?"),
             *(option(use, weight) for use, (_, _, weight) in _USES.items() if use != first),
             Option("colours", "Plain background…", opening(0), 0.025, question="Choose a colour for its background?"),
         ]
@@ -88,7 +90,9 @@ class _UsesMenu(Menu):
     ) -> None:
         super().__init__(Stage.USES, title, options, hint=_HINT, picture=picture)
         self._previews, self._workspace = previews, workspace
-        self._uses = [{"back": "", "change": "", "colours": _PLAIN}.get(option.id, option.id) for option in options]
+        self._uses = [
+            {"back": "", "change": "", "add": "", "colours": _PLAIN}.get(option.id, option.id) for option in options
+        ]
         self._pictured: dict[int, Tile] = {}
 
     def show(self, state: State, screen: Screen) -> Screen:
