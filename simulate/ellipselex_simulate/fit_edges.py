@@ -1,6 +1,6 @@
-"""Trains the edge network on generated composites. It takes torch 2.9 or later, and about 5 minutes on one core.
+"""Trains the edge network on generated composites. It takes torch 2.9 or later, and 5 minutes on one core by default.
 
-python -m ellipselex_simulate.fit_edges OUT.safetensors [--steps N] [--seed N]
+python -m ellipselex_simulate.fit_edges OUT.safetensors [--steps N] [--seed N] [--start WEIGHTS.safetensors]
 """
 
 import argparse
@@ -22,7 +22,7 @@ from ellipselex_simulate.composites.surfaces import Surfaces
 
 _SIDE, _FIGURE_SIDE, _BATCH = 96, 192, 8
 _FIGURES_FOR_A_STEP = 0.2
-_DOUBTS = 0.4, 4.0  # pixels
+_DOUBTS = 0.5, 5.0  # pixels
 _RATE = 2.5e-3
 
 
@@ -92,8 +92,9 @@ if __name__ == "__main__":
     parser.add_argument("out", type=Path)
     parser.add_argument("--steps", type=int, default=3500)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--start", type=Path, help="weights to go on from")
     arguments = parser.parse_args()
     torch.manual_seed(arguments.seed)
-    trained = EdgeNetwork()
+    trained = EdgeNetwork(arguments.start)
     fit(trained, arguments.steps, np.random.default_rng(arguments.seed))
     save_file({name: tensor.half().contiguous() for name, tensor in trained.state_dict().items()}, arguments.out)

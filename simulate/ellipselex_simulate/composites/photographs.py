@@ -32,6 +32,9 @@ def photographed(rng: Generator, figure: Figure, surfaces: Surfaces) -> Composit
     if solid and rng.random() < 0.25:  # a part of the object has the background's colour
         part = (smooth_noise(rng, side, log_uniform(rng, 15, 60)) * log_uniform(rng, 2, 20) - 2).clip(0, 1)
         front += part[..., None] * (_mean_colour(back) + rng.normal(0, 0.05) - front) * rng.uniform(0.7, 1)
+    if rng.random() < 0.1:  # dark hair or clothes, at times on a dark ground
+        front *= log_uniform(rng, 0.08, 0.4)
+        back *= log_uniform(rng, 0.15, 1)
     front = blurred(front, 2) if hairy else front
     front *= 1 + figure.shading[..., None] * np.float32(rng.uniform(0.1, 0.7))
     _light_the_rim(rng, front, back, depth, hairy=hairy)
@@ -39,9 +42,10 @@ def photographed(rng: Generator, figure: Figure, surfaces: Surfaces) -> Composit
         shadow = _patches(rng, side) * np.exp(np.minimum(depth, 0) / log_uniform(rng, 3, 40))
         back += shadow[..., None] * (_mean_colour(front) * rng.choice([0, 0.7, 1]).item() - back)
 
-    focus = log_uniform(rng, 0.3, 0.9) if rng.random() < (0.87 if solid else 0.75) else log_uniform(rng, 0.9, 3)
-    alpha, front = blurred(figure.alpha, focus).clip(0, 1), blurred(front.clip(0, 1), focus)
-    back = blurred(back.clip(0, 1), min(focus, 0.7))
+    focus = log_uniform(rng, 0.3, 0.9) if rng.random() < (0.76 if solid else 0.68) else log_uniform(rng, 0.9, 4)
+    fuzz = log_uniform(rng, 1, 3) if rng.random() < 0.25 else 0  # felt, wool and fine hair are soft even in focus
+    alpha, front = blurred(figure.alpha, max(focus, fuzz)).clip(0, 1), blurred(front.clip(0, 1), focus)
+    back = blurred(back.clip(0, 1), focus if rng.random() < 0.7 else min(focus, 0.7))  # mostly no sharper
     if rng.random() < 0.3:  # light mixes before the camera's curve, and some true mattes are measured there
         image = np.sqrt(cv2.blendLinear(front * front, back * back, alpha, 1 - alpha))
     else:
