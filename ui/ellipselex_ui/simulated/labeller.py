@@ -51,6 +51,7 @@ class Labeller:
         self.wishes, self._person_class, self._chance = wishes, person, np.random.default_rng(seed)
         self._task, self._labels_all = task, labels_all
         self.in_mind: Wish | None = None
+        self._is_first_screen = True
         self._person_of: Wish | None = None
         self._offers: dict[int, set[int]] = {}  # for each wish, the presses after which it was turned down
         self._asked = Counter[int]()  # questions about each wish
@@ -65,6 +66,9 @@ class Labeller:
         name, stage = screen.caption.split(" · ")[-1], screen.stage
         if self.in_mind and not any(self.in_mind is each for each in self.wishes[name]):
             self.in_mind = None
+        if stage is Stage.ASKING and self._is_first_screen:  # a single picture opens at a question
+            self._keep_in_mind(self.wishes[name][0])
+        self._is_first_screen = False
         if stage is Stage.READY:
             return self._between_objects(screen, name)
         if isinstance(picture := screen.picture, QuestionPicture) and picture.question.kind == "objects":
