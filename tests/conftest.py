@@ -16,6 +16,8 @@ def pytest_configure(config):
     """Under `-X warn_default_encoding`, our source fails wherever it leaves an encoding to the locale."""
     config.addinivalue_line("filterwarnings", "ignore::EncodingWarning")
     config.addinivalue_line("filterwarnings", "error::EncodingWarning:ellipselex.*")
+    if "PYTEST_XDIST_WORKER" in os.environ:  # torch's threads would fight over the cores with the other worker's
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 @pytest.fixture(scope="session", autouse=True)

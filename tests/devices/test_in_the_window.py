@@ -41,7 +41,7 @@ def test_the_first_start_binds_tilde_1_and_tilde_3_as_two_switches(launch, tmp_p
     app = launch("--profile", "new", first="YES switch")
     for codes, leads_to in (TILDE_1, "once more"), (TILDE_1, "NO switch"), (TILDE_3, "once more"), (TILDE_3, "third"):
         press(app, codes, leads_to)
-    press(app, TILDE_1, "Practise")
+    press(app, TILDE_1, "cut things out")
     kept = tomllib.loads((tmp_path / "new.toml").read_text("utf-8"))["input"]
     assert (kept["yes"], kept["no"], kept["scheme"]) == (["~1"], ["~3"], "two")
 

@@ -21,7 +21,7 @@ _PLACES: dict[str, places.Place] = {
     "Choose a folder": places.Folders(),
     "Export": places.ExportFormats(),
 }
-_PLACES_ASIDE: dict[str, places.Place] = {"menu": places.QuestionMenu(), "keep on": places.KeepWorking()}
+_PLACES_ASIDE: dict[str, places.Place] = {"menu": places.QuestionMenu(is_unasked=True), "keep on": places.KeepWorking()}
 
 
 class _Flags(msgspec.Struct):
