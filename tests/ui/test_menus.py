@@ -219,9 +219,7 @@ def test_a_search_among_eighty_errs_under_once_in_a_hundred_at_a_quarter_wrong()
     for _ in range(300):
         search, wanted, found = MenuSearch([1 / 80] * 80, [Stake.SURE] * 80), chance.randrange(80), None
         while found is None:
-            found = search.hear(
-                Answer((wanted in (lit := search.lit(errors))) != (chance.random() < 0.25)), errors, lit
-            )
+            found = search.hear(Answer((wanted in (lit := search.lit())) != (chance.random() < 0.25)), errors, lit)
         wrong += found != wanted
     assert wrong < 3
 

@@ -415,3 +415,10 @@ def test_an_export_that_a_kill_cut_short_is_made_by_the_next_run_and_by_no_later
     (workflow := start()).task.workspace.output.exporter.close()  # waits for it
     assert settle(workflow).notice == "Exported to export-labelme." and list((out / "export-labelme").rglob("a*.json"))
     assert start().screen.notice == ""
+
+
+def test_a_menu_comes_back_with_the_same_options_lit_whatever_the_error_rate(start):
+    workflow = start(error_rate=0.02)
+    Hand(0).choose(workflow, MENU)
+    before = [Hand(0).press(workflow, "no") for _ in range(4)][-1]
+    assert start(error_rate=0.2).screen.lit == before.lit

@@ -98,7 +98,7 @@ class Menu(View):
         if screen.profile.tuning.scheme == "scan":
             items = tuple(map(self._item_of, search.groups))
             return replace(screen, words=Words(title, hint or "Press when your choice lights up."), items=items)
-        if len(lit := self._lit(search, progress, state)) > 1:
+        if len(lit := self._lit(search, progress)) > 1:
             hint = " ".join(filter(None, [title + "." * title[-1].isalnum(), usual_hint]))
             return replace(screen, words=Words("Is your choice lit?", hint, "It is lit", "It is not lit"), lit=lit)
         option = options[lit[0]]
@@ -115,7 +115,7 @@ class Menu(View):
             answer, about = None, groups[press.index]
             favoured, chosen = about, search.pick(press.index, errors, groups)
         elif isinstance(press, Answer) and press.chance_yes != 0.5:
-            answer, about = press, groups[0] if scanning and not is_pair else self._lit(search, progress, state)
+            answer, about = press, groups[0] if scanning and not is_pair else self._lit(search, progress)
             favoured = about if press.chance_yes > 0.5 else (1,) if is_pair else ()
             chosen = search.hear(press, errors, about)
         else:
@@ -129,7 +129,8 @@ class Menu(View):
         belief = dict(zip(ids, search.weights.tolist(), strict=True))
         said_no = answer == Answer(False)  # a classifier's doubtful no refuses nothing
         refused = {*progress.refused, *(ids[index] for index in about if said_no)}
-        still_refused = () if len(refused) == len(ids) else tuple(sorted(refused))
+        is_kept = len(refused) < len(ids) and search.believes_refusals(state.errors.menus)
+        still_refused = tuple(sorted(refused)) if is_kept else ()
         progress = MenuProgress(belief, ids[favoured[0]] if len(favoured) == 1 else None, still_refused, answers)
         return Transition(structs.replace(state, menu=progress))
 
@@ -152,9 +153,9 @@ class Menu(View):
     def _search(self, progress: MenuProgress) -> MenuSearch:
         return MenuSearch(list(progress.belief.values()), [option.stake for option in self.options])
 
-    def _lit(self, search: MenuSearch, progress: MenuProgress, state: State) -> Group:
+    def _lit(self, search: MenuSearch, progress: MenuProgress) -> Group:
         ids = set(progress.refused)
-        return search.lit(state.errors.menus, {index for index, each in enumerate(self.options) if each.id in ids})
+        return search.lit({index for index, each in enumerate(self.options) if each.id in ids})
 
     def _item_of(self, group: Group) -> Item:
         first = self.options[group[0]]

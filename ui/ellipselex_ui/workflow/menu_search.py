@@ -49,14 +49,16 @@ class MenuSearch:
         self.weights: Array = np.array(weights, dtype=float)
         self._stakes = stakes
 
-    def lit(self, errors: ErrorModel, refused: Collection[int] = ()) -> Group:
-        """The options that a yes stands for. Those `refused` wait for all others, unless the person often errs."""
+    def lit(self, refused: Collection[int] = ()) -> Group:
+        """The options that a yes stands for. Those `refused` wait for all others."""
         if len(self.weights) == 2:
             return (0,)
         ranked = self._ranked
-        is_believed = _rate(errors) <= (_BELIEVED if len(ranked) < _LONG_LIST else _BELIEVED_IN_LIST)
-        others = tuple(index for index in ranked if not (is_believed and index in refused))
-        return self._leading(others or ranked, 0.5)
+        return self._leading(tuple(index for index in ranked if index not in refused) or ranked, 0.5)
+
+    def believes_refusals(self, errors: ErrorModel) -> bool:
+        """Whether this person errs seldom enough for a refused option to be left dark."""
+        return _rate(errors) <= (_BELIEVED if len(self.weights) < _LONG_LIST else _BELIEVED_IN_LIST)
 
     @property
     def groups(self) -> list[Group]:

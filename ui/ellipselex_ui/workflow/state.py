@@ -50,7 +50,7 @@ class MenuProgress(Struct, frozen=True):
 
     belief: dict[str, float]  # the probability of each option, by its id
     favoured: str | None = None  # the one option that the last press spoke for
-    refused: tuple[str, ...] = ()  # the options that got a no, since the last time that all had
+    refused: tuple[str, ...] = ()  # options that stay dark. They are stored, since a new run has other error rates.
     answers: tuple[MenuAnswer, ...] = ()  # the person's own, to learn their error rate from
 
 
