@@ -100,7 +100,12 @@ def menus(folder: Path, objects: int = 1000, *, wrong: float = 0.25, profile: Pr
                 Stage.REMOVE: ["Keep"],
                 Stage.END: ["Back"],
             }
-            if screen.stage is Stage.ASKING:
+            is_astray = workflow.state.attempt and workspace.selection.stage != "select"  # in fixing or combining
+            if is_astray and screen.stage is Stage.ASKING:
+                meant = MENU
+            elif is_astray and screen.stage is Stage.MENU:
+                meant = choice_for(screen, "Select it afresh", "Cancel this part")
+            elif screen.stage is Stage.ASKING:
                 meant = choice_in_questions(screen, lambda question, disc=disc: truth(question, disc))
             else:
                 meant = choice_for(screen, *wanted.get(screen.stage, ["Go back", "Go on", "Keep the latest", "Skip"]))
@@ -111,7 +116,7 @@ def menus(folder: Path, objects: int = 1000, *, wrong: float = 0.25, profile: Pr
                 counts["objects"], fresh = counts["objects"] + 1, True
                 counts["saved against intent"] += not liked
                 counts["labelled against intent"] += liked and workspace.image.objects[-1].label != label
-            elif screen.answers and (after.progress is None or not after.answers):
+            elif screen.answers and not is_astray and _is_dropped(workflow, workspace, after):
                 counts["set aside or removed against intent"] += 1
             elif after.caption == screen.caption and now != before:
                 counts[
@@ -119,6 +124,11 @@ def menus(folder: Path, objects: int = 1000, *, wrong: float = 0.25, profile: Pr
                 ] += 1
     counts["menu presses"] = hand.presses.total() - hand.presses[Stage.ASKING]
     return counts
+
+
+def _is_dropped(workflow: Workflow, workspace: Workspace, after: Screen) -> bool:
+    """Whether an object that had answers was left or begun again. Fixing and combining keep it."""
+    return not workflow.state.attempt or (not after.answers and workspace.selection.stage == "select")
 
 
 def wander(screen: Screen, chance: random.Random, aim: int) -> Decision:
