@@ -42,8 +42,13 @@ def sure_label(guesses: Mapping[str, float], state: State, workspace: Workspace)
     return ranked[0].name if chances.get(ranked[0].name.casefold(), 0) >= _SURE else None
 
 
+def is_settled(state: State, workspace: Workspace) -> bool:
+    """Whether the object at hand needs no label chosen: it replaces a saved one, or the run has only one label."""
+    return bool(state.current_attempt.replaces or workspace.options.fixed_label)
+
+
 def save_unasked(state: State, workspace: Workspace) -> Next:
-    """Save a cut-out whose label is settled: that of the object which it replaces, or the run's one label."""
+    """Save a cut-out whose label `is_settled`."""
     return transitions.save(state, workspace, None if state.current_attempt.replaces else workspace.options.fixed_label)
 
 

@@ -43,7 +43,8 @@ class SelectTask:
         self._memory, self._first_notice = memory, notice
         self.view = View(Stage.OPENING, Words(""))
         self._view_state: State | None = None  # what `view` was made from, unless it has to be made again
-        self._timed_out = threading.Event()  # the view's `timeout` has passed
+        self._timer: threading.Timer | None = None  # for the view's `timeout`
+        self._timed_out = threading.Event()
         workspace.wake = lambda: self.wake()
 
     def start(self) -> Next:
@@ -62,6 +63,8 @@ class SelectTask:
             if not isinstance(view, View):
                 return view
             self.view, self._view_state, self._timed_out = view, view_state, threading.Event()
+            if self._timer:
+                self._timer.cancel()
             if view.timeout:
                 self._start_timer(view.timeout.seconds, self._timed_out)
             if not isinstance(state.place, places.Searching):
@@ -73,9 +76,9 @@ class SelectTask:
             passed.set()
             self.wake()
 
-        timer = threading.Timer(seconds, ring)
-        timer.daemon = True
-        timer.start()
+        self._timer = threading.Timer(seconds, ring)
+        self._timer.daemon = True
+        self._timer.start()
 
     def screen(self, state: State, *, busy: bool) -> Screen:
         workspace = self.workspace

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from ellipselex_ui.workflow import effects, places
+from ellipselex_ui.workflow import effects, labelling, places
 from ellipselex_ui.workflow.engine import Transition
 from ellipselex_ui.workflow.handlers.dispatch import perform
 from ellipselex_ui.workflow.handlers.proposals import with_found_object
@@ -28,7 +28,7 @@ def save(effect: effects.Save, state: State, workspace: Workspace) -> Next:
     errors = state.errors.after_selection(selection.error_model, scanning=workspace.scanning)
     is_cutout = workspace.options.task == "cutout"
     news = "Your cut-out is saved." if is_cutout else f"Saved as object {saved.number}, “{saved.label}”."
-    labelled_id = None if attempt.replaces or workspace.options.fixed_label else saved.id
+    labelled_id = None if labelling.is_settled(state, workspace) else saved.id
     state = replace(state, attempt=None, errors=errors, last_label=saved.label, labelled_id=labelled_id, news=news)
     if not attempt.replaces:
         state = with_found_object(state, workspace, saved)

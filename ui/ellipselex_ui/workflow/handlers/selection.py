@@ -91,7 +91,7 @@ def cut_out(effect: effects.CutOut, state: State, workspace: Workspace) -> Next:
     if not effect.is_accepted:
         workspace.keep_version()
         return go(state, places.CutoutReview())
-    if state.current_attempt.replaces or workspace.options.fixed_label:
+    if labelling.is_settled(state, workspace):
         return labelling.save_unasked(state, workspace)
     if label := state.current_attempt.offered_label:
         return transitions.save(state, workspace, label)

@@ -65,7 +65,7 @@ class OfferView(QuestionView):
 
     def __init__(self, picture: CutoutPicture, state: State, workspace: Workspace) -> None:
         self._label = None  # that a yes would save it with, if that is a guess
-        if not (workspace.is_at_part or state.current_attempt.replaces or workspace.options.fixed_label):
+        if not (workspace.is_at_part or labelling.is_settled(state, workspace)):
             self._label = labelling.sure_label(workspace.guesses(picture.cutout), state, workspace)
         super().__init__(self._words(state, workspace), workspace)
         self._picture, self._cutouts = picture, workspace.cutouts
@@ -80,7 +80,7 @@ class OfferView(QuestionView):
             hint = "A small flaw can be fixed afterwards."
         elif self._label:
             hint, yes = "You can rename it or fix a flaw afterwards.", f"Save as “{self._label}”"
-        elif state.current_attempt.replaces or workspace.options.fixed_label:
+        elif labelling.is_settled(state, workspace):
             hint, yes = "Yes saves it. A small flaw can be fixed afterwards.", "Save it"
         else:
             hint = "Its label comes next. A small flaw can be fixed afterwards."

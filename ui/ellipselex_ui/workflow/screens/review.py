@@ -19,7 +19,7 @@ def review(place: places.CutoutReview, state: State, workspace: Workspace) -> Me
         return back_to_work(state)
     selection, attempt = workspace.current_selection, state.current_attempt
     is_refused = bool(state.labelling) and selection.stage == "fix" and not (attempt.has_work or attempt.replaces)
-    if attempt.replaces or workspace.options.fixed_label:
+    if labelling.is_settled(state, workspace):
         title, save = "Save this cut-out?", labelling.save_unasked(state, workspace)
         saving = [Option("save", "Save it", save, 0.8, stake=Stake.SURE, question=title)]
     else:
