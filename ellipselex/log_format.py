@@ -37,7 +37,7 @@ class StoredSettings(Struct):
     effort: Effort
     taken: list[StoredMask]
     start: StoredMask | None
-    full_start: StoredMask | None = None
+    full_start: StoredMask | None = None  # the mask to mend at full size, if the image was reduced
     task: Task = "label"
 
 
@@ -49,11 +49,11 @@ class Signature(Struct):
 
 
 class Header(Struct):
-    image_sha256: str
-    shape: tuple[_Index, _Index]
-    models: dict[str, Any]
+    image_sha256: str  # of the file, or of an array's pixels
+    shape: tuple[_Index, _Index]  # of the working image, in whose pixels all coordinates are
+    models: dict[str, Any]  # `sam`, `detector`, any `proposers`, and as `missing` the defaults that could not be had
     settings: StoredSettings
-    pixels_sha256: str | None = None
+    pixels_sha256: str | None = None  # of the upright pixels, so that the log outlasts a change of metadata
 
 
 class _Event(Struct, tag_field="event"):

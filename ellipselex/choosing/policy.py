@@ -1,4 +1,8 @@
-"""The two steps that give each region to a member, and the cross-validation that decides which of them to use."""
+"""The two steps that give each region to a member, and the cross-validation that decides which of them to use.
+
+Each step is cross-validated on the training images, and its score is lowered by half its standard error. The highest is
+used, or else the best member alone.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace

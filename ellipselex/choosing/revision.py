@@ -1,4 +1,14 @@
-"""The second step: a region whose label contradicts the training statistics gets another member's label."""
+"""The second step: a region whose label contradicts the training statistics gets another member's label.
+
+It gives way to the likeliest other label, from the member with the best IoU for that class among those that propose it.
+That changes the other regions' context, so it repeats until nothing contradicts or every label was tried. The 300
+largest disputed regions take part. A contradiction is, by the rule:
+
+    co-occurrence  a class beside a larger one that it never met in training, after the paper
+    vote           a label that the best members, on average, find less likely than another
+    learned        a label that is clearly less likely than another, by a logistic regression on co-occurrence, the
+                   members' votes, certainty and skill, and the region's size
+"""
 
 from collections.abc import Sequence
 from itertools import combinations

@@ -1,4 +1,11 @@
-"""Quick, varied segmentations of one image's superpixels, for fusing."""
+"""Quick, varied segmentations of one image's superpixels, for fusing.
+
+The poster does not describe its ensemble, so this one is ours. The image is cut into about 1,500 SLIC superpixels. A
+colour member is K-means with 6 to 16 clusters on local histograms of colour and texture. Each member then loses the
+borders that a person would draw with a chance under about `merging`. A logistic model gives that chance from the change
+of colour and texture (8 weights) or, in the deep ensemble, also from DINOv2's features and SAM's masks (21). Both were
+fitted on 70 BSDS training images.
+"""
 
 import json
 from collections.abc import Callable, Sequence

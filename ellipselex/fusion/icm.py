@@ -5,6 +5,9 @@ With n pixels, L members, and n_ij pixels shared by our region i of area a_i and
     mean GCE* = 1 - sum_ij (n_ij² / a_i + n_ij² / b_j) / (2 n L)
 
 so a move changes only the entries of the tables n_ij that the moved pixels lie in.
+
+The search starts from the member with the least energy. It takes every move that lowers the energy, and ends at a local
+minimum or after 30 sweeps.
 """
 
 import math

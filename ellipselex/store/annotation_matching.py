@@ -1,4 +1,8 @@
-"""Matches the annotations of one image in a COCO file with the objects there, and finds what changed in them."""
+"""Matches the annotations of one image in a COCO file with the objects there, and finds what changed in them.
+
+An annotation is matched by our own field, or else by its IoU. With no match it is a new object. An outline is unchanged
+if it was only traced again, within a pixel and perhaps without its holes, or reduced to its box.
+"""
 
 import re
 import zlib

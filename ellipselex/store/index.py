@@ -1,6 +1,9 @@
 """Reads and writes an output folder's records, through an index that finds one image's without reading the others.
 
 The index is disposable. It is kept in memory, or for a large folder in the user's cache, which is not synced.
+
+A folder is large with over 200 records, or 2 MB of them. Its index, in `ellipselex/indexes`, is built again if it is
+missing, and deleted after 30 days without use. With no index, 25,000 objects take 60 to 130 ms to open, against 10 ms.
 """
 
 import json

@@ -1,4 +1,14 @@
-"""The names in an output folder, and the format and version that each of its own files carries."""
+"""The names in an output folder, and the format and version that each of its own files carries.
+
+Beside the records themselves, `records/` holds:
+
+    draft.json, set-aside/  the work in progress, and unfinished objects
+    examples.safetensors    what was learned of the person's labels; it may be deleted
+    export-FORMAT.json      what an export last wrote, so that the next is quicker
+    pending-exports/        an empty file for each export that was chosen in the window and has not finished
+    removed/, kept/         the files of removed objects, and edited files that an export has replaced
+    0.3.0/                  the records of release 0.3.0, after they were converted
+"""
 
 import json
 from collections.abc import Callable

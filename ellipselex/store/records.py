@@ -1,6 +1,10 @@
 """Records, the only truth in an output folder. Each is written once, under a name that no other record has.
 
 So two folders that are copied or synced together hold the records of both.
+
+A record is `records/revisions/NNNN/TIME-ID.jsonl`. Its first line has `format` ("ellipselex-record"), `version` and the
+fields of `Record`, and its second line is the list of `Revision`s. A field that changes nothing is left out. While a
+record is damaged or half-synced, a warning says so and its objects are taken from `annotations.json`, if that has them.
 """
 
 import os
@@ -46,7 +50,7 @@ class ImageChange(Struct, omit_defaults=True):
     """What was learned about an image. Keys that share a hash are one image, unless both are `listed_in` one file."""
 
     key: str
-    hashes: list[str] = []
+    hashes: list[str] = []  # of the pixels, the file, and the file without its metadata
     place: FilePlace | None = None
     shape: Shape | None = None  # upright
     entry: Json = {}  # its fields in a COCO file
@@ -67,7 +71,7 @@ class Revision(Struct, omit_defaults=True, gc=False):
     at: str  # a Time, which is checked only when its record is loaded
     source: Source = "saved"
     first: bool = False  # it creates the object
-    origin: str = ""  # the hash of the outline with which an import created it
+    origin: str = ""  # the hash of the outline with which an import created it, so that two imports count once
     position: int = 0  # of an imported object in its file
     number: int = 0  # among its image's objects
     category: str | None = None  # the label, or the key of one of several categories with that name

@@ -1,4 +1,8 @@
-"""A small trained network on a pretrained ResNet-18, which corrects the outline of any prompt."""
+"""A small trained network on a pretrained ResNet-18, which corrects the outline of any prompt.
+
+It takes a 96 x 96 crop around the prompt and predicts the mask on a 48 x 48 grid. From clicks alone it runs up to four
+times, each time zooming to what it found. The mask holds every click on the object, and no click on the background.
+"""
 
 from pathlib import Path
 

@@ -1,4 +1,12 @@
-"""A simulated person with a mouse. They know the true mask, and the segmenter gets only their marks."""
+"""A simulated person with a mouse. They know the true mask, and the segmenter gets only their marks.
+
+A box is the tightest one, and a first click is at the object's deepest pixel. Scribbles are a straight stroke through
+that pixel along the object's long axis, and a loop around the object. A correcting click is at the deepest pixel of the
+missing or the surplus area, and a dab is the widest disc there that does not cross the true outline.
+
+The imprecise person misses each side of a box by a Gaussian 5% of it, takes any pixel at least half as deep, and dabs
+up to 20% wider or narrower. If a method has refused marks on the object alone, the next click is on the background.
+"""
 
 import itertools
 import math

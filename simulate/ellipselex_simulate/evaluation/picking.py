@@ -1,4 +1,10 @@
-"""Makes one object out of an automatic segmenter's regions, from a person's marks alone."""
+"""Makes one object out of an automatic segmenter's regions, from a person's marks alone.
+
+A box selects the pieces that lie at least 80% within it, except a trained model's background, and cuts off what lies
+outside. If those fill under 40% of the box and the largest spans under half of it, the piece most like the box is
+added. A mark on the object adds its piece, one on the background removes it, and a piece with both is split by the
+nearer mark.
+"""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,10 @@
-"""Simulated people, who answer from the true mask and the question alone."""
+"""Simulated people, who answer from the true mask and the question alone.
+
+The imprecise person sees the object shifted anew at each question, by a Gaussian on each axis that is rounded to
+pixels, and does not see what moves out of the image. The deviation is the largest of 1 pixel, 3% of the square root of
+the box's area, and 0.25% of the view's longer side (1% of the image's, when the object is out of view). Their threshold
+for `most` is drawn from 0.3 to 0.7 each time, and that for `match` gets Gaussian noise of 0.05.
+"""
 
 import math
 from collections.abc import Sequence

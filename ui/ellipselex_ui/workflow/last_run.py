@@ -1,4 +1,8 @@
-"""Remembers a person's pictures and output folder, so that a start with no arguments goes back to them."""
+"""Remembers a person's pictures and output folder, so that a start with no arguments goes back to them.
+
+A folder that has moved is looked for near its old place, two levels down in the person's usual folders, and under other
+drive letters. It is recognised by the size and the time of one file in it.
+"""
 
 import json
 import os
