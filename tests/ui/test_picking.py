@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -17,12 +18,14 @@ from PIL import Image
 
 import ellipselex_ui
 from ellipselex import EllipselexError, Scene
+from ellipselex_devices.markers import MarkerOutlet
 from ellipselex_devices.signals import now
+from ellipselex_devices.sources.lsl import import_pylsl
 from ellipselex_ui import Picked, Picker, cli
 from ellipselex_ui.picking import feed, session
+from ellipselex_ui.picking.frame_task import FrameTask
 from ellipselex_ui.picking.freezing import FreezeTask
-from ellipselex_ui.picking.tasks import FrameTask, OnceTask
-from ellipselex_ui.simulated.discs import CENTRES, DISCS, METHOD, SHAPE, truth
+from ellipselex_ui.simulated.discs import CENTRES, DISCS, METHOD, SHAPE, truth, write_picture
 from ellipselex_ui.simulated.user import Hand, choice_for
 from ellipselex_ui.window import app
 from ellipselex_ui.workflow.engine import Workflow
@@ -30,6 +33,7 @@ from ellipselex_ui.workflow.options import RunOptions
 from ellipselex_ui.workflow.screen import Command, Pick, Stage
 from ellipselex_ui.workflow.workspace import Workspace
 
+from ..devices.device_support import in_own_network
 from .ui_support import ONE, READING, TWO, answer_for, environment, give, settle
 
 QUICK = {"method": METHOD, "refine": None, "error_rate": 0}
@@ -94,7 +98,10 @@ def in_frame(frame, out):
 
 @pytest.fixture
 def person(monkeypatch):
-    """Answers the window by UDP. `disc` is the number of the one that it wants, or None to close the window."""
+    """Answers the window by UDP. `disc` is the one that it wants, or None to close the window.
+
+    `seen` has the screens that it was asked, and `instead` may give a command for one.
+    """
     with socket.socket(type=socket.SOCK_DGRAM) as switch:
         with socket.socket(type=socket.SOCK_DGRAM) as free:
             free.bind(("127.0.0.1", 0))
@@ -102,12 +109,14 @@ def person(monkeypatch):
 
         class Person(app.EventLoop):
             input, disc, say = f"udp:{address[1]}", 0, staticmethod(lambda word: switch.sendto(word.encode(), address))
+            seen, instead = [], staticmethod(lambda screen: None)
 
             def _ask(self):
                 super()._ask()
                 screen = self._shown
-                if screen.choices and self.disc is None:
-                    self.press(Command.CLOSE, now(), now())
+                self.seen.extend([screen] * bool(screen.choices))
+                if screen.choices and (command := Command.CLOSE if self.disc is None else self.instead(screen)):
+                    self.press(command, now(), now())
                 elif screen.stage is Stage.ASKING:
                     word = "yes" if truth(screen.picture.question, DISCS[self.disc]) else "no"
                     threading.Timer(READING, self.say, [word]).start()
@@ -166,19 +175,57 @@ def test_a_frame_that_is_left_or_a_cut_out_that_was_not_accepted_gives_nothing(i
     assert choose(left, "menu", "Leave this object").stage is Stage.CLOSED and not left.task.has_quit
     answer_for(closed := in_frame(), 2)
     assert give(closed, Command.CLOSE).stage is Stage.CLOSED and closed.task.has_quit
-    assert left.task.picked is closed.task.picked is None and not list(out.rglob("*.jsonl"))
+    answer_for(skipped := in_frame(), 2)
+    assert "nothing is picked" in give(skipped, Command.QUIT).words.hint
+    assert give(skipped, Command.NEXT).stage is Stage.CLOSED and not skipped.task.has_quit
+    assert left.task.picked is closed.task.picked is skipped.task.picked is None and not list(out.rglob("*.jsonl"))
 
 
-@pytest.mark.parametrize("task", ["label", "cutout"])
-def test_once_ends_at_the_first_object_of_a_picture_that_has_others(picture, out, task):
-    for disc in 0, 5:
-        with Workspace(
-            [picture], out, RunOptions(**QUICK, task=task, label="disc", once=True), report=print
-        ) as workspace:
-            settle(workflow := Workflow(OnceTask(workspace)))
-            answer_for(workflow, disc)
-            assert choose(workflow, "Save").stage is Stage.CLOSED
-        assert np.array_equal(np.asarray(Image.open(workflow.task.picked.mask_path)) > 0, DISCS[disc])
+def once(sources, out, person, *more):
+    quick = "--method", METHOD, "--refine", "none", "--error-rate", "0", "--input", person.input
+    return cli.run(["select", *map(str, sources), "--once", "--out", str(out), *quick, *more])
+
+
+def test_once_saves_only_what_is_accepted_and_no_run_depends_on_the_last(picture, out, person, capsys):
+    person.disc, person.instead = 5, staticmethod(lambda screen: screen.stage is Stage.REVIEW and Command.CLOSE)
+    assert once([picture], out, person, "--label", "disc") == 3 and not list(out.rglob("*.png"))
+    person.disc, person.instead = 0, staticmethod(lambda screen: None)
+    for options in ("--label", "disc"), ("--task", "cutout"):
+        person.seen.clear()
+        assert once([picture], out, person, *options) == 0
+        assert np.array_equal(np.asarray(Image.open(json.loads(capsys.readouterr().out)["mask"])) > 0, DISCS[0])
+        assert person.seen[0].stage is Stage.ASKING and not person.seen[0].answers
+
+
+def test_an_object_that_has_been_saved_is_not_avoided_in_the_next_pick(in_frame):
+    answer_for(first := in_frame(saves=True), 4)
+    choose(first, "Save")
+    workspace = first.task.workspace
+    workspace.open(workspace.image.queued)
+    settle(Workflow(FrameTask(workspace, workspace.first_estimates(), saves=True, guesses_label=False)))
+    assert workspace.image.objects and not workspace.current_selection.settings.taken
+
+
+def test_once_goes_on_to_the_next_picture_of_a_folder_if_one_is_left(tmp_path, out, person, capsys):
+    for number in 1, 2:
+        write_picture(tmp_path / "two" / f"{number}.png", number)
+    person.instead = staticmethod(lambda screen: "1.png" in screen.caption and Command.NEXT)
+    assert once([tmp_path / "two"], out, person, "--label", "disc") == 0
+    assert Path(json.loads(capsys.readouterr().out)["mask"]).name.startswith("2-")
+
+
+def test_signals_from_before_the_first_frame_are_dropped_and_another_thread_can_end_a_pick(frame, person):
+    person.instead = staticmethod(lambda screen: time.sleep(0.3))
+    with Picker(person.input, labels=np.array(["a", "b"]), **QUICK) as picker, ThreadPoolExecutor(1) as thread:
+        for _ in range(20):
+            person.say("yes")
+            time.sleep(0.02)
+        picking = thread.submit(picker.pick, frame)
+        while len(person.seen) < 2 and not picking.done():
+            time.sleep(0.01)
+        assert [(screen.stage, len(screen.answers)) for screen in person.seen] == [(Stage.ASKING, 0), (Stage.ASKING, 1)]
+        picker.close()
+        assert picking.result() is None
 
 
 def test_once_prints_one_line_and_its_status_says_whether_there_is_an_object(picture, out, person, capsys):
@@ -212,9 +259,25 @@ def test_a_press_freezes_a_video_and_presses_between_calls_are_dropped(video, fr
         picker.pick(frame)
 
 
+def test_a_recorder_gets_the_last_marker_of_one_run_after_another(request):
+    if not in_own_network(request):
+        return
+    lsl, outlet = import_pylsl(), MarkerOutlet("picks")
+    recorder = lsl.StreamInlet(lsl.resolve_byprop("name", "picks", timeout=30)[0])
+    recorder.open_stream()
+    for run in "12":
+        outlet = outlet or MarkerOutlet("picks")
+        assert outlet._outlet.wait_for_consumers(30)
+        for text in *["look"] * 50, f"result {run}":
+            outlet.send(text, now())
+        outlet = None
+        assert [recorder.pull_sample(5)[0] for _ in range(51)][-1] == [f"result {run}"]
+
+
 def until(feed, condition):
     changed = threading.Event()
-    with feed.playing(0, changed.set):
+    with feed.playing(0):
+        feed.on_change = changed.set
         while not condition():
             assert changed.wait(30)
             changed.clear()
@@ -232,6 +295,22 @@ def test_a_no_goes_back_in_a_video_and_its_end_leads_to_its_start(video):
     workflow = Workflow(FreezeTask(clip, ONE, ""))
     assert workflow.screen.profile.tuning.idle == 0
     assert workflow.screen.choices == ("0",) and give(workflow, Pick(0)).stage is Stage.CLOSED
+
+
+def test_a_video_that_is_written_anew_is_opened_anew(video):
+    clip = feed.Feed(video)
+    assert clip.shows(video) and not clip.shows(None)
+    video.write_bytes(video.read_bytes()[:-1])
+    assert not clip.shows(video)
+
+
+def test_a_camera_never_shows_a_frame_from_before_it_was_last_left(video, monkeypatch):
+    frames = cv2.VideoCapture(str(video))
+    monkeypatch.setattr(cv2, "VideoCapture", lambda number: frames)
+    camera = feed.Feed(0)
+    old = camera.latest
+    with camera.playing(0):
+        assert FreezeTask(camera, TWO, "").frame is not old
 
 
 def test_a_camera_that_is_unplugged_is_named(video, person, monkeypatch):
@@ -254,7 +333,7 @@ def test_a_camera_that_is_unplugged_is_named(video, person, monkeypatch):
         (np.zeros((3, 20, 30)), "its shape is"),
         (-1, "a camera needs a number"),
         ("camera:front", "a camera needs a number"),
-        (99, "cannot open camera 99"),
+        (np.int64(99), "cannot open camera 99"),
         ("missing.png", "missing.png"),
         ("missing.mp4", "no such file"),
         ("text.mp4", "damaged, or no video"),
@@ -276,6 +355,9 @@ def test_a_bad_frame_is_named_in_one_line_and_nothing_else_is_said(source, cause
         ({"input": 5005}, "input must be text"),
         ({"profile": "nobody"}, "no profile 'nobody'"),
         ({"labels": "cup"}, "a list of names"),
+        ({"labels": Path("labels.txt")}, "a list of names"),
+        ({"out": 3}, "out must be a path"),
+        ({"models": "tiny"}, "models must be"),
         ({"labels": ["cup", " "]}, "a list of names"),
         ({"labels": ["cup"], "task": "cutout"}, "asks for no label"),
         ({"task": "pick"}, "unknown task"),

@@ -8,12 +8,8 @@ from pathlib import Path
 from ellipselex.errors import EllipselexError
 from ellipselex.files import is_file, renamed_folders
 from ellipselex_devices.listener import Listener
-from ellipselex_devices.markers import MarkerOutlet
-from ellipselex_devices.signals import now
 from ellipselex_ui.console import say
 from ellipselex_ui.defaults import SAMPLES
-from ellipselex_ui.picking.result import Picked, result_marker
-from ellipselex_ui.picking.tasks import OnceTask
 from ellipselex_ui.profiles import Profile
 from ellipselex_ui.window.app import run
 from ellipselex_ui.workflow.engine import Workflow
@@ -35,31 +31,13 @@ def select_in_window(
     *,
     first_start: bool,
     notice: str,
-) -> Picked | None:
-    """`notice` is shown on the first screen, and `markers` names an LSL stream. It gives the object of `--once`."""
+) -> None:
+    """`notice` is shown on the first screen, and `markers` names an LSL stream."""
     with Workspace(images, out, _with_models_loading(options), profile, report=say, exclusive=True) as workspace:
-        # Another program's single picture must not become what the person's icon goes back to.
-        kind, memory = (OnceTask, None) if options.once else (SelectTask, Memory())
-        workflow = Workflow(task := kind(workspace, first_start=first_start, memory=memory, notice=notice))
+        workflow = Workflow(SelectTask(workspace, first_start=first_start, memory=Memory(), notice=notice))
         workspace.image.models.start()  # they run while the window opens
         with listener:  # only now, as no second try may overwrite a recording
-            run(workflow, listener, markers=(outlet := MarkerOutlet(markers) if markers else None))
-        picked = task.picked if isinstance(task, OnceTask) else None
-        if options.once and outlet:
-            outlet.send(result_marker(picked), now())
-    return picked
-
-
-def select_in_feed(
-    source: Path, out: Path, options: RunOptions, profile: Profile, listener: Listener, markers: str | None
-) -> Picked | None:
-    """Select in the frames of a camera or a video until the person quits, or has the object of `--once`."""
-    from ellipselex_ui.picking.session import PickSession
-
-    with PickSession(options, profile, listener, out=out, markers=markers) as session:
-        while not (((picked := session.pick(source)) and options.once) or session.has_quit):
-            pass
-    return picked
+            run(workflow, listener, markers=markers)
 
 
 def resume_in_window(profile: Profile) -> None:

@@ -120,16 +120,15 @@ def select(
             exports=tuple(name.lower() for name in export or ()),
             mend=mend,
             use=use,
-            once=once,
             models=Models(sam=sam, detector=unless_none(detector), proposers=proposers, device=device),
         )
         if listed := labels or (None if label else annotations):
             run_options = run_options.with_labels(str(listed.absolute()))
         if script is not None:
-            _answer(images, out, run_options, script)
+            _answer(images, out, run_options, script, once=once)
             return
 
-        from ellipselex_ui.launch import select_in_feed, select_in_window, with_settings
+        from ellipselex_ui.launch import select_in_window, with_settings
         from ellipselex_ui.profiles import DEFAULT_NAME, Profile
         from ellipselex_ui.workflow.last_run import Overrides
 
@@ -138,24 +137,27 @@ def select(
         listener = options.listener_for(profile.active_input, calibration, record)
         # Whoever names no profile may have nobody at hand to help, and gets the usual controls.
         first_start = profile.is_new and profile_name is not None
-        if not is_live:
-            picked = select_in_window(
+        if not (is_live or once):
+            select_in_window(
                 images, out, run_options, profile, listener, markers, first_start=first_start, notice=notice
             )
-        elif first_start:
-            raise EllipselexError("set up the new profile on pictures first, with `ellipselex --profile NAME`")
-        else:
-            if notice:
-                say(notice)
-            picked = select_in_feed(images[0], out, run_options, profile, listener, markers)
-    if once and not picked:
+            return
+        if first_start:
+            raise EllipselexError("set up the new profile first, with `ellipselex --profile NAME`")
+
+        from ellipselex_ui.picking.command import pick_in_window
+
+        if notice:
+            say(notice)
+        picked = pick_in_window(images, out, run_options, profile, listener, markers, once=once)
+    if picked:
+        tell(picked.to_json())
+    elif once:
         say("no object was selected")
         raise typer.Exit(_NO_OBJECT)
-    if once and picked:
-        tell(picked.to_json())
 
 
-def _answer(images: list[Path], out: Path, run_options: "RunOptions", script: list[bool]) -> None:
+def _answer(images: list[Path], out: Path, run_options: "RunOptions", script: list[bool], *, once: bool) -> None:
     from ellipselex import uses
     from ellipselex_ui.picking.result import Picked
     from ellipselex_ui.workflow.scripted import answer_each
@@ -163,9 +165,9 @@ def _answer(images: list[Path], out: Path, run_options: "RunOptions", script: li
 
     with Workspace(images, out, run_options, report=say) as workspace:
         for saved, scene in answer_each(workspace, script):
-            tell(Picked.of(saved, scene).to_json() if run_options.once else saved.mask_path)
+            tell(Picked.of(saved, scene).to_json() if once else saved.mask_path)
             made = uses.use(run_options.use, scene, saved.mask()) if run_options.use else None
-            if run_options.once:
+            if once:
                 return
             if run_options.use:
                 tell_of_use(made)

@@ -13,7 +13,7 @@ import cv2
 
 from ellipselex.base_scene import BaseScene
 from ellipselex.errors import EllipselexError
-from ellipselex.files import is_file, shown
+from ellipselex.files import is_file, shown, stamp
 
 REWIND = 3  # seconds
 _USUAL_RATE = 25  # frames a second, for a file that states none
@@ -30,10 +30,12 @@ class Feed:
     Attributes:
         latest: the newest frame that was read for showing.
         error: what has stopped the frames, if anything has.
+        on_change: called from another thread when either has changed.
     """
 
     def __init__(self, source: int | Path) -> None:
-        self.source, self.is_video = source, isinstance(source, Path)
+        self._identity, self.is_video = _identity(source), isinstance(source, Path)
+        self.on_change: Callable[[], None] = lambda: None
         self.name = source.name if isinstance(source, Path) else f"camera {source}"
         self.error: Exception | None = None
         self._capture, self._rewinds = _opened(source), threading.Event()
@@ -44,6 +46,10 @@ class Feed:
             self.close()
             raise
 
+    def shows(self, source: int | Path | None) -> bool:
+        """Whether it still works, and is that camera or that video as its file is now."""
+        return not self.error and self._identity == _identity(source)
+
     def close(self) -> None:
         self._capture.release()
 
@@ -53,18 +59,20 @@ class Feed:
             self._rewinds.set()
 
     @contextmanager
-    def playing(self, interval: float, changed: Callable[[], None]) -> Iterator[None]:
-        """Reads on another thread, which renews `latest` and calls `changed` every `interval` seconds."""
-        stop = threading.Event()
-        thread = threading.Thread(target=self._play, args=(interval, changed, stop), daemon=True)
+    def playing(self, interval: float) -> Iterator[None]:
+        """Reads on another thread, which renews `latest` every `interval` seconds."""
+        stop, renewed = threading.Event(), threading.Event()
+        self.on_change, thread = renewed.set, threading.Thread(target=self._play, args=(interval, stop), daemon=True)
         thread.start()
         try:
+            if not self.is_video:  # its last frame is from before the pause, and a press must not freeze that
+                renewed.wait()
             yield
         finally:
             stop.set()
             thread.join()
 
-    def _play(self, interval: float, changed: Callable[[], None], stop: threading.Event) -> None:
+    def _play(self, interval: float, stop: threading.Event) -> None:
         """Every frame is taken, also those that are not shown, or a camera's would queue up and come late."""
         rate = self._capture.get(cv2.CAP_PROP_FPS)
         period = 1 / (rate if rate > 0 else _USUAL_RATE) if self.is_video else 0
@@ -77,10 +85,10 @@ class Feed:
                 self._grab()
                 if time.monotonic() >= shown_at + interval:
                     self.latest, shown_at = self._retrieved(), time.monotonic()
-                    changed()
+                    self.on_change()
         except Exception as error:  # raised again by the task
             self.error = error
-            changed()
+            self.on_change()
 
     def _grab(self) -> None:
         capture = self._capture
@@ -93,6 +101,10 @@ class Feed:
             raise EllipselexError(f"a frame from {self.name} cannot be decoded")
         seconds = self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000 if self.is_video else None
         return Frame(BaseScene(cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)), seconds)
+
+
+def _identity(source: int | Path | None) -> object:
+    return (source, stamp(source)) if isinstance(source, Path) else source
 
 
 def _opened(source: int | Path) -> cv2.VideoCapture:

@@ -25,10 +25,12 @@ class FreezeTask:
         self._feed, self._caption = source if isinstance(source, Feed) else None, caption
         # Someone who waits for their moment is not idle, and their press must not be spent on ending a pause.
         self._profile = replace(profile, input=profile.input.changed({"idle": "0"}))
+        if self._feed:
+            self._feed.on_change = lambda: self.wake()
         self._show(source.latest if isinstance(source, Feed) else source)
 
     def _show(self, frame: Frame) -> None:
-        self.frame, self._picture = frame, SavedPicture(frame.scene, {}, {})
+        self.frame, self.picture = frame, SavedPicture(frame.scene, {}, {})
 
     def start(self) -> Transition[Phase]:
         return Transition("looking")
@@ -48,7 +50,7 @@ class FreezeTask:
             words, items = Words("One moment…"), ()
         stage = Stage.READY if state == "looking" else Stage.CLOSED
         return Screen(
-            stage=stage, words=words, picture=self._picture, caption=self._caption, items=items, profile=self._profile
+            stage=stage, words=words, picture=self.picture, caption=self._caption, items=items, profile=self._profile
         )
 
     def update(self, state: Phase, given: Input, decision: Decision | None) -> Transition[Phase]:

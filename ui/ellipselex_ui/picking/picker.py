@@ -1,7 +1,7 @@
 """Hand it a frame, and get back the object that a person picks in it."""
 
 import atexit
-from collections.abc import Sequence
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from typing import Any, get_args
@@ -46,7 +46,7 @@ class Picker(PickSession):
         input: str | None = None,
         *,
         profile: str | None = None,
-        labels: Sequence[str] = (),
+        labels: Iterable[str] | None = None,
         out: str | PathLike[str] | None = None,
         markers: str | None = None,
         calibration: str | PathLike[str] | None = None,
@@ -62,14 +62,18 @@ class Picker(PickSession):
         for name, text in {"input": input, "profile": profile, "markers": markers}.items():
             if not isinstance(text, str | None):
                 raise EllipselexError(f"{name} must be text, not {type(text).__name__}")
-        if isinstance(labels, str) or not all(isinstance(label, str) and label.strip() for label in labels):
-            raise EllipselexError('labels must be a list of names, such as ["cup", "spoon"]')
+        for name, path in {"out": out, "calibration": calibration, "record": record}.items():
+            if not isinstance(path, str | PathLike | None):
+                raise EllipselexError(f"{name} must be a path, not {type(path).__name__}")
+        if not isinstance(models, Models | None):
+            raise EllipselexError(f"models must be an ellipselex.Models, not {type(models).__name__}")
+        labels = _listed(labels)
         if task not in get_args(Task):
             raise unknown("task", task, get_args(Task))
         if labels and task == "cutout":
             raise EllipselexError('the task "cutout" asks for no label; leave out labels or task')
         describe_method(method), ErrorModel.of(error_rate)  # each refuses a bad value, before anything opens
-        person = existing_profile(profile).given(input)
+        person = _existing_profile(profile).given(input)
         options = RunOptions(
             method=method,
             refine=refine,
@@ -77,9 +81,8 @@ class Picker(PickSession):
             task=task,
             effort=effort or person.work.effort,
             seed=seed,
-            once=True,
             label=None if labels else DEFAULT_LABEL,
-            labels=tuple(dict.fromkeys(labels)),
+            labels=labels,
             models=models or Models(),
         )
         scaling = Calibration.load(Path(calibration)) if calibration else None
@@ -100,7 +103,7 @@ def pick(frame: Source | int, **settings: Any) -> Picked | None:
     Returns:
         The object, or None if the person left the frame or closed the window.
     """
-    settings = {name: tuple(value) if isinstance(value, list) else value for name, value in settings.items()}
+    settings["labels"] = _listed(settings.get("labels"))
     if not _shared or _shared[0][0] != settings:
         _close_shared()
         _shared.append((settings, Picker(**settings)))
@@ -108,12 +111,22 @@ def pick(frame: Source | int, **settings: Any) -> Picked | None:
     return _shared[0][1].pick(frame)
 
 
-def existing_profile(name: str | None) -> Profile:
+def _existing_profile(name: str | None) -> Profile:
     """A mistyped name must not give someone the usual switches in the place of their own."""
     profile = Profile.named(name or DEFAULT_NAME)
     if name and name != DEFAULT_NAME and profile.is_new:
         raise EllipselexError(f"there is no profile {name!r}; `ellipselex --profile NAME` sets one up")
     return profile
+
+
+def _listed(labels: object) -> tuple[str, ...]:
+    if labels is None:
+        return ()
+    if isinstance(labels, Iterable) and not isinstance(labels, str):
+        names = list(labels)
+        if all(isinstance(name, str) and name.strip() for name in names):
+            return tuple(dict.fromkeys(map(str, names)))  # NumPy has strings of its own
+    raise EllipselexError('labels must be a list of names, such as ["cup", "spoon"]')
 
 
 def _close_shared() -> None:

@@ -54,8 +54,3 @@ class Picked:
         path, centroid = self.mask_path and str(self.mask_path.absolute()), [round(each, 2) for each in self.centroid]
         fields: Json = {"mask": path, "box": self.box, "centroid": centroid, "label": self.label}
         return json.dumps(fields if self.seconds is None else fields | {"seconds": round(self.seconds, 3)})
-
-
-def result_marker(picked: Picked | None) -> str:
-    """The LSL marker that ends a pick."""
-    return f"result {picked.to_json() if picked else 'null'}"

@@ -2,6 +2,7 @@
 
 import tempfile
 import threading
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -15,14 +16,15 @@ from ellipselex_devices.markers import MarkerOutlet
 from ellipselex_devices.signals import now
 from ellipselex_ui.console import say
 from ellipselex_ui.picking.feed import Feed, Frame
+from ellipselex_ui.picking.frame_task import FrameTask
 from ellipselex_ui.picking.freezing import FreezeTask
-from ellipselex_ui.picking.result import Picked, result_marker
+from ellipselex_ui.picking.lasting import LastingWindow
+from ellipselex_ui.picking.result import Picked
 from ellipselex_ui.picking.sources import live_source
-from ellipselex_ui.picking.tasks import FrameTask
 from ellipselex_ui.profiles import Profile
 from ellipselex_ui.window.app import PICTURE_STAYS
-from ellipselex_ui.window.lasting import LastingWindow
 from ellipselex_ui.workflow.engine import S, Task, Workflow
+from ellipselex_ui.workflow.image_queue import QueuedImage
 from ellipselex_ui.workflow.options import RunOptions
 from ellipselex_ui.workflow.preparation import Preparation, load_in_background
 from ellipselex_ui.workflow.screen import Cutout, CutoutPicture, SavedPicture, Screen, Stage, Words
@@ -32,7 +34,7 @@ _FRAME_STAYS = PICTURE_STAYS + 0.02  # seconds; the window must show each frame,
 
 
 class PickSession:
-    """The work of `Picker`, from settings that have been checked. Use it in a `with` block, or `close` it.
+    """The work of `Picker` and of `--once`, from settings that have been checked. Use it in a `with` block.
 
     Attributes:
         has_quit: whether the person closed the window in the last `pick`. The next one opens it again.
@@ -46,21 +48,22 @@ class PickSession:
         *,
         out: Path | None,
         markers: str | None,
+        files: Sequence[Path] = (),
         guesses_labels: bool = False,
     ) -> None:
         self.has_quit, self._guesses_labels = False, guesses_labels
-        self._saves, self._count, self._turn = out is not None, 0, threading.Lock()
-        self._window: LastingWindow | None = None
+        self._saves, self._count, self._turn = out is not None, 0, threading.RLock()
         self._feed: Feed | None = None
         self._preparation: Preparation | None = None
         with ExitStack() as opened:
-            self._listener = opened.enter_context(listener)
-            self._markers = MarkerOutlet(markers) if markers else None
             # The screens need an output folder. With no `out`, nothing is saved in it.
             folder = out or Path(opened.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
-            self._workspace = opened.enter_context(Workspace([], folder, options, profile, report=say, exclusive=True))
-            self._errors = self._workspace.first_estimates()
-            self._opened: ExitStack | None = opened.pop_all()
+            workspace = Workspace(files, folder, options, profile, report=say, exclusive=True)
+            self._workspace, self._errors = opened.enter_context(workspace), workspace.first_estimates()
+            opened.enter_context(listener)
+            self._markers = MarkerOutlet(markers) if markers else None
+            self._window: LastingWindow | None = LastingWindow(listener, self._markers)
+            self._opened = opened.pop_all()
         self._loading = load_in_background(options)
 
     def __enter__(self) -> Self:
@@ -70,10 +73,19 @@ class PickSession:
         self.close()
 
     def close(self) -> None:
-        """Closes the window, the device and any camera, and brings the output folder's exports up to date."""
-        with self._opened or ExitStack():
-            self._opened, self._markers = None, None
-            self._close_window()
+        """Closes the window, the device and any camera, and brings the output folder's exports up to date.
+
+        Another thread may call it during a `pick`, which then returns None.
+        """
+        while not self._turn.acquire(timeout=0.1):
+            if window := self._window:
+                window.ask_to_close()
+        with ExitStack() as closing:
+            closing.callback(self._turn.release)
+            closing.enter_context(self._opened)
+            if self._window:
+                self._window.close()
+            self._window = self._markers = None
             self._close_feed()
             # Python aborts if it ends while a network runs.
             for work in self._loading, self._preparation:
@@ -89,90 +101,90 @@ class PickSession:
         Returns:
             The object, or None if the person left the frame or closed the window.
         """
-        if not self._opened:
-            raise EllipselexError("this picker has been closed")
+        return self._in_turn(lambda: self._in_frame(frame))
+
+    def pick_in_files(self) -> Picked | None:
+        """As `pick`, in the first of the session's `files`. Whoever leaves a picture gets the next."""
+        return self._in_turn(self._in_files)
+
+    def _in_turn(self, pick: Callable[[], Picked | None]) -> Picked | None:
         if not self._turn.acquire(blocking=False):
             raise EllipselexError("a person can pick in only one frame at a time")
         picked, self.has_quit = None, False
         try:
-            picked = self._pick(frame)
+            if not self._window:
+                raise EllipselexError("this picker has been closed")
+            picked = pick()
         finally:
-            self._turn.release()
             if self._markers:
-                self._markers.send(result_marker(picked), now())
-        return picked
+                self._markers.send(f"result {picked.to_json() if picked else 'null'}", now())
+            self._turn.release()
+        return picked and replace(picked, frame=picked.frame.copy())  # the caller may draw on it
 
-    def _pick(self, source: Source | int) -> Picked | None:
+    def _in_files(self) -> Picked | None:
+        queue = self._workspace.queue
+        image: QueuedImage | None = queue.read_first()
+        while image:
+            if (picked := self._in_still(image)) or self.has_quit:
+                return picked
+            image = queue.read_from(image.index + 1)
+        return None
+
+    def _in_frame(self, source: Source | int) -> Picked | None:
         self._count += 1
-        live = live_source(source)
-        if self._feed and (self._feed.source != live or self._feed.error):
+        live, queue, models = live_source(source), self._workspace.queue, self._workspace.options.models
+        if self._feed and not self._feed.shows(live):
             self._close_feed()
         if live is None:
-            scene = Scene(source, models=self._workspace.options.models)  # type: ignore[arg-type]  # it refuses a bool
-            self._open(scene, name := scene.path.name if scene.path else f"Frame {self._count}")
-            # A scan would set off before the person had seen the frame.
-            if self._workspace.scanning and not self._looked(FreezeTask(Frame(scene), self._workspace.profile, name)):
-                return None
-            return self._select()
+            scene = Scene(source, models=models)  # type: ignore[arg-type]  # it refuses a bool
+            return self._in_still(queue.hold(scene, scene.path.name if scene.path else f"Frame {self._count}"))
         feed = self._feed = self._feed or Feed(live)
         while True:  # whoever leaves a frozen frame wants another
-            task = FreezeTask(feed, self._workspace.profile, feed.name)
-            with feed.playing(_FRAME_STAYS, lambda: task.wake()):  # noqa: B023 (it ends with the block)
-                if not self._looked(task):
-                    return None
-            self._open(Scene(task.frame.scene.picture, models=self._workspace.options.models), feed.name)
+            with feed.playing(_FRAME_STAYS):
+                state = self._run(task := FreezeTask(feed, self._workspace.profile, feed.name))
+            if state != "frozen":
+                return self._end(None, task.picture, has_quit=state == "quit")
+            self._open(queue.hold(Scene(task.frame.scene.picture, models=models), feed.name))
             if (picked := self._select()) or self.has_quit:
                 return picked and replace(picked, seconds=task.frame.seconds)
 
-    def _open(self, scene: Scene, name: str) -> None:
-        self._workspace.open(self._workspace.queue.hold(scene, name))
+    def _in_still(self, image: QueuedImage) -> Picked | None:
+        self._open(image)
+        if self._workspace.scanning:  # a scan would set off before the person had seen the frame
+            task = FreezeTask(Frame(image.scene), self._workspace.profile, image.path.name)
+            if (state := self._run(task)) != "frozen":
+                return self._end(None, task.picture, has_quit=state == "quit")
+        return self._select()
+
+    def _open(self, image: QueuedImage) -> None:
+        self._workspace.open(image)
         self._preparation = self._workspace.image.models
         self._preparation.start()
 
-    def _looked(self, task: FreezeTask) -> bool:
-        """Whether the person wants to select in the task's frame."""
-        workflow = self._run(task)
-        if workflow.state != "frozen":
-            self._end(None, SavedPicture(task.frame.scene, {}, {}), has_quit=workflow.state == "quit")
-        return workflow.state == "frozen"
-
     def _select(self) -> Picked | None:
         task = FrameTask(self._workspace, self._errors, saves=self._saves, guesses_label=self._guesses_labels)
-        workflow, image = self._run(task), self._workspace.image
-        self._errors, cutout = workflow.state.errors, task.picked and Cutout.of(image.scene, task.picked.mask)
+        self._errors, image = self._run(task).errors, self._workspace.image
+        cutout = task.picked and Cutout.of(image.scene, task.picked.mask)
         picture = CutoutPicture(image.scene, cutout) if cutout else image.bare_picture
-        self._end(task.picked, picture, has_quit=task.has_quit)
-        return task.picked
+        return self._end(task.picked, picture, has_quit=task.has_quit)
 
-    def _run(self, task: Task[S]) -> Workflow[S]:
-        try:
-            workflow = Workflow(task)
-            self._opened_window().run(workflow)
-        except BaseException:
-            self._close_window()  # it would go on showing a question that nobody listens to
-            raise
-        return workflow
+    def _run(self, task: Task[S]) -> S:
+        """Shows a task until it ends, and gives its last state."""
+        assert self._window
+        self._window.run(workflow := Workflow(task))
+        return workflow.state
 
-    def _end(self, picked: Picked | None, picture: CutoutPicture | SavedPicture, *, has_quit: bool) -> None:
-        self.has_quit = has_quit
-        if has_quit:
-            self._close_window()
-            self._close_feed()
-            return
+    def _end(self, picked: Picked | None, picture: CutoutPicture | SavedPicture, *, has_quit: bool) -> Picked | None:
+        """Leaves the result on show, or closes the window and the camera if the person has quit."""
+        assert self._window
+        self.has_quit, profile = has_quit, self._workspace.profile
         words = Words(f"You picked: {picked.label}" if picked else "Nothing was picked", "Wait for the next picture.")
-        screen = Screen(stage=Stage.CLOSED, words=words, picture=picture, caption="", profile=self._workspace.profile)
-        self._opened_window().rest(screen)
-
-    def _opened_window(self) -> LastingWindow:
-        if not self._window:
-            full_screen = self._workspace.profile.display.full_screen
-            self._window = LastingWindow(self._listener, self._markers, full_screen=full_screen)
-        return self._window
-
-    def _close_window(self) -> None:
-        if window := self._window:
-            self._window = None
-            window.close()
+        if has_quit:
+            self._window.hide()
+            self._close_feed()
+        else:
+            self._window.rest(Screen(stage=Stage.CLOSED, words=words, picture=picture, caption="", profile=profile))
+        return picked
 
     def _close_feed(self) -> None:
         if feed := self._feed:
