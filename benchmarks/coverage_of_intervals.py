@@ -1,6 +1,8 @@
 """How often the reports' 95% intervals hold the true mean: python benchmarks/coverage_of_intervals.py DATA
 
 Each data set stands for a population with a known mean, from which many samples of images are drawn.
+
+VOC's two programs are made up: they shift and misname the true maps.
 """
 
 import argparse

@@ -1,6 +1,9 @@
 """The classical segmenters' speed, in processor time: python benchmarks/segmenters_speed.py BSDS_FOLDER [PART...]
 
 Set OMP_NUM_THREADS=1 and OPENCV_FOR_THREADS_NUM=1, or idle threads are counted too.
+
+The images are every tenth of BSDS's val set, and the large one is ten of them side by side. The usual recipes are
+`slic`, `rag_mean_color` and `cut_normalized`, and `MeanShift` with bin seeding, fitted on a ninth of the pixels.
 """
 
 import argparse

@@ -4,6 +4,9 @@
     python standalone/build.py [FOLDER]
 
 It makes FOLDER/EllipseLex, for the system and processor that it is run on.
+
+`models` in it holds the models, to which `fetch --from` adds, and `_internal` Python and the libraries with their
+licences. The first run compiles 0.3 GB of networks, into the user's cache if the folder is read-only.
 """
 
 import argparse

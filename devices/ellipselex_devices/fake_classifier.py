@@ -1,4 +1,8 @@
-"""A stand-in for a BCI's classifier. It reads a study's markers, and sends scores for the intended answers."""
+"""A stand-in for a BCI's classifier. It reads a study's markers, and sends scores for the intended answers.
+
+It says yes to every other screen and ends every pause, so a whole session runs by itself. With no `respond` period,
+a trial that it misses gets its score after 10 s.
+"""
 
 import math
 import random

@@ -1,4 +1,7 @@
-"""Reads a label image as objects on a black or transparent background. It may be smoothed, compressed or a cut-out."""
+"""Reads a label image as objects on a black or transparent background. It may be smoothed, compressed or a cut-out.
+
+Pixels under half as opaque as the most opaque are background.
+"""
 
 from pathlib import Path
 from typing import NamedTuple

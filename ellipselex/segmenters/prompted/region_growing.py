@@ -1,4 +1,7 @@
-"""Region growing: neighbours join while they are like the seed, like the pixel beside them, or like the region."""
+"""Region growing: neighbours join while they are like the seed, like the pixel beside them, or like the region.
+
+The background grows too, and the prompt decides the pixels that both reach.
+"""
 
 from typing import Literal
 

@@ -1,4 +1,8 @@
-"""Counts the presses until a simulated person has saved their object, by the window's own rules for stopping."""
+"""Counts the presses until a simulated person has saved their object, by the window's own rules for stopping.
+
+`guided` ends at a sure yes to "Is this your object?". Another method shows its cut-out once it is done, and "Save it?"
+is asked as a `match` until a yes is sure enough, or until a no is the likelier and the questions go on.
+"""
 
 import math
 

@@ -1,4 +1,8 @@
-"""Times a session's trials and pauses by the markers that the window sends, so that rows and markers agree."""
+"""Times a session's trials and pauses by the markers that the window sends, so that rows and markers agree.
+
+A trial can be missed only if it has a `respond` period or a scan. One that is cut short before that has a number and
+no row. The answers of a switch that fires by itself get no rows either.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
