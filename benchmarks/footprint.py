@@ -3,8 +3,8 @@
     python benchmarks/footprint.py EARLIER_TREE COCO_FOLDER [PART...] [--images N]
 
 EARLIER_TREE is a checkout, as from `git worktree add`. Both trees run in this environment, which needs the research
-extra. The parts are size, start, launch, memory, speed and quality. `size` installs each tree afresh, `launch` and
-`memory` need a display, and the peak memory needs Linux.
+extra. The parts are size, start, memory, speed and quality. `size` installs each tree afresh, `memory`
+needs a display, and the peak memory needs Linux.
 """
 
 import argparse
@@ -37,25 +37,6 @@ for clock, one, two in zip(("clock", "CPU"), first, second):
     figures[f"launch to a prepared picture, {clock} s"] = one
     figures[f"importing and loading (that, less a second picture), {clock} s"] = one - (two - one)
 print(json.dumps(figures))
-"""
-# The tree's own simulated person presses the keys. `launch` ends at the first drawing after the models join.
-WINDOW = """
-import json, os, sys, time
-sys.path.insert(0, sys.argv[1])
-import timings_window as timed
-class Watched(timed.Played):
-    def draw(self):
-        is_waiting = getattr(self, "is_waiting_for_models", lambda: True)()
-        super().draw()
-        if sys.argv[3] == "launch" and not (is_waiting and self._shown.status):
-            figures = {"launch to the first screen, clock s": timed.waits["launch to the first screen"][0]}
-            figures["launch to the models' joining, clock s"] = time.time() - timed.LAUNCHED_AT
-            figures["launch to the models' joining, CPU s"] = time.process_time()
-            print(json.dumps(figures), flush=True)
-            os._exit(0)
-timed.LAUNCHED_AT, timed.SCRIPT = float(sys.argv[2]), "cup"
-setattr(timed.app, timed.Played.__base__.__name__, Watched)
-timed.cli.run(["select", "--label", "cup", *sys.argv[4:]])
 """
 SPEED = """
 import collections, json, sys, time, numpy as np, ellipselex, ellipselex_simulate as lab
@@ -123,21 +104,13 @@ def start(tree: Path, given: argparse.Namespace, scratch: Path) -> Figures:
     return measured(tree, "-c", START, time.time(), picture)
 
 
-def in_window(tree: Path, scratch: Path, part: str, **variables: str) -> Figures:
-    pictures, out = timings_inputs.photographs(scratch, "12MP"), tempfile.mkdtemp(dir=scratch)
-    return measured(tree, "-c", WINDOW, tree / "benchmarks", time.time(), part, pictures, "--out", out, **variables)
-
-
-def launch(tree: Path, given: argparse.Namespace, scratch: Path) -> Figures:
-    """The real window on a photograph of 12 megapixels, until the models have joined."""
-    return in_window(tree, scratch, "launch")
-
-
 def memory(tree: Path, given: argparse.Namespace, scratch: Path) -> Figures:
     """The real window on two photographs of 12 megapixels: a selection, its saving, and the next picture."""
 
     def peak(**variables: str) -> float:
-        return in_window(tree, scratch, "memory", **variables)["peak memory, MB"]
+        pictures, out = timings_inputs.photographs(scratch, "12MP"), tempfile.mkdtemp(dir=scratch)
+        script = tree / "benchmarks" / "timings_window.py", time.time(), "cup"
+        return measured(tree, *script, pictures, "--label", "cup", "--out", out, **variables)["peak memory, MB"]
 
     figures = {"peak memory, MB": peak()}
     if tree == THIS_TREE:
@@ -157,7 +130,7 @@ def quality(tree: Path, given: argparse.Namespace, scratch: Path) -> Figures:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (size, start, launch, memory, speed, quality)}
+    parts = {part.__name__: part for part in (size, start, memory, speed, quality)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("earlier", type=lambda text: Path(text).resolve())
     parser.add_argument("coco", type=Path)
@@ -167,7 +140,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         for name in given.parts:
             # The trees take turns, so that a change in the machine's load falls on both. Medians are shown.
-            repeats = REPEATS if name in ("start", "launch") else 1
+            repeats = REPEATS if name == "start" else 1
             trees, count = (given.earlier, THIS_TREE), repeats + (repeats > 1)
             runs = [[parts[name](tree, given, Path(scratch)) for tree in trees] for _ in range(count)][-repeats:]
             print(f"\n{name:76}{'earlier':>10}{'this':>10}{'ratio':>8}")

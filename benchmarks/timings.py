@@ -1,10 +1,11 @@
-"""Every feature, through the window, the command line and Python, on small and large inputs.
+"""Times every feature through the window, the command line and Python, on small and large inputs.
 
-    python benchmarks/timings.py [PART...] [--inputs FOLDER] [--chooser FILE]
+    xvfb-run -s "-screen 0 1920x1080x24" python benchmarks/timings.py RELEASE_TREE [PART...] [--before TREE]
 
-The parts are start, python, select, window, store, segment and lab. Times are the clock's, and memory is the peak of
-all of a command's processes together. `window` needs a display, as from `xvfb-run -s "-screen 0 1920x1080x24"`, and
-`choose` is timed if a trained chooser is given. `--inputs` keeps the inputs for another run.
+RELEASE_TREE is a checkout of 0.3.0, as from `git worktree add`. Each row is beside that release or, for what it lacks,
+beside the least that such a job must do. All trees run in this environment, which needs the research extra.
+The parts are launch, window, pick, python, files, commands, store and lab. The first three need a display and an idle
+machine. On a busy one, give the others `--processor-time`.
 """
 
 import argparse
@@ -15,201 +16,198 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import chdir, suppress
+from collections.abc import Callable, Iterator
+from contextlib import chdir
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
-import psutil
 import timings_inputs as made
+from timings_clock import Clock, Timing
 
-from ellipselex.store import Store
-
+HERE = Path(__file__).resolve().parent
 COMMAND = "-m", "ellipselex_ui"
-CALLS, WINDOW = (Path(__file__).resolve().with_name(f"timings_{name}.py") for name in ("calls", "window"))
-BARE_WINDOW = "import numpy, cv2, pygame; pygame.display.set_mode((1440, 900)); pygame.display.flip()"
 ANSWERS = "y,n,n,y,n,y,y,n,n,y,n,y"
 QUICK = "--refine", "none", "--label", "thing"  # where the models would hide what is measured
-
-Figures = dict[str, float]  # seconds, by what took them
-
-
-class Run(NamedTuple):
-    seconds: float
-    peak: int  # bytes
-    output: bytes
-
-    @property
-    def figures(self) -> Figures:
-        return json.loads(self.output.splitlines()[-1])
+NOTICEABLE = 0.05  # seconds; a smaller loss is no gap, whatever its ratio
 
 
-def run(*arguments: object) -> Run:
-    """Python with these arguments."""
-    with tempfile.TemporaryFile() as output:
-        began, peak, family, looks = time.perf_counter(), 0, [], 0
-        child = psutil.Popen([sys.executable, *map(str, arguments)], stdout=output, stderr=subprocess.STDOUT)
-        while child.poll() is None:
-            with suppress(psutil.Error):
-                family = family if looks % 25 else [child, *child.children(recursive=True)]  # listing them is slow
-                peak = max(peak, sum(each.memory_info().rss for each in family if each.is_running()))
-            looks += 1
-            time.sleep(0.01)
-        seconds = time.perf_counter() - began
-        output.seek(0)
-        if child.returncode:
-            sys.exit(f"{arguments} failed:\n{output.read().decode(errors='replace')}")
-        return Run(seconds, peak, output.read())
+class Tree:
+    """A checkout, whose code runs in processes of its own."""
 
+    def __init__(self, path: Path, given: argparse.Namespace) -> None:
+        self.path, self.inputs, self.is_release = path, given.inputs, path == given.release
+        packages = os.pathsep.join(str(path / part) for part in ("", "devices", "simulate", "ui"))
+        own = str(fresh())  # not the settings and the indexes of whoever runs this
+        self._environment = os.environ | {"PYTHONPATH": packages, "ELLIPSELEX_PROFILES": own, "XDG_CACHE_HOME": own}
 
-def middle(*arguments: object) -> Run:
-    return statistics.median_low(run(*arguments) for _ in range(3))
+    def python(self, *arguments: object) -> str:
+        command = [sys.executable, *map(str, arguments)]
+        return subprocess.run(command, env=self._environment, capture_output=True, text=True, check=True).stdout
 
+    def command(self, *words: object) -> Callable[[], str]:
+        return partial(self.python, *COMMAND, *words)
 
-def table(title: str, columns: dict[str, Run | Figures]) -> None:
-    """A column for each input, and then the last one's ratio to the first."""
-    cells = {
-        name: {"seconds": each.seconds, "peak GB": each.peak / 1e9} if isinstance(each, Run) else each
-        for name, each in columns.items()
-    }
-    print(f"\n{title:66}" + "".join(f"{name:>14}" for name in cells) + f"{'ratio':>8}" * (len(cells) > 1))
-    for row in dict.fromkeys(row for column in cells.values() for row in column):
-        values = [column.get(row) for column in cells.values()]
-        ratio = f"{values[-1] / values[0]:8.2f}" if values[1:] and values[0] and values[-1] else ""
-        print(f"  {row:64}" + "".join(" " * 14 if value is None else f"{value:14.3f}" for value in values) + ratio)
-    sys.stdout.flush()
+    def calls(self, *arguments: object) -> list[Timing]:
+        """What a function of timings_calls.py measures."""
+        lines = self.python(HERE / "timings_calls.py", "old" if self.is_release else "new", *arguments).splitlines()
+        return [Timing(*each) for each in json.loads(lines[-1])]
 
+    def played(self, input: str, *arguments: object) -> list[Timing]:
+        """What the tree's own timings_window.py measures."""
+        lines = self.python(self.path / "benchmarks" / "timings_window.py", time.time(), *arguments).splitlines()
+        return [Timing(feature, input, seconds) for feature, seconds in json.loads(lines[-1]).items()]
 
-def inside(*arguments: object) -> Figures:
-    """What a script measures of itself, and its memory."""
-    done = run(*arguments)
-    return done.figures | {"peak GB": done.peak / 1e9}
+    def photograph(self, size: str) -> Path:
+        return made.photographs(self.inputs, size) / "1.jpg"
 
 
 def fresh() -> Path:
-    return Path(tempfile.mkdtemp(dir="."))
+    return Path(tempfile.mkdtemp(dir=".")).resolve()
 
 
-def start(given: argparse.Namespace) -> None:
-    table("start", {"import torch": middle("-c", "import torch"), "--help": middle(*COMMAND, "--help")})
+def launch(tree: Tree) -> Iterator[Timing]:
+    for size in "640", "12MP":
+        arguments = tree.path / "benchmarks", tree.photograph(size).parent, fresh()
+        lines = tree.python(HERE / "timings_launch.py", time.time(), *arguments).splitlines()
+        yield from (Timing(feature, size, seconds) for feature, seconds in json.loads(lines[-1]).items())
 
 
-def python(given: argparse.Namespace) -> None:
-    sizes = "640", "12MP", "50MP-phone", "50MP"
-    done = run(CALLS, "selecting", *(made.photographs(given.inputs, size) / "1.jpg" for size in sizes))
-    table("Python, with the models loaded", dict(zip(sizes, done.figures.values(), strict=True)))
-    print(f"  peak GB of all four in turn: {done.peak / 1e9:.2f}")
+def window(tree: Tree) -> Iterator[Timing]:
+    for size in "640", "50MP":
+        yield from tree.played(size, "cup", tree.photograph(size).parent, "--label", "cup", "--out", fresh())
 
 
-def select(given: argparse.Namespace) -> None:
-    paths = {size: made.photographs(given.inputs, size) / "1.jpg" for size in ("640", "12MP", "50MP")}
-    runs = {size: run(*COMMAND, "select", path, "--answers", ANSWERS, "--out", fresh()) for size, path in paths.items()}
-    table("select --answers", runs)
+def pick(tree: Tree) -> list[Timing]:
+    return [] if tree.is_release else tree.calls("picking", tree.inputs, "640", "12MP")
 
 
-def window(given: argparse.Namespace) -> None:
-    def played(*arguments: object) -> Figures:
-        return inside(WINDOW, time.time(), *arguments)
-
-    table("an empty window", {"": middle("-c", BARE_WINDOW)})
-    folders = {size: made.photographs(given.inputs, size) for size in ("640", "50MP")}
-    table(
-        "the window",
-        {size: played("cup", folder, "--label", "cup", "--out", fresh()) for size, folder in folders.items()},
-    )
-    images = made.crops(given.inputs, made.IMAGES)
-
-    def annotated(count: int) -> Path:
-        (store := Store(fresh())).adopt(made.annotations(given.inputs, count, 50, "polygons") / "coco.json", images)
-        return store.export().parent
-
-    outs = {"200 objects": annotated(4), "none": fresh(), "100,000": annotated(made.IMAGES)}  # 50 in each picture seen
-    table(
-        "the window on 2,000 pictures, with no models",
-        {name: played("saves", images, "--out", out, *QUICK) for name, out in outs.items()},
-    )
+def python(tree: Tree) -> list[Timing]:
+    return tree.calls("selecting", tree.inputs, "640", "12MP", "120MP")
 
 
-def store(given: argparse.Namespace) -> None:
-    images, columns = made.crops(given.inputs, made.IMAGES), {}
-    kinds = {"50 objects": (1, 50, "polygons"), "2,000 masks": (made.IMAGES, 1, "masks")}
-    for name, kind in (kinds | {"100,000": (made.IMAGES, 50, "polygons")}).items():
-        out, source = fresh(), made.annotations(given.inputs, *kind) / "coco.json"
-        figures = columns[name] = inside(CALLS, "storing", source, images, out)
-        one_more = run(*COMMAND, "select", images / "0.jpg", "--answers", ANSWERS, "--out", out, *QUICK)
-        figures["select --answers, with no models"] = one_more.seconds
-        for format in "coco-polygons", "labelme", "yolo":
-            figures[f"export --format {format}"] = run(*COMMAND, "export", out, "--format", format).seconds
-        figures["export --format yolo, again"] = run(*COMMAND, "export", out, "--format", "yolo").seconds
-    table("an output folder", columns)
+def files(tree: Tree) -> list[Timing]:
+    return tree.calls("reading", tree.inputs)
 
 
-def segment(given: argparse.Namespace) -> None:
-    def segmented(images: Path, method: str, *options: object) -> Run:
-        return run(*COMMAND, "segment", images, "--method", method, "--out", fresh(), *options)
+def commands(tree: Tree) -> list[Timing]:
+    clock = Clock()
+    clock("--help", tree.command("--help"), repeats=3)
+    for clock.input in "640", "50MP-phone":
+        path, out = tree.photograph(clock.input), fresh()
+        select = partial(tree.command, "select", path, "--answers", ANSWERS)
+        clock("select --answers", select("--out", out))
+        if not tree.is_release:
+            clock("select --answers --once --task cutout", select("--out", fresh(), "--once", "--task", "cutout"))
+            clock.beside("select --answers")
+            copy = f"import cv2; cv2.imwrite({str(out / 'copy.jpg')!r}, cv2.imread({str(path)!r}))"
+            for name in "sticker", "blur":
+                clock(f"use {name}", tree.command("use", name, path, "--out", out, "--to", fresh()))
+                clock.beside("an OpenCV script's copy", partial(tree.python, "-c", copy))
+    for count in () if tree.is_release else (2, 20, 200):
+        clock.input = f"{count} sessions"
+        clock("pool", tree.command("pool", made.sessions(tree.inputs, count), "--out", fresh()))
+        clock.beside("importing matplotlib", partial(tree.python, "-c", "import matplotlib.pyplot"))
+    return clock.timings
 
-    weights = fresh() / "forest.safetensors"
-    run(*COMMAND, "train", "random-forest", made.labelled(given.inputs, "640"), "--steps", 10, "--out", weights)
-    paths = {size: made.photographs(given.inputs, size) / "1.jpg" for size in ("640", "50MP")}
-    for method in "region-merging", "grabcut", f"random-forest:weights={weights}":
-        boxes = {size: ("--box", made.cup_box(size)) * (method == "grabcut") for size in paths}
-        runs = {size: segmented(path, method, *boxes[size]) for size, path in paths.items()}
-        table(f"segment --method {method.partition(':')[0]}", runs)
-    folders = {f"{count:,} images": made.crops(given.inputs, count) for count in (20, made.IMAGES)}
-    table("segment --method otsu", {name: segmented(folder, "otsu") for name, folder in folders.items()})
+
+def store(tree: Tree) -> Iterator[Timing]:
+    for images, clock in (20, Clock("1,000 objects")), (made.IMAGES, Clock("100,000 objects")):
+        folder, out = made.crops(tree.inputs, made.IMAGES), fresh()
+        source = made.annotations(tree.inputs, images, 50, "polygons") / "coco.json"
+        yield from tree.calls("storing", clock.input, source, folder, out)
+        clock("select --answers", tree.command("select", folder / "0.jpg", "--answers", ANSWERS, "--out", out, *QUICK))
+        for name in "labelme", "yolo":
+            clock(f"export --format {name}", tree.command("export", out, "--format", name))
+        clock("export --format yolo, again", tree.command("export", out, "--format", "yolo"))
+        if not tree.is_release:
+            clock("export --format coco-dataset", tree.command("export", out, "--format", "coco-dataset"))
+            clock.beside("export --format labelme")
+        yield from clock.timings
 
 
-def lab(given: argparse.Namespace) -> None:
-    def each_size(title: str, arguments) -> None:
-        table(title, {size: run(*COMMAND, *arguments(size, fresh())) for size in ("640", "12MP")})
+def lab(tree: Tree) -> list[Timing]:
+    clock = Clock()
+    for clock.input in "640", "12MP":
+        maps, data = made.label_maps(tree.inputs, clock.input), made.labelled(tree.inputs, clock.input)
+        clock("fuse", tree.command("fuse", maps, "--out", fresh() / "fused.png"))
+        clock("score", tree.command("score", maps / "0.png", "--truth", maps / "1.png"))
+        clock("segment", tree.command("segment", tree.photograph(clock.input), "--out", fresh()))
+        for name, options in {
+            "evaluate": "--method otsu,graph-cut --clicks 4 --workers 1",
+            "simulate": "--method guided --refine none --channel 0.1 --workers 1",
+            "train random-forest": "--steps 10",
+        }.items():
+            clock(name, tree.command(*name.split(), data, *options.split(), "--out", fresh() / "a"))
+    return clock.timings
 
-    def maps(size: str) -> Path:
-        return made.label_maps(given.inputs, size)
 
-    def on_data(command: str, options: str) -> None:
-        each_size(
-            f"{command} {options}",
-            lambda size, out: [
-                *command.split(),
-                made.labelled(given.inputs, size),
-                *options.split(),
-                "--out",
-                out / "a",
-            ],
-        )
+Table = dict[tuple[str, str], Timing]  # by feature and input
 
-    each_size("fuse, five maps", lambda size, out: ["fuse", maps(size), "--out", out / "fused.png"])
-    each_size("score", lambda size, _: ["score", maps(size) / "0.png", "--truth", maps(size) / "1.png"])
-    on_data("evaluate", "--method otsu,graph-cut --clicks 4")
-    on_data("simulate", "--method guided --refine none --channel 0.1")
-    on_data("train random-forest", "--steps 10")
-    if given.chooser:
-        each_size(
-            "choose --chooser, two images",
-            lambda size, out: [
-                "choose",
-                made.photographs(given.inputs, size),
-                "--chooser",
-                given.chooser,
-                "--out",
-                out,
-            ],
-        )
+
+def measured(part: Callable, trees: list[Tree]) -> list[Table]:
+    """The trees take turns, so that a change in the machine's load falls on all. A launch is the median of three."""
+    count = 4 if part is launch else 1  # the first fills the disk's cache
+    rounds = [[{each[:2]: each for each in part(tree)} for tree in trees] for _ in range(count)][-3:]
+    return [
+        {
+            key: each._replace(seconds=statistics.median(run[key].seconds for run in runs))
+            for key, each in runs[0].items()
+        }
+        for runs in zip(*rounds, strict=True)
+    ]
+
+
+def compared(table: Table, release: Table) -> Table:
+    """Puts the release's time beside each row that has nothing beside it."""
+    return {
+        key: each if each.peer or key not in release else each._replace(peer="0.3.0", peer_seconds=release[key].seconds)
+        for key, each in table.items()
+    }
+
+
+def show(title: str, now: Table, before: Table) -> None:
+    print(f"\n{title:82}{'seconds':>9}{'ratio':>8}" + f"{'before':>9}{'ratio':>8}" * bool(before) + "  to")
+    for key, each in now.items():
+        cells = "".join(f"{row.seconds:9.3f}{row.ratio:8.2f}" if row else " " * 17 for row in (each, before.get(key)))
+        print(f"  {each.feature:62}{each.input:>18}{cells if before else cells.rstrip()}  {each.peer}", flush=True)
+
+
+def worst_gap(rows: list[Timing]) -> str:
+    slower = [each for each in rows if each.peer == "0.3.0" and each.seconds > each.peer_seconds + NOTICEABLE]
+    worst = max(slower, key=lambda each: each.ratio, default=None)
+    return f"{worst.ratio:.2f} times, in {worst.feature} ({worst.input})" if worst else "none"
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (start, python, select, window, store, segment, lab)}
+    parts = {part.__name__: part for part in (launch, window, pick, python, files, commands, store, lab)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("release", type=lambda text: Path(text).resolve(), metavar="RELEASE_TREE")
     parser.add_argument("parts", nargs="*", metavar="PART")
-    parser.add_argument("--inputs", type=os.path.abspath)
-    parser.add_argument("--chooser", type=os.path.abspath)
+    parser.add_argument("--before", type=lambda text: Path(text).resolve(), metavar="TREE", help="Time this one too.")
+    parser.add_argument("--processor-time", action="store_true")
+    parser.add_argument("--inputs", type=os.path.abspath, metavar="FOLDER", help="Keep the inputs for another run.")
     given = parser.parse_args()
     if strange := set(given.parts) - parts.keys():
         parser.error(f"there is no part {strange.pop()}")
+    os.environ["TIMINGS_CLOCK"] = "processor" if given.processor_time else "wall"
+    os.environ.setdefault("HF_HOME", str(Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "huggingface")))
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         given.inputs = Path(given.inputs or "inputs").absolute()
-        os.environ["ELLIPSELEX_PROFILES"] = scratch  # not the settings of whoever runs this
+        trees = [Tree(path, given) for path in (given.release, HERE.parent, given.before) if path]
+        rows, failed = {"now": [], "before": []}, False
         for name in given.parts or parts:
-            parts[name](given)
+            try:
+                release, *others = measured(parts[name], trees)
+            except subprocess.CalledProcessError as error:
+                print(f"\n{name} failed: {error.cmd}\n{error.stderr}")
+                failed = True
+                continue
+            now, before, *_ = *(compared(table, release) for table in others), {}
+            show(name, now, before)
+            rows["now"] += now.values()
+            rows["before"] += before.values()
+    print("", *(f"The worst gap to 0.3.0, {when}: {worst_gap(each)}" for when, each in rows.items() if each), sep="\n")
+    sys.exit(failed)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 
 import cv2
@@ -16,7 +16,8 @@ from skimage import data
 from ellipselex import Ellipse
 from ellipselex.labels import COCO_LABELS
 
-SHAPES = {"640": (427, 640), "12MP": (2828, 4242), "50MP": (5774, 8661), "50MP-phone": (5774, 8661)}
+SHAPES = {"640": (427, 640), "12MP": (2828, 4242), "50MP": (5774, 8661), "120MP": (8944, 13416)}
+SHAPES["50MP-phone"] = SHAPES["50MP"]
 SMALL, IMAGES = (240, 320), 2000
 
 
@@ -44,10 +45,6 @@ def cup(shape: tuple[int, int]) -> np.ndarray:
     return np.logical_or(*masks)
 
 
-def cup_box(size: str) -> str:
-    return ",".join(str(round(edge * SHAPES[size][1] / 600)) for edge in (17, 78, 389, 482))
-
-
 def _with_grain(photograph: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     """Without it, an enlargement would decode and compress far more quickly than a camera's file."""
     pixels = cv2.resize(photograph, shape[::-1], interpolation=cv2.INTER_CUBIC)
@@ -65,6 +62,36 @@ def photographs(folder: Path, size: str) -> None:
             options = {"exif": exif, "icc_profile": imagecodecs.cms_profile("adobergb")}
             image = image.transpose(Image.Transpose.ROTATE_90)
         image.save(folder / f"{name}.jpg", quality=92, **options)
+
+
+@made_once
+def other_files(folder: Path) -> None:
+    """A rocket, as cameras, scanners and drawing programs store it."""
+    wide, pixels = imagecodecs.cms_profile("adobergb"), _with_grain(data.rocket(), SHAPES["12MP"])
+    (exif := Image.Exif())[274] = 6
+    for size in "12MP", "50MP":
+        image = Image.fromarray(_with_grain(data.rocket(), SHAPES[size]))
+        image.save(folder / f"{size} wide, turned.jpg", quality=92, exif=exif, icc_profile=wide)
+    Image.fromarray(_with_grain(data.rocket(), (800, 12000))).save(folder / "panorama.jpg", quality=92)
+    Image.fromarray(pixels).convert("CMYK").save(folder / "12MP CMYK.jpg", quality=92)
+    Image.fromarray(np.dstack([pixels, cup(SHAPES["12MP"]) * np.uint8(255)])).save(folder / "12MP alpha.png")
+    (folder / "12MP 16 bits.tif").write_bytes(imagecodecs.tiff_encode(pixels * np.uint16(257), iccprofile=wide))
+
+
+@made_once
+def sessions(folder: Path, count: int) -> None:
+    """Of a study in two conditions, with 200 made-up answers each."""
+    from ellipselex_ui.study.session_files import SessionFiles, SessionSettings
+    from ellipselex_ui.study.trials import Trial
+
+    chance = np.random.default_rng(0)
+    for number in range(count):
+        settings = partial(SessionSettings, method="guided", participant=f"P{number // 2}", condition="ab"[number % 2])
+        asked = Trial(1, "a", "1", 1, "most", True, duration=6, end_time=number)
+        answer = asked._replace(confidence=1.0, by="device", seconds=6, f1=0.8)
+        SessionFiles(folder, settings).write(
+            [answer._replace(received=bool(is_right)) for is_right in chance.random(200) < 0.9]
+        )
 
 
 @made_once
