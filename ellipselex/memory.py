@@ -1,8 +1,11 @@
-"""Keeps the peak of memory low."""
+"""Keeps the peak of memory low, and the garbage collector out of bulk work."""
 
 import ctypes
+import gc
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 class _LargeJob:
@@ -24,6 +27,18 @@ class _LargeJob:
 
 
 large_job = _LargeJob()
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """For work that makes many objects and no cycles, which Python's collector would search again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def release_freed_memory() -> None:

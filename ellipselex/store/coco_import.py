@@ -12,6 +12,7 @@ from ellipselex.coco.image_files import file_name, folders_within, usual_folders
 from ellipselex.coco.segmentations import area_of, declared_shape
 from ellipselex.errors import EllipselexError
 from ellipselex.files import Json, shown, stamp, write_atomically
+from ellipselex.memory import collector_paused
 from ellipselex.store.annotation_matching import Existing, Incoming, match, revise
 from ellipselex.store.catalogue import Catalogue, new_fields, without
 from ellipselex.store.image_matching import ImageMatcher, ListedImage, find_files
@@ -47,6 +48,7 @@ def import_edits(index: Index, images: Path | None = None) -> None:
         index.note_seen(seen)
 
 
+@collector_paused()
 def import_file(index: Index, source: Path, content: bytes, images: Path | None, *, remove_absent: bool = False) -> int:
     """Records what a COCO file adds or changes, warns of what it leaves out, and gives the number of new objects."""
     in_place, digest = source == index.folder / ANNOTATIONS, short_hash(content)

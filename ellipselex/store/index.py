@@ -11,7 +11,7 @@ import os
 import sqlite3
 import threading
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha256
@@ -28,15 +28,17 @@ from ellipselex.store.images import KnownImage, known_images
 from ellipselex.store.layout import ANNOTATIONS, REVISIONS, DamagedFileError, Warn
 from ellipselex.store.location import FolderLocation
 from ellipselex.store.objects import StoredObject, by_age, object_after
-from ellipselex.store.records import ImageChange, Record
+from ellipselex.store.records import ImageChange, Record, Revision
 
 Result = TypeVar("Result")
 
 LARGE_BYTES = 2 * 10**6  # about 4,000 adopted objects, which take as long to export as starting Python does
 _RECORDS_PER_FOLDER = 200  # a folder is listed again when it changes, and that must stay quick
 _UNUSED_SECONDS = 30 * 24 * 3600
-_VERSION = 2  # raise it when the tables change
+_VERSION = 3  # raise it when the tables change
 _TABLES = """
+    PRAGMA page_size = 16384;
+    PRAGMA cache_size = -16000;
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = NORMAL;
     CREATE TABLE IF NOT EXISTS stamps (name PRIMARY KEY, stamp);
@@ -44,11 +46,12 @@ _TABLES = """
     CREATE TABLE IF NOT EXISTS images (key, name, at, change);
     CREATE TABLE IF NOT EXISTS hashes (hash, key, PRIMARY KEY (hash, key)) WITHOUT ROWID;
     CREATE TABLE IF NOT EXISTS objects (id PRIMARY KEY, image, category, chosen_at, history);
+    CREATE TABLE IF NOT EXISTS categories (name PRIMARY KEY, count);
     CREATE INDEX IF NOT EXISTS records_by_time ON records (at);
     CREATE INDEX IF NOT EXISTS images_by_key ON images (key);
     CREATE INDEX IF NOT EXISTS images_by_name ON images (name);
     CREATE INDEX IF NOT EXISTS objects_by_image ON objects (image);
-    CREATE INDEX IF NOT EXISTS objects_by_label ON objects (category, chosen_at);
+    CREATE INDEX IF NOT EXISTS objects_by_choice ON objects (category, chosen_at) WHERE chosen_at > '';
 """
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
@@ -142,9 +145,8 @@ class Index:
 
     def categories_in_use(self) -> list[str]:
         """Those that the person chose, latest first, and then the others by frequency."""
-        query = (
-            "SELECT category FROM objects WHERE category > '' GROUP BY 1 ORDER BY max(chosen_at) DESC, count(*) DESC"
-        )
+        latest = "SELECT max(chosen_at) FROM objects WHERE category = name AND chosen_at > ''"
+        query = f"SELECT name FROM categories WHERE name > '' AND count ORDER BY ({latest}) DESC, count DESC, name"
         return [category for (category,) in self._rows(query)]
 
     def has_seen(self, export_stamp: str) -> bool:
@@ -185,7 +187,7 @@ class Index:
         with self._database as database:
             database.execute("BEGIN IMMEDIATE")  # before listing, or another process's new record would seem deleted
             while not self._take_in_new(thorough):  # records were deleted, or this is another folder of the same name
-                for table in "stamps", "records", "images", "hashes", "objects":
+                for table in "stamps", "records", "images", "hashes", "objects", "categories":
                     database.execute(f"DELETE FROM {table}")
 
     def _take_in_new(self, thorough: bool) -> bool:
@@ -224,19 +226,26 @@ class Index:
             database.execute("INSERT INTO images VALUES (?, ?, ?, ?)", [change.key, name, record.at, _as_text(change)])
             hashes = ((value, change.key) for value in (change.key, *change.hashes))
             database.executemany("INSERT OR IGNORE INTO hashes VALUES (?, ?)", hashes)
-        ids = json.dumps([revision.id for revision in record.revisions])
-        earlier = database.execute(f"SELECT id, history FROM objects WHERE id {_AMONG}", [ids])
-        histories = defaultdict(list, {id: [*records.decode_revisions(text)] for id, text in earlier})
-        for revision in record.revisions:
+        self._take_in_revisions(record.revisions)
+
+    def _take_in_revisions(self, revisions: list[Revision]) -> None:
+        database, ids = self._database, json.dumps([revision.id for revision in revisions])
+        earlier = database.execute(f"SELECT id, category, history FROM objects WHERE id {_AMONG}", [ids]).fetchall()
+        histories = defaultdict(list, {id: [*records.decode_revisions(text)] for id, _, text in earlier})
+        for revision in revisions:
             histories[revision.id].append(revision)
-        rows = (_row(object_after(history)) for history in histories.values())
+        rows = [_row(object_after(history)) for history in histories.values()]
         database.executemany("REPLACE INTO objects VALUES (?, ?, ?, ?, ?)", rows)
+        gains = Counter(category for _, _, category, _, _ in rows)
+        gains.subtract(category for _, category, _ in earlier)
+        count = "INSERT INTO categories VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET count = count + ?2"
+        database.executemany(count, gains.items())
 
 
 def _row(stored: StoredObject) -> tuple[object, ...]:
     """An object that is not whole has no image, and one that is removed has no category either."""
     image = stored.first.image if stored.is_whole else None
-    category = stored.category if image and not stored.removed else None
+    category = stored.category if image and not stored.removed else ""
     chosen_at = max((revision.at for revision in stored.history if revision.source == "saved"), default="")
     return stored.id, image, category, chosen_at, records.encode_revisions(stored.history)
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from ellipselex.coco.documents import NotCocoError, content_of
 from ellipselex.files import holds, shown, stamp, write_atomically
+from ellipselex.memory import collector_paused
 from ellipselex.store.coco_import import import_edits, keep_copy
 from ellipselex.store.exports.coco import coco_file, write_coco_dataset, write_coco_polygons
 from ellipselex.store.exports.files import ExportFiles
@@ -27,6 +28,7 @@ class EditedError(Exception):
     """Someone has changed `annotations.json` since it was last imported."""
 
 
+@collector_paused()
 def export(index: Index, formats: list[str], images: Path | None) -> None:
     """Imports any edits to `annotations.json` and replaces it, and then writes the other formats."""
     seen = stamp(path := index.folder / ANNOTATIONS)

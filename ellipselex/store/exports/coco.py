@@ -1,6 +1,5 @@
 """The COCO exports: `annotations.json`, the same with polygons, and a data set with its own images."""
 
-import io
 import json
 import re
 from collections.abc import Iterable
@@ -91,18 +90,19 @@ def _line(snapshot: Snapshot, stored: StoredObject, image: ExportImage, fields: 
 
 def _dumps(document: Json, annotations: Iterable[bytes]) -> bytes:
     """One entry to a line, for editors and diffs. It is ASCII, since pycocotools reads in the locale's encoding."""
-    file = io.BytesIO()
+    lines = list[bytes]()
     for name, value in document.items():
-        file.writelines([b",\n" if file.tell() else b"{\n", json.dumps(name).encode(), b": "])
-        if name in SECTIONS:
-            separator = b"[\n"
-            for line in annotations if name == "annotations" else (json.dumps(entry).encode() for entry in value):
-                file.write(separator + line)
-                separator = b",\n"
-            file.write(b"[]" if separator == b"[\n" else b"\n]")
+        if name not in SECTIONS:
+            entries = [json.dumps(value).encode()]
+        elif entries := [*annotations] if name == "annotations" else [json.dumps(entry).encode() for entry in value]:
+            entries[0] = b"[\n" + entries[0]
+            entries[-1] += b"\n]"
         else:
-            file.write(json.dumps(value).encode())
-    file.write(b"\n}\n")
-    if (content := file.getvalue()).isascii():
+            entries = [b"[]"]
+        entries[0] = b"%s: %s" % (json.dumps(name).encode(), entries[0])
+        lines += entries
+    lines[0] = b"{\n" + lines[0]
+    lines[-1] += b"\n}\n"
+    if (content := b",\n".join(lines)).isascii():
         return content
     return re.sub(r"[^\0-\x7f]+", lambda match: json.dumps(match[0])[1:-1], content.decode()).encode()
