@@ -56,9 +56,14 @@ def loaded_detector(name: str, models: Models) -> Detector:
 
 
 def load_networks(models: Models, *, with_detector: bool) -> None:
-    """Loads the networks before an image needs them. It downloads nothing, and skips a model that is not here."""
+    """Loads the networks before an image needs them. It downloads nothing, and skips a model that is not here.
+
+    With `low_memory`, each is loaded for its run, so this loads only the one that runs first.
+    """
     if with_detector and models.detector and local_folder(models.detector):
         loaded_detector(models.detector, models)
+        if models.low_memory:
+            return
     if folder := local_folder(models.sam):
         loaded_encoder(models)
         loaded(sam_decoder, folder, models.device)

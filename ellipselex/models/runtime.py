@@ -31,6 +31,7 @@ _STORED_TYPES = {"F64": np.float64, "F32": np.float32, "F16": np.float16, "BF16"
 _LEAST_CACHED_BYTES = 20e6  # of weights. The smaller networks compile quickly, and users train many of them
 _MOST_SHAPES = 48  # OpenVINO keeps about 1 MB for each shape of input, so a network that has seen more is loaded afresh
 _DEVICE = re.compile(r"(cpu|gpu|cuda|mps|xpu)(:\d+)?")
+_CONVERTER = "openvino.tools.ovc"
 _importing = threading.Lock()
 _small_networks: list[weakref.ref["Network"]] = []
 
@@ -134,10 +135,21 @@ def openvino() -> ModuleType:
         sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
         os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128")  # its usual 1,024 kernels take over 100 MB
         try:
-            return import_module("openvino")
+            return import_module("openvino") if "openvino" in sys.modules else _import_with_lazy_converter()
         except (ImportError, OSError) as error:
             advice = "install the latest Microsoft Visual C++ Redistributable" if os.name == "nt" else "reinstall it"
             raise ModelFailedError(f"OpenVINO did not load; {advice} ({str(error).strip()[:200]!r})") from error
+
+
+def _import_with_lazy_converter() -> ModuleType:
+    """OpenVINO's converter is half of its import, and running a graph does not need it."""
+    sys.modules[_CONVERTER] = None  # type: ignore[assignment]
+    try:
+        module = import_module("openvino")
+    finally:
+        del sys.modules[_CONVERTER]
+    vars(module)["convert_model"] = lambda *given, **named: import_module(_CONVERTER).convert_model(*given, **named)
+    return module
 
 
 def has_bfloat16() -> bool:
