@@ -1,8 +1,11 @@
 """Applies embedded ICC profiles, since screens and models need sRGB."""
 
 import io
+from collections.abc import Callable
+from functools import partial
 from itertools import product
 
+import cv2
 import numpy as np
 from PIL import Image as Pillow
 from PIL import ImageCms
@@ -11,6 +14,8 @@ from ellipselex.arrays import Array, Image
 from ellipselex.images.levels import in_bands
 
 _MODES = {1: "L", 3: "RGB", 4: "CMYK"}
+_LARGE_PIXELS = 2_000_000  # from this size, finding a profile's matrix pays
+_LINEAR_WHITE = 2**16 - 1
 
 
 def to_srgb(colours: Array, profile: bytes | None) -> Image:
@@ -19,9 +24,12 @@ def to_srgb(colours: Array, profile: bytes | None) -> Image:
     if transform is None and colours.shape[2] == 3:
         return colours
     rgb = np.empty((*colours.shape[:2], 3), dtype=np.uint8)
+    converted: Callable[[Array], Image] = partial(_converted, transform=transform)
+    if profile and colours.shape[2] == 3 and colours.size > 3 * _LARGE_PIXELS:
+        converted = _by_matrix(profile, converted)
 
     def convert(rows: slice) -> None:
-        rgb[rows] = _converted(colours[rows], transform)
+        rgb[rows] = converted(colours[rows])
 
     in_bands(convert, colours)
     return rgb
@@ -49,6 +57,39 @@ def precisely_to_srgb(colours: Array, profile: bytes, white: int) -> Image | Non
     return rgb
 
 
+def _by_matrix(profile: bytes, general: Callable[[Array], Image]) -> Callable[[Array], Image]:
+    """A camera's profile is three curves and a matrix, which OpenCV applies in a third of Little CMS's time.
+
+    For any other profile, the results differ on a grid of colours, and this gives `general` back.
+    """
+    import imagecodecs
+
+    def lights(of: bytes) -> Array:
+        """The XYZ of red, green and blue alone, at each level: (3, 256, 3)."""
+        ramps = np.eye(3, dtype=np.float32)[:, None] * np.linspace(0, 1, 256, dtype=np.float32)[:, None]
+        return np.asarray(imagecodecs.cms_transform(ramps, of, xyz, colorspace="rgb", outcolorspace="xyz"))
+
+    xyz = imagecodecs.cms_profile("xyz")
+    try:
+        own, srgb = lights(profile), lights(imagecodecs.cms_profile("srgb"))
+    except imagecodecs.CmsError:
+        return general
+    matrix = np.linalg.solve(srgb[:, -1].T, own[:, -1].T)
+    curves, srgb_curves = (each.sum(2) / np.maximum(each[:, -1:].sum(2), 1e-6) * _LINEAR_WHITE for each in (own, srgb))
+    to_linear = np.rint(curves.T[None]).clip(0, _LINEAR_WHITE).astype(np.uint16, order="C")
+    to_level = np.rint(np.interp(np.arange(_LINEAR_WHITE + 1), srgb_curves[0], np.arange(256))).astype(np.uint8)
+
+    def quick(colours: Array) -> Image:
+        return to_level.take(cv2.transform(cv2.LUT(colours, to_linear), matrix), mode="wrap")
+
+    probe = _grid(3, step=15)
+    return quick if np.abs(quick(probe).astype(int) - general(probe)).max() <= 2 else general
+
+
+def _grid(channels: int, step: int) -> Array:
+    return np.array([list(product(range(0, 256, step), repeat=channels))], dtype=np.uint8)
+
+
 def _converted(colours: Array, transform: ImageCms.ImageCmsTransform | None) -> Image:
     height, width, channels = colours.shape
     image = Pillow.frombytes(_MODES[channels], (width, height), colours.tobytes())
@@ -63,6 +104,6 @@ def _transform(profile: bytes, channels: int) -> ImageCms.ImageCmsTransform | No
         )
     except ImageCms.PyCMSError:
         return None
-    probe = np.array([list(product(range(0, 256, 51), repeat=channels))], dtype=np.uint8)
+    probe = _grid(channels, step=51)
     change = _converted(probe, transform).astype(int) - _converted(probe, None)
     return transform if np.abs(change).max() > 1 else None

@@ -220,3 +220,23 @@ def test_the_hash_tells_sizes_apart_and_ignores_hidden_colours():
     assert digest(np.dstack([VIVID, shown * np.uint8(255)])) == digest(
         np.dstack([VIVID * shown, shown * np.uint8(255)])
     )
+
+
+def profile_of_a_table():
+    """As a scanner's: a table from the corners of RGB to Lab, which no matrix can stand for."""
+    corners, ramps = np.random.default_rng(0).integers(60, 200, 24, np.uint8).tobytes(), bytes(range(256)) * 3
+    table = b"mft1\0\0\0\0\3\3\2\0" + (np.eye(3) * 65536).astype(">i4").tobytes() + ramps + corners + ramps
+    header = (144 + len(table)).to_bytes(4) + b"\0\0\0\0\2\0\0\0scnrRGB Lab " + bytes(12) + b"acsp"
+    return header.ljust(128, b"\0") + struct.pack(">I4sII", 1, b"A2B0", 144, len(table)) + table
+
+
+@pytest.mark.parametrize(
+    "profile", [imagecodecs.cms_profile("adobergb"), LINEAR_PROFILE, profile_of_a_table()], ids=len
+)
+def test_a_large_picture_has_the_colours_of_a_small_one(tmp_path, profile):
+    small = np.random.default_rng(0).integers(0, 256, (100, 1500, 3), np.uint8)
+    for name, pixels in ("small", small), ("large", np.tile(small, (15, 1, 1))):
+        Image.fromarray(pixels).save(tmp_path / f"{name}.tif", icc_profile=profile)
+    expected = read_picture(tmp_path / "small.tif").pixels.astype(int)
+    assert np.abs(expected - small).mean() > 5
+    assert np.abs(read_picture(tmp_path / "large.tif").pixels[-100:] - expected).max() <= 1
