@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ellipselex.arrays import Array
+from ellipselex.errors import EllipselexError
 from ellipselex_simulate.rows import AnyRow
 
 Limits: TypeAlias = tuple[float, float]  # the least and the greatest value that a measure can take
@@ -143,11 +144,11 @@ class Means(Generic[AnyRow]):
         self.label = rows[0].label
         numbers: dict[str, int] = {}
         self.images = np.array([numbers.setdefault(row.image, len(numbers)) for row in rows])
-        self._seeds = len({row.seed for row in rows})
+        self._seeds, self._keys = len({row.seed for row in rows}), [row.key for row in rows]
 
     def at(self, count: int) -> Mean:
         """The mean score after so many answers or clicks, which must be one of the `counts`."""
-        return self._mean(self.scores[:, self.counts.index(count)])
+        return self._mean(self._scores_at(count))
 
     def by_count(self) -> dict[int, Mean]:
         """The mean score at each of the `counts`."""
@@ -161,10 +162,15 @@ class Means(Generic[AnyRow]):
             at: One of the `counts`. Left out, the headline scores are compared.
             confidence: The two-sided level of the interval.
         """
-        ours, theirs = (
-            each.headline if at is None else each.scores[:, each.counts.index(at)] for each in (self, other)
-        )
+        if self._keys != other._keys:
+            raise EllipselexError("a paired difference needs two conditions with the same objects and seeds")
+        ours, theirs = (each.headline if at is None else each._scores_at(at) for each in (self, other))
         return self._mean(ours - theirs, DIFFERENCE, confidence=confidence)
+
+    def _scores_at(self, count: int) -> Array:
+        if count not in self.counts:
+            raise EllipselexError(f"there is no score at {count!r}, only at {', '.join(map(str, self.counts))}")
+        return self.scores[:, self.counts.index(count)]
 
     def mean(self, column: str) -> Mean | None:
         """The mean of a field of the rows, such as "stopped_f1". None if no row has a value for it."""

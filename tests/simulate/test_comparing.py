@@ -8,6 +8,8 @@ import ellipselex_simulate as lab
 from ellipselex import Decoder, EllipselexError, Prompt, Question
 from ellipselex.decoders.registry import method_names
 from ellipselex.segmenters.registry import segmenter_names
+from ellipselex_simulate.means import Mean
+from ellipselex_simulate.report import plots
 from ellipselex_simulate.report.styles import method_styles
 from ellipselex_ui.commands.experiments import Run
 
@@ -35,6 +37,24 @@ def test_the_report_gives_paired_differences_under_the_users_names(run, tmp_path
 def test_a_name_for_nothing_or_for_two_methods_is_refused(run, tmp_path, names, cause):
     with pytest.raises(EllipselexError, match=cause):
         lab.write_report(*run, tmp_path, names=names)
+
+
+def test_only_the_same_objects_are_paired_and_only_at_a_count_that_was_scored(run):
+    high, low = lab.summarise(run[0]).values()
+    with pytest.raises(EllipselexError, match="no score at 7, only at 5, 12"):
+        high.lead_over(low, 7)
+    with pytest.raises(EllipselexError, match="same objects"):
+        high.lead_over(type(low)(low.rows[::-1], low.counts))
+
+
+def test_a_legend_holds_long_names_whole_and_inside_the_figure():
+    names = [f"Elliptical lexicon at {level} resolution (WWW, 2018)" for level in ("low", "high", "no", "any")]
+    with plots.drawing():
+        figure = plots.dots({"": {name: {"a": Mean(0.5, 0.4, 0.6, 9, 9)} for name in names}}, dict, {"a": "a"})
+        figure.draw_without_rendering()
+        (legend,) = figure.legends
+        assert [text.get_text().replace("\n", " ") for text in legend.get_texts()] == names
+        assert all(figure.bbox.contains(*corner) for corner in legend.get_window_extent().corners())
 
 
 def test_old_and_new_names_may_hold_equals_signs():

@@ -49,6 +49,13 @@ def test_a_participants_sessions_are_pooled_by_their_rows_and_a_copy_counts_once
     assert pooled(name="conditions")[0]["mean"] == "0.875"  # the participants count alike
 
 
+def test_a_copy_that_was_made_halfway_or_rounded_counts_once_and_the_longest_is_kept():
+    whole = session(5, participant="A")
+    path = shutil.copytree(whole, Path("ellipselex-study/0 backup")) / "trials.csv"
+    path.write_text("".join(path.read_text("utf-8").replace(",0.5,", ",1,").splitlines(True)[:3]), "utf-8")
+    assert [(line["sessions"], line["answers"]) for line in pooled()] == [("1", "5")]
+
+
 def test_conditions_are_compared_participant_by_participant():
     for number in range(8):
         session(11 + number, 9 - number, participant=f"P{number}", condition="new")
@@ -65,6 +72,14 @@ def test_other_settings_are_another_condition_unless_it_is_named(capsys):
             session(1, participant="A", condition=condition, device="lsl:x", periods={"respond": respond})
     assert [line["condition"] for line in pooled()] == ["guided, lsl, respond 2 s", "guided, lsl, respond 3 s", "same"]
     assert "'same' has different set-ups" in capsys.readouterr().err
+
+
+def test_participants_come_in_the_order_of_their_numbers_and_can_be_renamed(capsys):
+    for who in "P10", "P2", "p2":
+        session(1, participant=who, device="lsl:x", periods={"respond": 2})
+    lines = pooled("--name", "p2=P2", "--name", "guided, lsl, respond 2 s=Fast")
+    assert [[*line.values()][:3] for line in lines] == [["P2", "Fast", "2"], ["P10", "Fast", "1"]]
+    assert cli.run(["pool", "--name", "P3=P2"]) == 1 and "'P3'" in capsys.readouterr().err
 
 
 def test_a_session_of_0_3_0_pools_to_its_own_summary_and_claims_nothing_of_gaps():

@@ -16,10 +16,14 @@ class Names:
         self._asked[name] = None
         return self._replacements.get(name, name)
 
-    def check(self, conditions: int, named: int) -> None:
-        """Refuse a name that was never asked for, or names that leave fewer than all the `conditions` distinct."""
+    def check_used(self) -> None:
+        """Refuse to replace a name that was never asked for."""
         for name in self._replacements:
             if name not in self._asked:
                 raise unknown("name to replace", name, self._asked)
+
+    def check(self, conditions: int, named: int) -> None:
+        """As `check_used`, and refuse names that leave fewer than all the `conditions` distinct."""
+        self.check_used()
         if named < conditions:
             raise EllipselexError("two methods or panels would have the same name; give each its own")

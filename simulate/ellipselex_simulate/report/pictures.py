@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -17,7 +16,7 @@ from ellipselex.metrics import outline
 from ellipselex.scene import Scene
 from ellipselex_simulate.datasets.base import Dataset
 from ellipselex_simulate.means import Means
-from ellipselex_simulate.report.plots import shortened
+from ellipselex_simulate.report.plots import shortened, wrapped
 from ellipselex_simulate.rows import AnyRow
 from ellipselex_simulate.scoring import Truth
 from ellipselex_simulate.seeds import stable_hash
@@ -63,7 +62,8 @@ def picture_grid(
     keys = [row.key for row in examples]
     shown = [{row.key: row for row in summary.rows if row.key in keys} for summary in panel.values()]
     objects = {(image.id, target.id): (image, target) for image, target in dataset.only(k[1:] for k in keys).objects()}
-    figure, cells = _cells(2 + len(panel), len(keys))
+    names = [wrapped(name, 22) for name in ("Image", "Truth", *panel)]
+    figure, cells = _cells(len(names), len(keys), left=0.3 + 0.16 * max(name.count("\n") for name in names))
     for column, key in zip(cells.T, keys, strict=True):
         image, target = objects[key[1:]]
         scene = Scene(image.source, max_side=sys.maxsize)
@@ -79,18 +79,18 @@ def picture_grid(
             view = _thinned(_view(mask | truth))
             axes.imshow(_overlay(scene.image[view], mask[view], known.scored(mask)[view], truth[view]))
             axes.set_title(title, fontsize=8, y=1, pad=3)
-    for axes, name in zip(cells[:, 0], ["Image", "Truth", *panel], strict=True):
-        axes.set_ylabel(textwrap.fill(shortened(name, 36), 18, break_on_hyphens=False), fontsize=9)
+    for axes, name in zip(cells[:, 0], names, strict=True):
+        axes.set_ylabel(name, fontsize=9)
     return figure
 
 
-def _cells(lines: int, columns: int) -> tuple[Figure, Array]:
+def _cells(lines: int, columns: int, *, left: float) -> tuple[Figure, Array]:
     """A figure and its grid of axes. The layout is fixed, as matplotlib's own takes seconds for so many axes."""
     from matplotlib.figure import Figure
 
-    width, height = 1.8 * columns + 0.5, 1.6 * lines + 0.2
+    width, height = 1.8 * columns + left, 1.6 * lines + 0.2
     figure = Figure((width, height))
-    margins = {"left": 0.5 / width, "right": 1 - 0.05 / width, "bottom": 0.05 / height, "top": 1 - 0.4 / height}
+    margins = {"left": left / width, "right": 1 - 0.05 / width, "bottom": 0.05 / height, "top": 1 - 0.4 / height}
     bare = {"xticks": [], "yticks": [], "frame_on": False}
     spacing = {**margins, "wspace": 0.05, "hspace": 0.22}
     return figure, figure.subplots(lines, columns, squeeze=False, subplot_kw=bare, gridspec_kw=spacing)

@@ -35,6 +35,11 @@ _STYLE: Any = {
     "svg.fonttype": "none",  # text stays text, which a drawing program can edit
     "svg.hashsalt": "ellipselex",
 }
+# Matplotlib's own font has no Asian scripts. Those of these that the system has fill in for it.
+_FALLBACK_FONTS = (
+    *("Noto Sans CJK JP", "Noto Sans Devanagari", "Noto Sans Thai", "Droid Sans Fallback"),
+    *("Microsoft YaHei", "Yu Gothic", "Malgun Gothic", "Nirmala UI", "Leelawadee UI", "Arial Unicode MS"),
+)
 _UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}  # so that the same figure gives the same file
 
 Series = TypeVar("Series")
@@ -44,8 +49,11 @@ Series = TypeVar("Series")
 def drawing() -> Iterator[None]:
     """Set the plots' style. Names are drawn literally, never as formulas, and a missing glyph raises no warning."""
     import matplotlib
+    from matplotlib.font_manager import get_font_names
 
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+    installed = get_font_names()
+    fonts: Any = {"font.family": ["sans-serif", *(name for name in _FALLBACK_FONTS if name in installed)]}
+    with matplotlib.rc_context(_STYLE | fonts), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         yield
 
@@ -58,10 +66,15 @@ def encoded(figure: Figure, kind: str) -> bytes:
     return content.getvalue()
 
 
-def shortened(text: str, length: int = 28) -> str:
+def shortened(text: str, length: int = 48) -> str:
     """Shorten text by cutting out its middle, since specs and paths differ at their ends."""
     text = "".join(letter if letter.isprintable() else " " for letter in text)
     return text if len(text) <= length else f"{text[: length // 2]}…{text[-((length - 1) // 2) :]}"
+
+
+def wrapped(name: str, width: int) -> str:
+    """A name on lines of at most `width` characters. Only one that is far too long for a figure is shortened."""
+    return textwrap.fill(shortened(name, 108), width, break_on_hyphens=False)
 
 
 def draw_means(axes: Axes, places: ArrayLike, means: Sequence[Mean], style: Style, *, horizontal: bool = False) -> None:
@@ -158,20 +171,33 @@ def panel_figure(
     styles = styles_of(panels)
     columns = min(max(len(panels), 1), 3)
     lines = math.ceil(len(panels) / columns)
-    size = max(3.6 * columns + 0.6, 7), height * max(lines, 1) + 0.3 * math.ceil(len(styles) / 3)
-    figure = Figure(size, layout="constrained")
+    width, labels = max(3.6 * columns + 0.6, 7), [wrapped(name, 36) for name in styles]
+    across, legend_height = _legend_layout(labels, width)
+    figure = Figure((width, height * max(lines, 1) + legend_height), layout="constrained")
     for number, (title, panel) in enumerate(panels.items()):
         axes = figure.add_subplot(lines, columns, number + 1, sharey=figure.axes[0] if number else None)
         for name, series in panel.items():
             draw(axes, series, 0.6 * ((list(styles).index(name) + 0.5) / len(styles) - 0.5), styles[name])
-        axes.set_title(textwrap.fill(shortened(title, 108), 36), fontsize=10)
+        axes.set_title(wrapped(title, 36), fontsize=10)
         axes.grid(True)
         if number % columns:
             axes.set_ylabel("")
             axes.tick_params(labelleft=False)
     handles = [Line2D([], [], **style) for style in styles.values()]
-    figure.legend(handles, [shortened(name, 36) for name in styles], loc="outside upper center", ncols=3, frameon=False)
+    figure.legend(handles, labels, loc="outside upper center", ncols=across, frameon=False)
     return figure
+
+
+def _legend_layout(labels: list[str], width: float) -> tuple[int, float]:
+    """How many of a legend's entries fit side by side in so many inches, and the inches that it is then high."""
+    from matplotlib.font_manager import FontProperties
+    from matplotlib.textpath import text_to_path
+
+    lines = [line for label in labels for line in label.splitlines()]
+    points = [text_to_path.get_text_width_height_descent(line, FontProperties(), ismath=False)[0] for line in lines]
+    across = max(int(width / (max(points, default=0) / 72 + 0.7)), 1)  # its handle and its gaps take 0.7
+    tallest = max((label.count("\n") for label in labels), default=0)
+    return across, (0.27 + 0.17 * tallest) * math.ceil(len(labels) / across)
 
 
 def styles_of(panels: Panels[Any]) -> dict[str, Style]:

@@ -3,7 +3,7 @@
 import math
 import os
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
@@ -12,8 +12,10 @@ import numpy as np
 
 from ellipselex.errors import EllipselexError
 from ellipselex.files import shown
+from ellipselex.images.finding import natural_key
 from ellipselex.label_maps.finding import files_with
 from ellipselex_simulate.means import DIFFERENCE, POSITIVE, SHARE, Limits, Mean, mean_of
+from ellipselex_simulate.report.names import Names
 from ellipselex_simulate.report.tables import counted
 from ellipselex_ui.study.session_files import ANSWERS, TRIALS, Session, SessionSettings, read_session
 from ellipselex_ui.study.trials import Figures, Gaps, figures_of, gaps_of
@@ -28,25 +30,29 @@ class Group(NamedTuple):
 
 
 class Pool:
-    """The sessions in and below some folders.
+    """The sessions in and below some folders. `names` gives participants and conditions new names.
 
     Attributes:
         groups: The sessions of each participant in each condition.
         notices: What a reader of the figures should know.
     """
 
-    def __init__(self, folders: Iterable[Path]) -> None:
+    def __init__(self, folders: Iterable[Path], names: Mapping[str, str] | None = None) -> None:
         found = [read_session(folder) for top in folders for folder in _session_folders(top)]
-        distinct = {tuple(session.rows): session for session in reversed(found) if session.rows}
-        self.sessions = list(reversed(distinct.values()))
+        copies: dict[object, list[Session]] = {}
+        for session in filter(lambda session: session.rows, found):
+            copies.setdefault(_identity(session), []).append(session)
+        self.sessions = [max(each, key=lambda session: len(session.rows)) for each in copies.values()]
         if not self.sessions:
             raise EllipselexError("none of the sessions has a row")
         groups: dict[Group, list[Session]] = {}
+        renamed = Names({_normal(old): _normal(new) for old, new in (names or {}).items()})
         for session in self.sessions:
-            groups.setdefault(group_of(session), []).append(session)
-        self.groups = dict(sorted(groups.items()))
+            groups.setdefault(Group(*map(renamed, _group_of(session))), []).append(session)
+        renamed.check_used()
+        self.groups = {group: groups[group] for group in sorted(groups, key=lambda each: [*map(natural_key, each)])}
         self.figures = {group: pooled_figures(sessions) for group, sessions in self.groups.items()}
-        self.conditions = sorted({group.condition for group in groups})
+        self.conditions = sorted({group.condition for group in groups}, key=natural_key)
         self.notices = self._notices(left_out=len(found) - len(self.sessions))
 
     def by_participant(self, condition: str, measure: str) -> dict[str, float]:
@@ -85,17 +91,27 @@ class Pool:
                 'one, put {"participant": "P1", "condition": "A"} in the session\'s session.json.'
             )
         for condition in self.conditions:
-            own = [each.settings for each in self.sessions if group_of(each).condition == condition]
+            own = [each.settings for group, its in self.groups.items() if group.condition == condition for each in its]
             if len(setups := {setup_of(settings) for settings in own if settings.method}) > 1:
                 notices.append(f"The condition {condition!r} has different set-ups: {' and '.join(sorted(setups))}.")
         return notices
 
 
-def group_of(session: Session) -> Group:
+def _identity(session: Session) -> object:
+    """What all copies of a session share, even one that was made halfway or whose times a spreadsheet has rounded."""
+    first_time = session.rows[0].end_time
+    return tuple(session.rows) if first_time is None else (session.settings.started, round(first_time))
+
+
+def _group_of(session: Session) -> Group:
     """An unnamed participant goes by the folder that holds the session, and an unnamed condition by the settings."""
     settings = session.settings
     names = settings.participant or f"unnamed ({session.folder.parent.name})", settings.condition or setup_of(settings)
-    return Group(*(unicodedata.normalize("NFC", name.strip()) for name in names))
+    return Group(*map(_normal, names))
+
+
+def _normal(name: str) -> str:
+    return unicodedata.normalize("NFC", name.strip())
 
 
 def setup_of(settings: SessionSettings) -> str:

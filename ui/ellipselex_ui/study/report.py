@@ -13,8 +13,8 @@ from ellipselex_simulate.report import plots
 from ellipselex_simulate.report.page import Figures, ReportContents, write_page
 from ellipselex_simulate.report.spreadsheets import CsvTable
 from ellipselex_simulate.report.tables import NONE, Table
-from ellipselex_ui.study.pooling import Group, Pool, accuracy_of, group_of, pooled_figures, setup_of
-from ellipselex_ui.study.session_files import Session, cells_of
+from ellipselex_ui.study.pooling import Group, Pool, accuracy_of, pooled_figures, setup_of
+from ellipselex_ui.study.session_files import cells_of
 from ellipselex_ui.study.trials import Trial
 
 if TYPE_CHECKING:
@@ -101,13 +101,10 @@ def _plot(pool: Pool, measure: str, **settings: object) -> "Figure":
     return plots.dots({"": series}, dict, ticks, **settings)
 
 
-def _named(session: Session) -> list[str]:
-    return [*group_of(session), str(session.folder)]
-
-
 def _csv_files(pool: Pool) -> dict[str, CsvTable]:
     names = list(next(iter(pool.figures.values())))
     described = attrgetter(*_DESCRIBED)
+    sessions = [([*group, str(each.folder)], each) for group, its in pool.groups.items() for each in its]
     interval = "low_95", "high_95", "participants"
     return {
         "participants": CsvTable(
@@ -124,13 +121,13 @@ def _csv_files(pool: Pool) -> dict[str, CsvTable]:
         ),
         "sessions": CsvTable(
             [*Group._fields, "session", *_DESCRIBED, *names],
-            ([*_named(each), *described(each.settings), *pooled_figures([each]).values()] for each in pool.sessions),
+            ([*named, *described(each.settings), *pooled_figures([each]).values()] for named, each in sessions),
         ),
         "all-trials": CsvTable(
             [*Group._fields, "session", *Trial._fields],
             (
-                [*_named(each), *cells_of(row._replace(duration=row.own_seconds))]
-                for each in pool.sessions
+                [*named, *cells_of(row._replace(duration=row.own_seconds))]
+                for named, each in sessions
                 for row in each.rows
             ),
         ),
