@@ -310,6 +310,8 @@ def memory(folder: Path, count: int = 200, side: int = 1000) -> Counter:
                 painter.paint(surface, worker.screen)
             if number % (count // 4) == 0:
                 counts[f"MB after {number}"] = round(psutil.Process().memory_info().rss / 1e6)
+        workspace.output.finisher.wait()
+        gc.collect()
         counts["saved"] = len(workspace.output.saved)
         counts["scenes alive"] = sum(
             type(each) is Scene and each.path is not None and folder in each.path.parents for each in gc.get_objects()

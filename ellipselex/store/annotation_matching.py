@@ -221,7 +221,7 @@ def revise(old: Existing, new: Incoming, remarks: Counter[str], exported_at: str
     )
     if _is_redrawn(new, old, drawn_at, remarks, by_tool=not is_export):
         fields |= _new_geometry(new, current)
-        stem = stem and f"{stem.rpartition('-v')[0]}-v{len(stored.history) + 1}"
+        stem = stem and f"{stem.rpartition('-v')[0]}-v{stored.revision + 1}"
     if fields:
         text = encode_annotation(current.fields | fields)
         at = _time(old, drawn_at, bytes(text), parity=0)

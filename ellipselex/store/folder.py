@@ -106,19 +106,27 @@ class Store:
         replaces: SavedObject | None = None,
         *,
         log: Log | None = None,
+        pngs: bool = True,
     ) -> SavedObject:
-        """As `save`, for a mask of the image's full size that came about in any other way."""
+        """As `save`, for a mask of the image's full size that came about in any other way.
+
+        Without `pngs`, it is quick, and leaves the mask's and the cut-out's files to `complete` or the next export.
+        """
         label = None if label is None else _checked(label)
         if not (mask := as_mask(mask, "the mask", scene.full_shape, scene.full_shape)).any():
             raise EllipselexError("there is nothing to save: the mask is empty")
-        contents = self._pngs(scene.picture, mask) | ({"log": log.dumps().encode()} if log else {})
+        contents = (self._pngs(scene.picture, mask) if pngs else {}) | ({"log": log.dumps().encode()} if log else {})
         self._update()
+        for folder in () if pngs else (self.folder / layout.MASKS, self.folder / layout.CUTOUTS):
+            with explained("write to", folder):  # now, while the caller can still try again
+                folder.mkdir(exist_ok=True)
+            files.check_writable(folder)
         with self._index.changing() as record:
             image, fields = self._enter_image(scene, record), {"iscrowd": 0}
             if old := next((each for each in image.objects if replaces and each.id == replaces.id), None):
                 category = None if label in (None, old.label) else label
                 revision = Revision(old.id, old.first.image, now(after=old.saved_at), category=category, removed=False)
-                fields, number, count = old.fields, image.numbers[old.id], len(old.history) + 1
+                fields, number, count = old.fields, image.numbers[old.id], old.revision + 1
             elif not replaces:
                 number, count = max(image.numbers.values(), default=0) + 1, 1
                 revision = Revision(new_id(), image.key, now(), first=True, number=number)
@@ -135,6 +143,27 @@ class Store:
             with files.written_or_none({self.folder / names[kind]: contents[kind] for kind in contents}):
                 self._index.write(record)
         return self._saved(image, object_after([*(old.history if old else []), revision]), number)
+
+    def complete(self, scene: BaseScene, saved: SavedObject, mask: Mask) -> None:
+        """Writes the PNGs of a revision that was saved without them. `mask` is its finished outline, at the full size.
+
+        The revision keeps its number, and whatever has been done to the object since still holds.
+        """
+        if not (mask := as_mask(mask, "the mask", scene.full_shape, scene.full_shape)).any():
+            mask = saved.mask()
+        contents, geometry, stem = self._pngs(scene.picture, mask), geometry_of(mask), saved.mask_path.stem
+        self._update()
+        paths = {self.folder / name: contents[kind] for kind, name in file_names(stem, log=False).items()}
+        with files.written_or_none(paths), self._index.changing() as record:
+            _, stored = self._find(saved)
+            if geometry["segmentation"] != saved.geometry["segmentation"]:
+                fields = next(each for each in stored.versions() if each.drawn.stem == stem).fields
+                revision = Revision(stored.id, stored.first.image, now(stored.saved_at), stem=stem, completes=True)
+                revision.annotation, revision.shape = encode_annotation(fields | geometry), scene.full_shape
+                record.revisions = [revision]
+                self._index.write(record)
+            if stored.removed:
+                move_files(self.folder, [stem], removed=True)
 
     def relabel(self, saved: SavedObject, label: str) -> SavedObject:
         """Gives an object another label, and returns its next revision."""
@@ -177,8 +206,7 @@ class Store:
         """Every revision of an object, oldest first. Give `save_mask` an earlier one's mask to bring that back."""
         self._update()
         image, stored = self._find(saved)
-        versions = (object_after(stored.history[: count + 1]) for count in range(len(stored.history)))
-        return [self._saved(image, each, saved.number) for each in versions if each.is_whole]
+        return [self._saved(image, each, saved.number) for each in stored.versions() if each.is_whole]
 
     def labels(self) -> list[str]:
         """The labels that some object has: the most recently used first, then those of adopted files by frequency."""
@@ -291,7 +319,7 @@ class Store:
         return SavedObject(
             folder=folder,
             id=stored.id,
-            revision=len(stored.history),
+            revision=stored.revision,
             number=number,
             label=stored.label,
             saved_at=stored.saved_at,

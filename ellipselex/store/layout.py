@@ -24,7 +24,7 @@ Warn: TypeAlias = Callable[[str], None]
 Stored = TypeVar("Stored")
 
 # The newest version of each format. Only 0.3.0 wrote the last three, and `migration` reads them.
-VERSIONS = {"output": 2, "record": 1, "draft": 1, "manifest": 1, "object": 2, "ledger": 2, "adoptions": 1}
+VERSIONS = {"output": 2, "record": 1, "draft": 1, "manifest": 1, "job": 1, "object": 2, "ledger": 2, "adoptions": 1}
 MARKER = "ellipselex.json"
 ANNOTATIONS = "annotations.json"
 MASKS, CUTOUTS, LOGS, RECORDS, ARRAYS = "masks", "cutouts", "logs", "records", "arrays"

@@ -1,6 +1,6 @@
 """`StoredObject`, which follows from an object's revisions, and `SavedObject`, which shows one to callers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from operator import attrgetter
 from pathlib import Path
@@ -38,6 +38,15 @@ class StoredObject(msgspec.Struct, gc=False, eq=False):
         return bool(self.category and self.drawn.annotation)
 
     @property
+    def revision(self) -> int:
+        return sum(not each.completes for each in self.history)
+
+    def versions(self) -> Iterator["StoredObject"]:
+        """The object after each revision, with that revision's finished outline."""
+        for count in (count for count, each in enumerate(self.history, 1) if not each.completes):
+            yield object_after([*self.history[:count], *(each for each in self.history[count:] if each.completes)])
+
+    @property
     def label(self) -> str:
         return label_of(self.category)
 
@@ -62,7 +71,8 @@ def object_after(revisions: Iterable[Revision]) -> StoredObject:
     removed = False
     for revision in history:
         labelled = labelled if revision.category is None else revision
-        drawn = revision if revision.annotation else drawn
+        is_outdated = revision.completes and revision.stem != drawn.stem
+        drawn = revision if revision.annotation and not is_outdated else drawn
         removed = removed if revision.removed is None else revision.removed
     return StoredObject(first.id, history, first, labelled, drawn, labelled.category or "", history[-1].at, removed)
 

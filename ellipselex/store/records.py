@@ -79,6 +79,7 @@ class Revision(Struct, omit_defaults=True, gc=False):
     annotation: Raw = Raw()  # COCO's, without the three ids
     shape: Shape = (0, 0)  # of the image that the annotation is drawn on, if that is known
     stem: Stem = ""  # of the names of its mask, cut-out and log
+    completes: bool = False  # it only gives the revision with this stem its finished outline, and is not counted
 
 
 class Record(Struct, omit_defaults=True):

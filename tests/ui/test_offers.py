@@ -48,7 +48,7 @@ def test_a_cutout_gets_its_final_edges_while_it_is_on_offer_and_then_its_uses(st
     first = to_offer(workflow, 2)
     user.settle(workflow)
     workspace = workflow.task.workspace
-    workspace.cutouts.begin(workspace.lookahead.after(Answer(True))).result()
+    workspace.output.finisher.thread.submit(lambda: None).result()
     finished = user.settle(workflow)
     assert finished.turn == first.turn and len(np.unique(finished.picture.cutout.pixels[..., 3])) > 2
     assert give(workflow, True).stage is Stage.USES

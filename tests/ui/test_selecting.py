@@ -342,7 +342,9 @@ def test_the_preview_of_a_half_transparent_object_has_the_saved_colours(start, p
         opened.putalpha(128)
         opened.save(picture)
     workflow = start()
-    shown = answer_for(workflow, 1).picture.cutout.pixels
+    answer_for(workflow, 1)
+    workflow.task.workspace.output.finisher.thread.submit(lambda: None).result()  # the edges are finished
+    shown = settle(workflow).picture.cutout.pixels
     give(workflow, True)
     with Image.open(next((out / "cutouts").iterdir())) as saved:
         premultiplied = np.asarray(saved.crop(saved.getbbox()).convert("RGBa"))

@@ -99,7 +99,8 @@ def test_a_use_that_is_repeated_after_a_kill_makes_one_file(at_uses, pictures, s
 def test_a_use_that_fails_says_why_and_the_others_stay_on_offer(at_uses, pictures):
     pictures.write_text("no folder")
     screen = give(at_uses(), True)
-    assert screen.stage is Stage.USES and "cannot write to" in screen.notice
+    assert "Use the cut-out" in names_on(screen) and "cannot write to" in screen.notice
+    assert "Making" not in screen.words.hint
 
 
 def test_after_a_use_the_next_picture_comes_by_itself_if_the_profile_says_so(at_uses, picture):

@@ -28,8 +28,10 @@ def endure(part, count):
 
 
 def settle(workflow):
-    while workflow.has_work:
-        workflow.work()
+    """Also waits for the objects that have been saved to be finished."""
+    workspace = getattr(workflow.task, "workspace", None)
+    while workflow.has_work or (workspace and workspace.output.finisher.is_busy and workflow.stage is not Stage.CLOSED):
+        workflow.work() if workflow.has_work else workspace.output.finisher.wait()
     return workflow.screen
 
 

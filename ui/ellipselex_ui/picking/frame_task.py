@@ -12,6 +12,7 @@ from ellipselex_ui.picking.result import Picked
 from ellipselex_ui.workflow import effects, places
 from ellipselex_ui.workflow.effects import Effect
 from ellipselex_ui.workflow.engine import Transition
+from ellipselex_ui.workflow.handlers.uses import when_finished
 from ellipselex_ui.workflow.screen import Command, Input, Screen, Stage
 from ellipselex_ui.workflow.state import State
 from ellipselex_ui.workflow.task import SelectTask
@@ -51,7 +52,7 @@ class FrameTask(SelectTask):
     def enter(self, state: State) -> Next | None:
         if not (state.attempt or isinstance(state.place, places.Closed)):
             self.workspace.image.models.abandoned = True
-            return go(state, places.Closed())
+            return go(when_finished(state, self.workspace), places.Closed())
         return super().enter(state)
 
     def screen(self, state: State, *, busy: bool) -> Screen:
@@ -77,9 +78,10 @@ class FrameTask(SelectTask):
         image, selection = self.workspace.image, self.workspace.current_selection
         if self._saves:
             following = super().perform(state, effect)
+            state = when_finished(following.state, self.workspace)  # the caller opens the mask's file at once
             objects = zip(image.objects, image.revisions, strict=True)
             self.picked = Picked.of(next(each for each, name in objects if name not in effect.revisions), image.scene)
-            return following
+            return Transition(state, following.effects)
         label, frame = state.current_attempt.label or DEFAULT_LABEL, image.scene.picture.pixels
         self.picked = Picked(mask=selection.mask(full_size=True), label=label, frame=frame)
         errors = state.errors.after_selection(selection.error_model, scanning=self.workspace.scanning)

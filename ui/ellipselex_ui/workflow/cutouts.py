@@ -1,7 +1,8 @@
-"""Finishes a selection's cut-out on another thread, while the person looks at a quick version of it."""
+"""The cut-out on show: a quick version at once, and the finished one when another thread has made it."""
 
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
+from typing import NamedTuple
 
 from ellipselex.decoders.base import Decoder
 from ellipselex.selection import Selection
@@ -9,34 +10,43 @@ from ellipselex.store import Store
 from ellipselex_ui.workflow.screen import Cutout
 
 
+class _Begun(NamedTuple):
+    decoder: Decoder
+    quick: Cutout | None
+    finished: Future[Cutout | None]
+    files: Future[None]
+
+
 class CutoutMaker:
-    """It keeps only the latest cut-out. `wake` is called from another thread when that is finished."""
+    """It keeps only the latest cut-out. `wake` is called from the other thread when that is finished."""
 
-    def __init__(self, store: Store, threads: Executor, wake: Callable[[], None]) -> None:
-        self._store, self._threads, self._wake = store, threads, wake
-        self._latest: tuple[Decoder, Future[Cutout | None]] | None = None
+    def __init__(self, store: Store, thread: Executor, wake: Callable[[], None]) -> None:
+        self._store, self._thread, self._wake = store, thread, wake
+        self._latest: _Begun | None = None
 
-    def begin(self, selection: Selection) -> Future[Cutout | None]:
-        """Start on the selection's cut-out, unless that has been done. The result is None if its mask is empty."""
-        if self._latest and self._latest[0] is selection.decoder:
-            return self._latest[1]
+    def begin(self, selection: Selection) -> None:
+        """Start on the selection's cut-out, and on its files so that saving finds them encoded."""
+        if self._latest and self._latest.decoder is selection.decoder:
+            return
         if self._latest:
-            self._latest[1].cancel()
-        selection.mask()  # on this thread, which the decoder belongs to
-        future = self._threads.submit(self._finish, selection.fork())
-        future.add_done_callback(lambda _: self._wake())
-        self._latest = selection.decoder, future
-        return future
+            self._latest.finished.cancel()
+            self._latest.files.cancel()
+        scene, mask, own = selection.scene, selection.mask(), selection.fork()
+        quick = Cutout.of(scene, mask)
+        finished = self._thread.submit(lambda: Cutout.finished(scene, own.mask(full_size=True)))
+        finished.add_done_callback(lambda _: self._wake())
+        files = self._thread.submit(lambda: self._store.prepare(scene, own.mask(full_size=True)))
+        self._latest = _Begun(selection.decoder, quick, finished, files)
 
     def finished(self, selection: Selection) -> Cutout | None:
-        """The selection's cut-out, if it is ready."""
-        if not self._latest or self._latest[0] is not selection.decoder:
+        """The selection's finished cut-out, if it is ready."""
+        if not self._latest or self._latest.decoder is not selection.decoder:
             return None
-        future = self._latest[1]
-        return future.result() if future.done() and not (future.cancelled() or future.exception()) else None
+        future = self._latest.finished
+        return future.result() if future.done() and not future.exception() else None
 
-    def _finish(self, selection: Selection) -> Cutout | None:
-        mask = selection.mask(full_size=True)
-        if cutout := Cutout.finished(selection.scene, mask):
-            self._threads.submit(self._store.prepare, selection.scene, mask)  # so that saving finds the files encoded
-        return cutout
+    def best(self, selection: Selection) -> Cutout | None:
+        """The finished cut-out, or else the quick one. None if it is empty, or has not been begun."""
+        if not self._latest or self._latest.decoder is not selection.decoder:
+            return None
+        return self.finished(selection) or self._latest.quick

@@ -63,7 +63,7 @@ class Undo(Effect, frozen=True):
 
 
 class CutOut(Effect, frozen=True):
-    """Make the full-size cut-out, for the person to review."""
+    """Show the cut-out for the person to review, and begin finishing its edges."""
 
     is_accepted: bool = False  # the person has said yes to it in the questions, so it needs no review
 
@@ -105,6 +105,12 @@ class Resume(Effect, frozen=True):
     busy = _RESUMING
 
 
+class FinishInterrupted(Effect, frozen=True):
+    """Finish the cut-outs, and make the uses, that a run was killed in the middle of."""
+
+    busy = _RESUMING
+
+
 class Judge(Effect, frozen=True):
     """Give the review the answer to the proposals on show or, with None, take its last answer back."""
 
@@ -134,7 +140,7 @@ class ChangeObject(Effect, frozen=True):
 
 
 class UseObject(Effect, frozen=True):
-    """Copy a saved cut-out, or make a picture from it."""
+    """Copy a saved cut-out, or make a picture from it, in the background."""
 
     saved_id: str
     use: str

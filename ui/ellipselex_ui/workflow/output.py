@@ -5,11 +5,16 @@ from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
+from ellipselex.arrays import Mask
+from ellipselex.base_scene import BaseScene
 from ellipselex.files import is_file
+from ellipselex.log import Log
+from ellipselex.masks import enlarged
 from ellipselex.selection import Selection
 from ellipselex.store import SavedObject, Store
 from ellipselex.store.layout import MARKER, RECORDS
 from ellipselex_ui.workflow.exporter import Exporter
+from ellipselex_ui.workflow.finisher import Finisher
 from ellipselex_ui.workflow.options import RunOptions
 
 _PENDING = f"{RECORDS}/pending-exports"
@@ -26,7 +31,8 @@ class Output:
     ) -> None:
         self.is_new = not is_file(folder / MARKER)
         self.saved: set[str] = set()  # the ids of the objects saved in this run
-        self.exporter = Exporter(lambda format: self.store.export(format), wake, lambda: self.store.folder / _PENDING)
+        self.finisher = Finisher(lambda: self.store, wake)
+        self.exporter = Exporter(self._export, wake, lambda: self.store.folder / _PENDING)
         self._first_folder, self._options, self._images_folder = folder, options, images_folder
         self._exclusive, self._claim = exclusive, ExitStack()
         self._labels: list[str] | None = None
@@ -53,7 +59,32 @@ class Output:
         self._labels = None
 
     def save(self, selection: Selection, label: str | None, *, replaces: SavedObject | None) -> SavedObject:
-        saved = self.store.save(selection, label=label, replaces=replaces)
+        """Save at once, and leave a cut-out's true outline and the PNG files to the `finisher`."""
+        scene = selection.scene
+        if selection.settings.task == "cutout":
+            mask = enlarged(selection.mask(), scene.full_shape, keep_specks=True)
+        else:
+            mask = selection.mask(full_size=True)
+        saved = self._record(scene, mask, label, replaces, selection.log)
+        self.finish(selection, saved)
+        return saved
+
+    def finish(self, selection: Selection, saved: SavedObject) -> None:
+        """The second half of `save`. Only a cut-out's outline can change."""
+        self.finisher.finish(selection.scene, saved, selection if selection.settings.task == "cutout" else None)
+
+    def save_mask(
+        self, scene: BaseScene, mask: Mask, label: str | None = None, *, replaces: SavedObject | None = None
+    ) -> SavedObject:
+        """As `save`, for a mask of the full size that is to stay as it is."""
+        saved = self._record(scene, mask, label, replaces, None)
+        self.finisher.finish(scene, saved)
+        return saved
+
+    def _record(
+        self, scene: BaseScene, mask: Mask, label: str | None, replaces: SavedObject | None, log: Log | None
+    ) -> SavedObject:
+        saved = self.store.save_mask(scene, mask, label, replaces, log=log, pngs=False)
         self.saved.add(saved.id)
         if self._labels is not None:
             self._labels = list(dict.fromkeys([saved.label, *self._labels]))
@@ -63,8 +94,13 @@ class Output:
         """Bring `annotations.json` and the run's `--export` formats up to date."""
         with self._claim:
             self.exporter.close()
+            self.finisher.close()
             if "store" in vars(self) and self._needs_export():
                 self.store.export(["coco", *self._options.exports])
+
+    def _export(self, format: str) -> Path:
+        self.finisher.wait()
+        return self.store.export(format)
 
     def _needs_export(self) -> bool:
         """Also with nothing saved now: an earlier run may have been killed between a save and its export."""

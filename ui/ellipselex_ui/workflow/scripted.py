@@ -20,5 +20,7 @@ def answer_each(workspace: Workspace, answers: Sequence[bool]) -> Iterator[tuple
         for yes in answers:
             selection.answer(yes)
         label = None if image.mending else options.label
-        yield workspace.output.save(selection, label, replaces=image.mending), image.scene
+        saved = workspace.store.save(selection, label, image.mending)
+        workspace.output.saved.add(saved.id)
+        yield saved, image.scene
         image = workspace.queue.read_from(image.index + 1)

@@ -14,6 +14,7 @@ from ellipselex_devices.signals import Decision
 from ellipselex_ui.workflow import autosave, effects, handlers, places, screens, shortcuts, words
 from ellipselex_ui.workflow.effects import Effect
 from ellipselex_ui.workflow.engine import Transition
+from ellipselex_ui.workflow.handlers.uses import with_outcomes
 from ellipselex_ui.workflow.last_run import Memory
 from ellipselex_ui.workflow.screen import Command, Input, Screen, Stage, Words
 from ellipselex_ui.workflow.state import State
@@ -51,6 +52,8 @@ class SelectTask:
         state, pending = autosave.restore(self.workspace, self._memory.picture if self._memory else None)
         state = replace(state, notice=f"{self._first_notice} {state.notice}".strip())
         pending += tuple(map(effects.Export, self.workspace.output.exporter.interrupted()))
+        if self.workspace.output.finisher.interrupted():
+            pending = effects.FinishInterrupted(), *pending
         if self._first_start and not isinstance(state.place, places.BindSwitches):
             return go(state, places.BindSwitches(is_first_start=True), *pending)
         return Transition(state, pending)
@@ -86,6 +89,7 @@ class SelectTask:
         name, selection = image.queued.path.name, workspace.selection if state.attempt else None
         notices = state.notice, state.export_report, image.notice, workspace.store.notice, words.of_models(image.scene)
         is_looking = image.models.pending or workspace.proposals.is_busy
+        finishing = "Finishing the cut-out…" if workspace.output.finisher.is_busy else ""
         screen = Screen(
             stage=self.view.stage,
             words=Words(""),
@@ -93,7 +97,7 @@ class SelectTask:
             caption=name if count == 1 else f"{image.index + 1} of {count} · {name}",
             answers=_one_for_each_press(selection.answers, state.current_attempt.presses) if selection else (),
             progress=selection.progress if selection else None,
-            status=words.model_status(image.models.download) if is_looking else "",
+            status=words.model_status(image.models.download) if is_looking else finishing,
             notice=next(filter(None, notices), ""),
             has_menu=not busy and self.view.stage is Stage.REVIEW and workspace.scanning,
             profile=workspace.profile,
@@ -149,6 +153,8 @@ class SelectTask:
             return partial(self._join_models, state)
         if (timeout := view.timeout) and self._timed_out.is_set() and not state.menu:
             return lambda: timeout.then
+        if workspace.output.finisher.has_outcome:
+            return lambda: Transition(with_outcomes(state, workspace))
         if view.expired():
             return partial(self._with_new_view, state)
         if not workspace.output.exporter.results.empty():

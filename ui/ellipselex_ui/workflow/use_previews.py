@@ -38,13 +38,14 @@ class UsePreviews:
         made = self._pictures.get(use)
         return made.result() if made and made.done() and not (made.cancelled() or made.exception()) else None
 
-    def result(self, use: str) -> uses.Result:
-        return self._first.get(use) or uses.make(use, self._scene, self._mask)
+    def ready(self, use: str) -> uses.Result | None:
+        """The whole result, if it has been kept."""
+        return self._first.get(use)
 
     def next_chore(self, wanted: Iterable[str], workspace: Workspace) -> Callable[[], None] | None:
-        """Begins the next preview. They come one at a time, so that the work ends when the person leaves."""
+        """Begins the next preview. They come one at a time, and only once the cut-out is finished."""
         use = next((use for use in wanted if use not in self._pictures), None)
-        is_idle = all(made.done() for made in self._pictures.values())
+        is_idle = all(made.done() for made in self._pictures.values()) and not workspace.output.finisher.is_busy
         return partial(self._begin, use, workspace) if use and is_idle else None
 
     def _begin(self, use: str, workspace: Workspace) -> None:

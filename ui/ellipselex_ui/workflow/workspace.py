@@ -1,6 +1,5 @@
 """What a run holds beside its state: files, pixels, models and the selection. Screens read it; handlers change it."""
 
-import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -15,7 +14,7 @@ from ellipselex.review.examples import Examples
 from ellipselex.selection import Selection
 from ellipselex.store import SavedObject, Store
 from ellipselex_ui.profiles import Profile
-from ellipselex_ui.workflow import BACKGROUND_THREAD
+from ellipselex_ui.workflow import name_as_background
 from ellipselex_ui.workflow.cutouts import CutoutMaker
 from ellipselex_ui.workflow.examples import LearnedLabels
 from ellipselex_ui.workflow.image_queue import ImageQueue, QueuedImage, absolute
@@ -57,7 +56,7 @@ class Workspace:
     ) -> None:
         self.options, self.profile, self.report = options, profile or Profile(), report
         self.wake: Callable[[], None] = lambda: None  # called from other threads when they have news
-        self.threads = ThreadPoolExecutor(3, initializer=_name_as_background)  # they write none of the work
+        self.threads = ThreadPoolExecutor(3, initializer=name_as_background)  # they write none of the work
         first = absolute(sources[0]) if sources else Path.cwd()
         images_folder = first if first.is_dir() else first.parent
         self.output = Output(out, options, images_folder, lambda: self.wake(), exclusive=exclusive)
@@ -78,6 +77,9 @@ class Workspace:
         while not self.output.exporter.results.empty():  # of exports that ended after the window had closed
             if error := self.output.exporter.results.get().error:
                 self.report(error)
+        for outcome in self.output.finisher.outcomes():  # likewise, if the workflow ended in an error
+            if outcome.error:
+                self.report(outcome.error)
 
     @property
     def store(self) -> Store:
@@ -116,7 +118,7 @@ class Workspace:
             last.models.abandoned = True
         self.selection = self.upcoming = self._lookahead = None
         self.proposals = PictureProposals(self.image, self._learned, self.threads, self._proposals_changed)
-        self.cutouts = CutoutMaker(self.store, self.threads, lambda: self.wake())
+        self.cutouts = CutoutMaker(self.store, self.output.finisher.thread, lambda: self.wake())
 
     @property
     def position(self) -> RunPosition:
@@ -216,16 +218,12 @@ class Workspace:
         return last
 
     def cut_out(self) -> CutoutPicture | None:
-        """Finish the selection's cut-out, and start encoding its files. None if the mask is empty."""
-        self.cutouts.begin(self.current_selection).result()
+        """Start finishing the selection's cut-out, and give it as it is so far. None if the mask is empty."""
+        self.cutouts.begin(self.current_selection)
         return self.cutout
 
     @property
     def cutout(self) -> CutoutPicture | None:
-        """The result of `cut_out`, unless the selection has changed since."""
-        cutout = self.selection and self.cutouts.finished(self.selection)
+        """What `cut_out` began, finished if it is by now. None if the selection has changed since."""
+        cutout = self.selection and self.cutouts.best(self.selection)
         return CutoutPicture(self.image.scene, cutout) if cutout else None
-
-
-def _name_as_background() -> None:
-    threading.current_thread().name = BACKGROUND_THREAD

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from ellipselex_ui.workflow import effects, places
 from ellipselex_ui.workflow.handlers.dispatch import perform
+from ellipselex_ui.workflow.handlers.uses import when_finished
 from ellipselex_ui.workflow.image_queue import QueuedImage
 from ellipselex_ui.workflow.state import State
 from ellipselex_ui.workflow.transitions import Next, back_to_work, go
@@ -33,6 +34,7 @@ def open_folder(effect: effects.OpenFolder, state: State, workspace: Workspace) 
 
 
 def _opened(image: QueuedImage, state: State, workspace: Workspace) -> Next:
+    workspace.output.finisher.wait(but_of=workspace.image.scene)  # or unfinished pictures could fill the memory
     workspace.open(image)
     state = replace(state, position=workspace.position, is_new_picture=True, labelling=None)
     return back_to_work(with_skipped_files(state, workspace))
@@ -49,4 +51,4 @@ def with_skipped_files(state: State, workspace: Workspace) -> State:
 @perform.register
 def close(effect: effects.Close, state: State, workspace: Workspace) -> Next:
     workspace.image.models.abandoned = True
-    return go(state, places.Closed(effect.finished))
+    return go(when_finished(state, workspace), places.Closed(effect.finished))

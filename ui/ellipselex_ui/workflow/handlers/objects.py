@@ -18,7 +18,10 @@ def save(effect: effects.Save, state: State, workspace: Workspace) -> Next:
     image, selection = workspace.image, workspace.current_selection
     # A revision that the effect does not know was saved by the last run, just before it was killed.
     new = (saved for saved, name in zip(image.objects, image.revisions, strict=True) if name not in effect.revisions)
-    saved = next(new, None) or workspace.output.save(selection, attempt.label, replaces=image.find(attempt.replaces))
+    if saved := next(new, None):
+        workspace.output.finish(selection, saved)
+    else:
+        saved = workspace.output.save(selection, attempt.label, replaces=image.find(attempt.replaces))
     if shown := workspace.cutout:
         image.show_as(saved, shown.cutout)
     workspace.objects_changed()
@@ -46,9 +49,11 @@ def change_object(effect: effects.ChangeObject, state: State, workspace: Workspa
             workspace.store.relabel(saved, effect.label)
         state, news = replace(state, last_label=effect.label), f"is now “{effect.label}”"
     elif effect.change == "revert":
+        if workspace.output.finisher.selection_of(saved):  # the earlier outline may be unfinished too
+            workspace.output.finisher.wait()
         earlier = next(each for each in workspace.store.revisions(saved) if each.revision == effect.revision)
         if earlier.geometry != saved.geometry:
-            workspace.store.save_mask(workspace.image.scene, earlier.mask(), replaces=saved)
+            workspace.output.save_mask(workspace.image.scene, earlier.mask(), replaces=saved)
         news = "is as it was before"
     elif effect.change == "remove":
         workspace.store.remove(saved)

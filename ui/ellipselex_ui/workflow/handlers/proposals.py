@@ -41,7 +41,7 @@ def save_proposals(effect: effects.SaveProposals, state: State, workspace: Works
             mask = enlarged(patch.mask(), image.scene.full_shape)
             code = to_rle(mask)  # an earlier try, or a run that was killed, may have saved it
             same = (saved for saved in image.objects if saved.geometry["segmentation"] == code)
-            ids.append((next(same, None) or workspace.store.save_mask(image.scene, mask, label)).id)
+            ids.append((next(same, None) or workspace.output.save_mask(image.scene, mask, label)).id)
     finally:
         workspace.output.saved.update(ids)
         workspace.output.forget_labels()

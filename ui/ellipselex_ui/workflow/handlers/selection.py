@@ -22,6 +22,8 @@ _WITH_CUTOUT = places.CutoutReview, places.LabelList, places.Spelling, places.Ve
 def begin(effect: effects.Begin, state: State, workspace: Workspace) -> Next:
     replaces = workspace.image.find(effect.replaces)
     upcoming, workspace.upcoming = None if replaces else workspace.upcoming, None
+    if replaces and effect.mend and (unfinished := workspace.output.finisher.selection_of(replaces)):
+        return work_on(state, workspace, Attempt(replaces=effect.replaces), unfinished.then("fix"))
     fixing = replaces.mask() if replaces and effect.mend else None
     selection = upcoming or workspace.new_selection(state.errors.questions, replaces, fixing=fixing)
     return work_on(state, workspace, Attempt(replaces=effect.replaces), selection)

@@ -1,38 +1,35 @@
-"""The handler that uses a saved cut-out."""
+"""Handlers that use a saved cut-out, and that take in the finisher's work."""
 
 from msgspec.structs import replace
 
 from ellipselex.errors import EllipselexError
 from ellipselex.files import shown
-from ellipselex_ui.workflow import effects, places
+from ellipselex_ui.workflow import effects
 from ellipselex_ui.workflow.engine import Transition
 from ellipselex_ui.workflow.handlers.dispatch import perform
 from ellipselex_ui.workflow.state import State
-from ellipselex_ui.workflow.transitions import Next, back_to_work, go
+from ellipselex_ui.workflow.transitions import Next, back_to_work
 from ellipselex_ui.workflow.use_previews import UsePreviews
 from ellipselex_ui.workflow.workspace import Workspace
+
+_PATIENCE = 0.1  # seconds. A use that is this quick is told of, and spoken, with the next screen.
 
 
 @perform.register
 def use_object(effect: effects.UseObject, state: State, workspace: Workspace) -> Next:
-    """Doing it again after a kill makes no second file, since the first is found to be the same."""
     if not (saved := workspace.image.find(effect.saved_id)):
         return Transition(state)
-    try:
-        result = UsePreviews.of(workspace, saved).result(effect.use)
-        if effect.use == "copy":
-            result.copy()
-            news = "Copied to the clipboard. Paste it wherever you like."
-        else:
-            path = result.save()
-            workspace.report(f"saved {shown(path)}")
-            news = f"Saved in {path.parent.name} as “{path.name}”."
-    except EllipselexError as error:  # the other uses may still work
-        workspace.report(str(error))
-        return go(replace(state, notice=f"{effect.failure}: {error}"), places.UseCutout(saved.id))
+    ready = UsePreviews.of(workspace, saved).ready(effect.use)
+    finisher = workspace.output.finisher
+    patience = 0 if finisher.is_busy else _PATIENCE
+    finisher.use(workspace.image.scene, saved, effect.use, ready)
+    finisher.wait(seconds=patience)
+    state = with_outcomes(
+        replace(state, news="Copying it…" if effect.use == "copy" else "Making your picture…"), workspace
+    )
     is_new = effect.use != workspace.profile.work.last_use
     remembering = [effects.ChangeSettings("work", {"last_use": effect.use})] if is_new else []
-    return after_uses(replace(state, news=news), workspace, *remembering)
+    return after_uses(state, workspace, *remembering)
 
 
 def after_uses(state: State, workspace: Workspace, *first: effects.Effect) -> Next:
@@ -40,3 +37,38 @@ def after_uses(state: State, workspace: Workspace, *first: effects.Effect) -> Ne
     if workspace.profile.work.next_by_itself and workspace.has_next and workspace.options.task == "cutout":
         return back_to_work(state, *first, effects.OpenImage(workspace.image.index + 1, "next"))
     return back_to_work(state, *first)
+
+
+@perform.register
+def finish_interrupted(effect: effects.FinishInterrupted, state: State, workspace: Workspace) -> Next:
+    finisher = workspace.output.finisher
+    for note in finisher.interrupted():
+        try:
+            finisher.go_on_with(note, workspace.image.scene, workspace.options)
+        except EllipselexError as error:
+            workspace.report(f"a cut-out is left unfinished for now: {error}")
+        state = when_finished(state, workspace)  # each time, so that only one of their pictures is in memory
+    return Transition(state)
+
+
+def when_finished(state: State, workspace: Workspace) -> State:
+    """As `with_outcomes`, after waiting for them all."""
+    workspace.output.finisher.wait()
+    return with_outcomes(state, workspace)
+
+
+def with_outcomes(state: State, workspace: Workspace) -> State:
+    """Take in what the finisher has done, and tell of it."""
+    for outcome in workspace.output.finisher.outcomes():
+        if outcome.error:
+            workspace.report(outcome.error)
+            state = replace(state, news="", notice=outcome.error)
+        elif outcome.path:
+            workspace.report(f"saved {shown(outcome.path)}")
+            state = replace(state, news=f"Saved in {outcome.path.parent.name} as “{outcome.path.name}”.")
+        elif outcome.is_copied:
+            state = replace(state, news="Copied to the clipboard. Paste it wherever you like.")
+        elif outcome.cutout and workspace.image.find(outcome.saved.id):
+            workspace.image.show_as(outcome.saved, outcome.cutout)
+            workspace.image.refresh()
+    return state

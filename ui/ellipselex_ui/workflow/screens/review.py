@@ -40,4 +40,9 @@ def review(place: places.CutoutReview, state: State, workspace: Workspace) -> Me
         bool(selection.versions) and Option("versions", "An earlier version", go(state, places.Versions()), 0.03),
         Option("leave", "Leave this object", transitions.leave_object(state), 0.015, stake=Stake.SURE),
     ]
-    return Menu(Stage.REVIEW, title, options, hint="The chequered part will be transparent.", picture=picture)
+
+    def has_new_edges() -> bool:
+        return workspace.cutouts.best(selection) is not picture.cutout
+
+    hint = "The chequered part will be transparent."
+    return Menu(Stage.REVIEW, title, options, hint=hint, picture=picture, expired=has_new_edges)

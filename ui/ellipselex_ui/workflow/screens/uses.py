@@ -88,7 +88,11 @@ class _UsesMenu(Menu):
         previews: UsePreviews,
         workspace: Workspace,
     ) -> None:
-        super().__init__(Stage.USES, title, options, hint=_HINT, picture=picture)
+        def is_outdated() -> bool:
+            return workspace.image.objects is not objects
+
+        objects = workspace.image.objects  # they are read again when one is finished
+        super().__init__(Stage.USES, title, options, hint=_HINT, picture=picture, expired=is_outdated)
         self._previews, self._workspace = previews, workspace
         self._uses = [
             {"back": "", "change": "", "add": "", "colours": _PLAIN}.get(option.id, option.id) for option in options
