@@ -16,7 +16,8 @@ _SCAN_SHARE, _SCAN_GROUPS = 0.4, 6  # of what is left, for each group: the early
 _LATE = 0.75  # of the wrong presses in a scan, at most so many land on the next item
 # The error rates up to which a no is taken at its word in choosing what to light next. After a wrong one, the person
 # has to refuse all other options, which takes longer in a long list.
-_BELIEVED, _BELIEVED_IN_LIST, _LONG_LIST = 0.09, 0.05, 20
+_BELIEVED, _BELIEVED_IN_LIST, _LONG_LIST = 0.06, 0.05, 20
+_BELIEVED_AT_FIRST, _FIRST_ANSWERS = 0.09, 15  # until the rate is known, someone is taken to be accurate
 _LEAST_RATE, _LEAST_WEIGHT = 0.004, 1e-12
 
 
@@ -58,7 +59,10 @@ class MenuSearch:
 
     def believes_refusals(self, errors: ErrorModel) -> bool:
         """Whether this person errs seldom enough for a refused option to be left dark."""
-        return _rate(errors) <= (_BELIEVED if len(self.weights) < _LONG_LIST else _BELIEVED_IN_LIST)
+        if len(self.weights) >= _LONG_LIST:
+            return _rate(errors) <= _BELIEVED_IN_LIST
+        is_new = errors.answer_count is not None and errors.answer_count < _FIRST_ANSWERS
+        return _rate(errors) <= (_BELIEVED_AT_FIRST if is_new else _BELIEVED)
 
     @property
     def groups(self) -> list[Group]:
