@@ -36,7 +36,6 @@ class RunOptions:
     labels_file: str = ""  # that they came from
     annotations: Path | None = None  # a COCO file to go on with
     exports: tuple[str, ...] = ()  # formats beside COCO, made at the end
-    once: bool = False  # the run ends with its first object
     use: str | None = None  # what is done with each cut-out, in the place of asking
     mend: int | None = None  # the number of the saved object to reopen in each picture, or 0 for its latest
     models: Models = field(default_factory=Models)
@@ -70,7 +69,7 @@ class RunOptions:
     @property
     def labels_all_at_first(self) -> bool:
         """Whether "Label everything" is the first choice of someone who has not yet shown what they prefer."""
-        return self.proposes and bool(self.models.detector) and not (self.fixed_label or self.once)
+        return self.proposes and bool(self.models.detector) and not self.fixed_label
 
     def with_labels(self, file: str) -> Self:
         """With the labels that a file lists, or with COCO's if `file` is empty."""

@@ -75,6 +75,7 @@ class State(Struct, frozen=True, kw_only=True):
     attempt: Attempt | None = None
     labelling: Labelling | None = None
     labels_all: bool | None = None  # whether the person last chose to label everything, or single objects
+    detours: float = 1.0  # how often they take the main menu's rarer options, relative to a newcomer
 
     person: str  # whom `errors` describes, and on which device
     errors: ErrorEstimates

@@ -13,6 +13,9 @@ from ellipselex_ui.workflow.transitions import back_to_work, go
 from ellipselex_ui.workflow.view import screen_of
 from ellipselex_ui.workflow.workspace import Workspace
 
+_NEWCOMERS_DETOURS = 0.3  # the share of choices that the weights below give to all but the first two options
+_HABIT_STEP, _FEWEST_DETOURS = 0.15, 0.15
+
 
 @screen_of(places.MainMenu)
 def main_menu(place: places.MainMenu, state: State, workspace: Workspace) -> Menu:
@@ -59,7 +62,21 @@ def main_menu(place: places.MainMenu, state: State, workspace: Workspace) -> Men
             "empty", "Nothing to select", finished, 0.01, stake=Stake.SURE, question="Is there nothing to select here?"
         ),
     ]
-    return Menu(Stage.READY, "What next?", options, hint=hint)
+    return Menu(Stage.READY, "What next?", _by_habit([each for each in options if each], state), hint=hint)
+
+
+def _by_habit(options: list[Option], state: State) -> list[Option]:
+    """Weigh all but the first two options by how often the person has lately taken any of them.
+
+    Someone who seldom does is then asked about the first two again soon after a wrong no, and confirms less often.
+    """
+
+    def weighed(option: Option, *, is_detour: bool) -> Option:
+        lately = (1 - _HABIT_STEP) * state.detours + _HABIT_STEP * is_detour / _NEWCOMERS_DETOURS
+        then = option.then._replace(state=replace(option.then.state, detours=min(max(lately, _FEWEST_DETOURS), 1)))
+        return dataclasses.replace(option, then=then, weight=option.weight * (state.detours if is_detour else 1))
+
+    return [weighed(option, is_detour=index > 1) for index, option in enumerate(options)]
 
 
 def _ways_to_begin(state: State, workspace: Workspace) -> list[Option]:
@@ -71,8 +88,6 @@ def _ways_to_begin(state: State, workspace: Workspace) -> list[Option]:
         select = Option("select", "Select an object", begin, 0.55, question="Ready to select an object?")
     if workspace.options.task == "cutout":
         return [dataclasses.replace(select, question=f"Cut {'something else' if image.objects else 'something'} out?")]
-    if workspace.options.once:
-        return [select]
     then = back_to_work(replace(state, labelling=Labelling(), labels_all=True, news=""))
     label_all = Option("label-all", "Label everything", then, 0.55, question="Label everything in this picture?")
     is_preferred = workspace.options.labels_all_at_first if state.labels_all is None else state.labels_all
