@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 _TRUST = 0.95  # in the guesses
 _RECENT, _PRESENT, _ANY = 0.3, 0.4, 0.3  # shares of what the guesses leave: recent labels, the picture's, and all
-_UNLIKE = 0.03  # the guess under which a label is known not to fit, however recent it is
 _DECAY = 0.6  # the weight of a recent label, relative to the one used after it
 _MOST_FOREIGN_LETTERS = 24
 _DIGIT = 0.1  # the weight of a digit or the hyphen, relative to a letter that no label has
@@ -33,6 +32,7 @@ def rank_labels(
         listed: the labels to choose from.
         recent: the labels in use, the latest first. They are offered even if they are not listed.
         guesses: the models' probability for each label that they can judge. Names that are no label are ignored.
+            A label with 0 gains nothing from being recent or present.
         present: the label of each object that is saved in this picture.
         chosen: a label that the person has already chosen for this object. It comes first.
 
@@ -47,7 +47,7 @@ def rank_labels(
         weights[chosen.casefold()] += 1
     habits = [(name, _RECENT * (1 - _DECAY) * _DECAY**age) for age, name in enumerate(recent)]
     for name, share in (*habits, *((name, _PRESENT / len(present)) for name in present)):
-        if chances.get(key := name.casefold(), 1) >= _UNLIKE:
+        if chances.get(key := name.casefold(), 1):
             weights[key] += left * share
         else:
             weights[key] *= 0.99  # so that it is not first among equals

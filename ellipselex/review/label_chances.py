@@ -20,6 +20,7 @@ from ellipselex.review.proposals import as_patch
 from ellipselex.review.views import detector_views, support
 
 _LEAST_SUPPORT = 0.005
+_COUNT_POWER = 0.7  # a label that is seen ten times is five times as likely as one that is seen once
 
 
 def label_chances(
@@ -37,6 +38,15 @@ def label_chances(
     detected, left = _detected(scene, outline), 1 - sum(own.values())
     chances = own | {listed: left * detected[name] for name, listed in spellings(detected, labels).items()}
     return {label: float(chances[label]) for label in sorted(chances, key=lambda label: -chances[label])}
+
+
+def labels_around(scene: BaseScene) -> dict[str, float]:
+    """The chance of each of the detector's labels for an object that it has missed, going by what else it sees."""
+    if not (detector := scene.models.detector):
+        return {}
+    views = [view for kind in detector_views(scene, detector, more=has_found_more(scene)) for view in kind]
+    seen, names = np.concatenate([view.chances for view in views]).sum(axis=0) ** _COUNT_POWER, class_names(detector)
+    return {names[str(number)]: float(seen[number] / seen.sum()) for number in np.flatnonzero(seen)}
 
 
 def _detected(scene: BaseScene, outline: Outline) -> dict[str, float]:

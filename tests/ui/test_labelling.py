@@ -1,15 +1,19 @@
 """Labelling everything in a picture by switch, with the real models."""
 
+import numpy as np
 import pytest
 from PIL import Image
 
 from ellipselex import Models, Scene
 from ellipselex.error_model import Answer
+from ellipselex.geometry import Patch
 from ellipselex.store import Store
 from ellipselex_devices.signals import MENU
 from ellipselex_ui.simulated import user
 from ellipselex_ui.simulated.user import Hand
-from ellipselex_ui.workflow.screen import CANNOT_TELL, Command, Stage
+from ellipselex_ui.workflow.labelling import sure_label
+from ellipselex_ui.workflow.screen import CANNOT_TELL, Command, Cutout, Stage
+from ellipselex_ui.workflow.transitions import with_labelling
 
 from .ui_support import answer_for, give
 
@@ -94,3 +98,25 @@ def test_with_no_proposals_it_asks_what_is_missing_and_records_the_picture_as_fi
 def test_the_other_task_does_not_go_on_with_labelling(start):
     Hand(0).choose(start(), MENU, "Leave this object", "Label everything")
     assert start(task="cutout").screen.words.heading == "Cut something out?"
+
+
+def guesses_for(workflow, y0, x0, y1, x1):
+    workspace = workflow.task.workspace
+    box = Patch.at(np.ones((y1 - y0, x1 - x0), bool), y0, x0, workspace.image.scene.shape)
+    return workspace.guesses(Cutout.of(workspace.image.scene, box))
+
+
+def test_a_small_object_that_the_detector_missed_is_likely_named_as_others_in_the_picture(start_real):
+    workflow = start_real(labels=("zebra", "Cup", "diningtable"))
+    small = guesses_for(workflow, 4, 4, 14, 14)
+    assert min(small["Cup"], small["diningtable"]) > 10 * small.get("zebra", 0) and sum(small.values()) < 0.7
+    assert guesses_for(workflow, 0, 0, 90, 90).get("Cup", 0) < 0.03, "a large one would have been seen"
+
+
+def test_a_missing_object_is_named_in_its_offer_unless_it_was_turned_down_as_a_proposal(start_real):
+    workflow = start_real(labels=("cup",))
+    ((cup, _),) = give(workflow, True).question.object_patches
+    workspace, state = workflow.task.workspace, workflow.state
+    cutout = Cutout.of(workspace.image.scene, cup)
+    assert sure_label(cutout, state, workspace) == "cup"
+    assert sure_label(cutout, with_labelling(state, passed=(cup.box,)), workspace) is None

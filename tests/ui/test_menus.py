@@ -103,6 +103,17 @@ def test_an_option_that_got_a_no_stays_dark_until_all_have_had_one(start):
     assert sorted(refused) == list(range(len(screen.tiles)))
 
 
+@pytest.mark.parametrize(("pictures", "presses"), [(0, 3), (12, 2)])
+def test_after_a_wrong_no_a_habit_leads_straight_back(start, picture, pictures, presses):
+    for number in range(pictures + 1):
+        write_picture(picture.with_name(f"more-{number}.png"), seed=number + 1)
+    workflow, hand = start(error_rate=0.1), Hand(0)
+    hand.choose(workflow, *["Next picture"] * pictures)
+    assert names_on(workflow.screen)[0] == "Select an object"
+    hand.press(workflow, "no")
+    assert cost(workflow, "Select an object") == presses
+
+
 def test_settings_are_five_presses_from_the_main_menu(start, picture):
     write_picture(picture.with_name("b.png"), seed=1)
     assert cost(workflow := start(), "Settings") <= 5 and workflow.stage is Stage.SETTINGS

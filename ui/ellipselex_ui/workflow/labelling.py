@@ -1,17 +1,19 @@
 """What the screens that choose a label share. A `saved_id` of None stands for the cut-out under review."""
 
-from collections.abc import Mapping
+import numpy as np
 
+from ellipselex.boxes import box_f1
 from ellipselex.coco.documents import DEFAULT_LABEL
 from ellipselex.label_priors import WeightedLabel, rank_labels
 from ellipselex.labels import COCO_LABELS
 from ellipselex_ui.workflow import effects, transitions
-from ellipselex_ui.workflow.screen import CutoutPicture
+from ellipselex_ui.workflow.screen import Cutout, CutoutPicture
 from ellipselex_ui.workflow.state import State
 from ellipselex_ui.workflow.transitions import Next
 from ellipselex_ui.workflow.workspace import Workspace
 
 _SURE = 0.7  # the chance from which a guessed label is given unasked. Renaming takes about twice the presses of asking.
+_SAME_BOX = 0.85  # F1
 
 
 def picture_of(workspace: Workspace, saved_id: str | None) -> CutoutPicture | None:
@@ -32,11 +34,12 @@ def ranked_labels(state: State, workspace: Workspace) -> list[WeightedLabel]:
     return rank_labels(listed, list(recent), state.guesses, present=present, chosen=chosen)
 
 
-def sure_label(guesses: Mapping[str, float], state: State, workspace: Workspace) -> str | None:
+def sure_label(cutout: Cutout, state: State, workspace: Workspace) -> str | None:
     """The label that is likely enough to be given without asking, if there is one."""
-    if state.labelling:  # the object was not accepted as a proposal, and its name may be why
+    refused = np.reshape(state.labelling.passed if state.labelling else (), (-1, 4))
+    if (box_f1(np.array([cutout.patch.box]), refused) > _SAME_BOX).any():  # its name may be why it was turned down
         return None
-    options = workspace.options
+    options, guesses = workspace.options, workspace.guesses(cutout)
     ranked = rank_labels(options.labels or COCO_LABELS, workspace.output.labels, guesses)
     chances = {name.casefold(): chance for name, chance in guesses.items()}
     return ranked[0].name if chances.get(ranked[0].name.casefold(), 0) >= _SURE else None

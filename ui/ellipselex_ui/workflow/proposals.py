@@ -1,7 +1,7 @@
 """What the models propose in the open picture, and the review of it that a state holds."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor, Future
 from contextlib import suppress
 from typing import Any, TypeAlias
@@ -11,7 +11,8 @@ import numpy as np
 from ellipselex.error_model import ErrorModel
 from ellipselex.errors import EllipselexError
 from ellipselex.geometry import Patch
-from ellipselex.review.names import is_detected
+from ellipselex.review.label_chances import labels_around
+from ellipselex.review.names import is_detected, spellings
 from ellipselex.review.review import Review
 from ellipselex_ui.workflow.examples import LearnedLabels
 from ellipselex_ui.workflow.image_state import ImageState
@@ -20,6 +21,8 @@ from ellipselex_ui.workflow.screen import QuestionPicture
 Record: TypeAlias = dict[str, Any]
 
 _SEEN_BY_DETECTOR = 0.01  # of the picture. That the detector has missed a smaller object says little about its label.
+_LIKE_THOSE_AROUND = 0.6  # the share of such missed objects that are named as others in the picture are
+_UNLIKE = 0.03  # the chance under which a label is known not to fit
 
 
 class PictureProposals:
@@ -98,14 +101,20 @@ class PictureProposals:
 
     # Labels
 
-    def guesses(self, patch: Patch, in_use: Iterable[str]) -> dict[str, float]:
-        """The chance of each label for an object. A label `in_use` has 0 if the detector knows that it does not fit."""
+    def guesses(self, patch: Patch, in_use: Sequence[str], listed: Sequence[str]) -> dict[str, float]:
+        """The chance of each label for an object, in the person's spelling. One `in_use` that does not fit has 0."""
         scene = self._image.scene
         if self._image.models.pending or not self._image.models.ready:
             return {}
+        chances = scene.label_chances(patch, examples=self._learned.examples)
         is_large = np.count_nonzero(patch.pixels) >= _SEEN_BY_DETECTOR * scene.image[..., 0].size
-        unlike = {label: 0.0 for label in in_use if is_large and is_detected(scene, label)}
-        return unlike | scene.label_chances(patch, examples=self._learned.examples)
+        if not is_large:
+            left = _LIKE_THOSE_AROUND * (1 - sum(chances.values()))
+            chances |= {name: chances.get(name, 0) + left * share for name, share in labels_around(scene).items()}
+        spelled = spellings(chances, None) | spellings(chances, [*in_use, *listed])
+        guesses = {label: chances[name] for name, label in spelled.items()}
+        judged = (label for label in in_use if (is_large if is_detected(scene, label) else label in guesses))
+        return guesses | {label: 0.0 for label in judged if guesses.get(label, 0) < _UNLIKE}
 
     # The review
 

@@ -149,7 +149,8 @@ class Workspace:
 
     def guesses(self, cutout: Cutout) -> dict[str, float]:
         """The models' chance of each label for an object, as far as they can judge it."""
-        return self.proposals.guesses(cutout.patch, self.output.labels) if self.options.proposes else {}
+        options = self.options
+        return self.proposals.guesses(cutout.patch, self.output.labels, options.labels) if options.proposes else {}
 
     def _proposals_changed(self) -> None:
         self.upcoming = None  # it has not seen them

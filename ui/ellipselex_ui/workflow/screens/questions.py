@@ -66,7 +66,7 @@ class OfferView(QuestionView):
     def __init__(self, picture: CutoutPicture, state: State, workspace: Workspace) -> None:
         self._label = None  # that a yes would save it with, if that is a guess
         if not (workspace.is_at_part or labelling.is_settled(state, workspace)):
-            self._label = labelling.sure_label(workspace.guesses(picture.cutout), state, workspace)
+            self._label = labelling.sure_label(picture.cutout, state, workspace)
         super().__init__(self._words(state, workspace), workspace)
         self._picture, self._cutouts = picture, workspace.cutouts
         self._may_finish = not workspace.is_at_part
