@@ -31,18 +31,36 @@ STEP = 1.5  # seconds, of the scan
 MOST_PICKED = 3
 
 
-def wanted(data: Path, task: str, count: int, folder: Path) -> dict[str, list[Wish]]:
-    """Copy a random sample of the pictures to a folder, and give the objects wanted in each, at the full size."""
-    images, chance, wishes = lab.load_dataset(data).images, np.random.default_rng(0), {}
+def wanted(data: Path, task: str, count: int, folder: Path, label: str | None = None) -> dict[str, list[Wish]]:
+    """Copy a random sample of the pictures to a folder, and give the objects wanted in each, at the full size.
+
+    With a `label`, only its objects are wanted, and only pictures that have one are taken.
+    """
+    chance, wishes = np.random.default_rng(0), {}
+    images = [
+        each for each in lab.load_dataset(data).images if not label or label in {t.category for t in each.targets}
+    ]
     for number, index in enumerate(chance.permutation(len(images))[:count]):
         image = images[index]
         name = shutil.copy(image.source, folder / f"{number}{image.source.suffix}").name
         shuffled = [image.targets[each] for each in chance.permutation(len(image.targets))]
         objects = [Wish(each.patch(), DEFAULT_LABEL if task == "cutout" else each.category) for each in shuffled]
+        objects = [wish for wish in objects if label in (None, wish.label)]
         if task != "pick":  # the largest first, as a person would
             objects.sort(key=lambda wish: -np.count_nonzero(wish.truth.pixels))
         wishes[name] = objects[: {"cutout": 1, "pick": MOST_PICKED, "label": None}[task]]
     return wishes
+
+
+def at_working_size(
+    wishes: dict[str, list[Wish]], scenes: dict[str, ellipselex.Scene], least: int = 0
+) -> dict[str, list[Wish]]:
+    """The wishes as the window shows them, without those of `least` pixels or fewer."""
+    seen = {}
+    for name, scene in scenes.items():
+        reduced = [wish._replace(truth=wish.truth.sampled(scene.shape)) for wish in wishes[name]]
+        seen[name] = [wish for wish in reduced if np.count_nonzero(wish.truth.pixels) > least]
+    return seen
 
 
 def scores(saved: list, wishes: list[Wish]) -> list[float]:
@@ -59,10 +77,8 @@ def scores(saved: list, wishes: list[Wish]) -> list[float]:
 def job(folder: Path, wishes: dict[str, list[Wish]], given: argparse.Namespace, seed: int) -> tuple[Hand, list, int]:
     """Play once. It gives the hand with its counts, the F1 of each object found, and the number saved."""
     task = "cutout" if given.task == "cutout" else "label"
-    scenes, seen = {name: ellipselex.Scene(folder / name) for name in wishes}, {}
-    for name, scene in scenes.items():
-        reduced = [wish._replace(truth=wish.truth.sampled(scene.shape)) for wish in wishes[name]]
-        seen[name] = [wish for wish in reduced if np.count_nonzero(wish.truth.pixels) > given.least]
+    scenes = {name: ellipselex.Scene(folder / name) for name in wishes}
+    seen = at_working_size(wishes, scenes, given.least)
     models = ellipselex.Models(cache_dir=given.cache, **({"detector": None} if given.no_detector else {}))
     profile = Profile(input=Spec.parse(f"keyboard,scheme=scan,scan={STEP}" if given.one_switch else "keyboard"))
     hand, options, saved = Hand(given.wrong, seed, step_seconds=STEP), RunOptions(task=task, models=models), {}

@@ -3,12 +3,14 @@
 import numpy as np
 import pytest
 from PIL import Image
+from skimage import data
 
-from ellipselex import Models, Scene
+from ellipselex import Ellipse, Models, Scene
 from ellipselex.error_model import Answer
 from ellipselex.geometry import Patch
 from ellipselex.store import Store
 from ellipselex_devices.signals import MENU
+from ellipselex_simulate import ExactPerson
 from ellipselex_ui.simulated import user
 from ellipselex_ui.simulated.user import Hand
 from ellipselex_ui.workflow.labelling import sure_label
@@ -120,3 +122,15 @@ def test_a_missing_object_is_named_in_its_offer_unless_it_was_turned_down_as_a_p
     cutout = Cutout.of(workspace.image.scene, cup)
     assert sure_label(cutout, state, workspace) == "cup"
     assert sure_label(cutout, with_labelling(state, passed=(cup.box,)), workspace) is None
+
+
+def test_an_object_with_ones_own_label_leads_to_proposals_of_its_like_in_the_same_picture(start, picture, out):
+    Image.fromarray(data.coins()).save(picture)
+    workflow = start(method="guided", refine="sam", label="coin", error_rate=0.0, models=Models(detector=None))
+    user.settle(workflow)
+    screen = Hand(0).choose(workflow, MENU, "Leave this object", "Label everything", "Select it")
+    coin = ExactPerson(Patch.of(Ellipse(52, 155, 0, 23, 1).mask(data.coins().shape)), np.random.default_rng(0))
+    while not labels_in(out, picture):
+        screen = Hand(0).press(workflow, user.choice_in_questions(screen, coin.answer))
+    assert screen.question.kind == "objects" and {label for _, label in screen.question.objects} == {"coin"}
+    assert Hand(0).choose(workflow, MENU, "No more proposals").words.heading == "Is anything missing?"

@@ -61,6 +61,13 @@ class PictureProposals:
         return not _runs(self._search) and (bool(self._search) or not self.next_chore())
 
     @property
+    def has_learned(self) -> bool:
+        """Whether all saved objects that may lead to new proposals have become examples."""
+        image = self._image
+        is_due = self.next_chore() or _runs(self._lesson)
+        return not is_due or all(is_detected(image.scene, saved.label) for saved in image.objects)
+
+    @property
     def is_busy(self) -> bool:
         return _runs(self._search) or _runs(self._lesson)
 

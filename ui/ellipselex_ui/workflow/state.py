@@ -32,12 +32,12 @@ class Attempt(StoppingPolicy, frozen=True, kw_only=True):
 class Labelling(Struct, frozen=True, kw_only=True):
     """Labelling everything in the open picture: first its proposals, and then whatever is missing."""
 
-    record: dict[str, Any] | None = None  # the `Review`'s, once it has begun
+    record: dict[str, Any] | None = None  # the `Review`'s, once it has begun, and until the person stops it
     labels: tuple[str, ...] = ()  # that it began with; none for all
     saved_ids: tuple[str, ...] = ()  # of the review's objects, as far as they have been saved
     settled_answers: int = 0  # of the review. Undo stops there, since the person has since saved an object by hand.
     passed: tuple[Box, ...] = ()  # the rejected proposals that the person has had the chance to rename or fix
-    is_reviewed: bool = False  # no more proposals are shown
+    is_reviewed: bool = False  # no proposals are shown, unless a new example leads to more
 
 
 class MenuAnswer(Struct, frozen=True):

@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from ellipselex.masks import enlarged
+from ellipselex.review.names import is_detected
 from ellipselex.review.review import Review
 from ellipselex.run_lengths import to_rle
 from ellipselex.store import SavedObject
@@ -65,13 +66,17 @@ def take_proposal(effect: effects.TakeProposal, state: State, workspace: Workspa
 
 
 def with_found_object(state: State, workspace: Workspace, saved: SavedObject) -> State:
-    """Tell a review that is going on of an object that was saved by other means, so that it skips its copies."""
+    """Tell the review of an object that was saved by other means, so that it skips its copies.
+
+    If the detector does not know the label, the review goes on, with whatever resembles the new example.
+    """
     labelling, cutout = state.labelling, workspace.image.cutout(saved)
-    if not (labelling and cutout and not labelling.is_reviewed and workspace.proposals.review(labelling.record)):
+    if not (labelling and cutout and workspace.proposals.review(labelling.record)):
         return state
     review = _fork(state, workspace)
     review.add(cutout.patch, saved.label)
-    state = _with_review(state, workspace, review)
+    is_reviewed = labelling.is_reviewed and is_detected(review.scene, saved.label)
+    state = with_labelling(state, record=workspace.proposals.keep(review), is_reviewed=is_reviewed)
     return with_labelling(state, saved_ids=(*labelling.saved_ids, saved.id), settled_answers=len(review.answers))
 
 

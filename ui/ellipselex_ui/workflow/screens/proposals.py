@@ -12,8 +12,11 @@ from ellipselex_ui.workflow.menu import Menu, Option
 from ellipselex_ui.workflow.screen import Cutout, CutoutPicture, Screen, Stage, Words
 from ellipselex_ui.workflow.state import Labelling, State
 from ellipselex_ui.workflow.transitions import Next, back_to_work, go, with_labelling
-from ellipselex_ui.workflow.view import View, screen_of
+from ellipselex_ui.workflow.view import Timeout, View, screen_of
 from ellipselex_ui.workflow.workspace import Workspace
+
+_LOOKING = Words("Looking for more objects…")
+_LONGEST_LESSON = 6  # seconds to wait for a new example, whose model may have to be downloaded
 
 
 @screen_of(places.Proposals)
@@ -32,11 +35,21 @@ def proposals(place: places.Proposals, state: State, workspace: Workspace) -> Vi
     if not review.done:
         return ProposalsView(review, workspace)
     if not found.has_searched:
-        return View(Stage.WAITING, Words("Looking for more objects…"), expired=lambda: found.has_searched)
+        return View(Stage.WAITING, _LOOKING, expired=lambda: found.has_searched)
+    if not found.has_learned:
+        give_up = Timeout(_LONGEST_LESSON, _ended(review, state, workspace), "")
+        return View(Stage.WAITING, _LOOKING, expired=lambda: found.has_learned, timeout=give_up)
     if near := next((each for each in review.rejected if each.patch.box not in labelling.passed), None):
         return _near_miss(near, state, workspace)
-    errors = state.errors.after_selection(review.error_model, scanning=workspace.scanning)
-    return back_to_work(structs.replace(with_labelling(state, is_reviewed=True, record=None), errors=errors))
+    return _ended(review, state, workspace)
+
+
+def _ended(review: Review, state: State, workspace: Workspace) -> Next:
+    """The review's record is kept, as an object that is selected later may lead to more proposals."""
+    if len(review.answers) > state.current_labelling.settled_answers:
+        errors = state.errors.after_selection(review.error_model, scanning=workspace.scanning)
+        state = structs.replace(state, errors=errors)
+    return back_to_work(with_labelling(state, is_reviewed=True))
 
 
 class ProposalsView(AskingView):

@@ -68,7 +68,7 @@ def _for_object(state: State, workspace: Workspace) -> list[Option | bool]:
 
 def _for_proposals(state: State, review: Review) -> list[Option | bool]:
     is_single = len(review.question.object_patches) == 1
-    stop = back_to_work(transitions.with_labelling(state, is_reviewed=True))
+    stop = back_to_work(transitions.with_labelling(state, is_reviewed=True, record=None))
     return [
         is_single and Option("change", "Rename or fix it", back_to_work(state, effects.TakeProposal()), 0.07),
         Option("stop", "No more proposals", stop, 0.045, stake=Stake.SURE),
