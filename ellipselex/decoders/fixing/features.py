@@ -25,7 +25,8 @@ def part_features(scene: BaseScene, parts: Parts, tracing: SamMasks | None) -> A
     origin = np.array([source.origin for source in parts.sources])
     quality, stability, detected, _ = np.array([source[2:] for source in parts.sources]).T
     f1, by_sam = 2 * parts.shared / (1 + parts.source_sizes), (origin > Origin.REGION) & (origin < Origin.SMOOTHING)
-    depth = _depth(grid.inside) * grid.step / np.sqrt(np.count_nonzero(grid.mask.pixels))
+    from_edge = _depth(grid.inside)
+    depth = from_edge * grid.step / np.sqrt(np.count_nonzero(grid.mask.pixels))
     lab, contrast = (each[grid.centres[0]].take(grid.centres[1], axis=1) for each in _colours(scene))
     near = np.exp(-depth / _SURROUNDINGS) * ~grid.inside * grid.areas
     votes = by_sam * quality * f1**3, detected * f1**2, by_sam * quality * parts.shared**3 * f1**0.5
@@ -34,7 +35,7 @@ def part_features(scene: BaseScene, parts: Parts, tracing: SamMasks | None) -> A
         *(_vote(parts, weights) for weights in votes),
         *(_sam_maps(scene, grid, tracing, near) if tracing else np.zeros((4, *grid.shape))),
     ]
-    touches = _depth(grid.inside) <= 1
+    touches = from_edge <= 1
     others = [np.log(depth + 0.02) / 2 + 1, touches, touches * contrast, contrast]
     means = parts.sums(np.array([*for_object, *others], dtype=np.float32)).T / sizes
     log_depth, contact, contact_contrast, inner_contrast = means[len(for_object) :]
