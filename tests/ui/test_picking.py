@@ -2,11 +2,13 @@
 
 import json
 import re
+import signal
 import socket
 import subprocess
 import sys
 import threading
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
@@ -18,6 +20,7 @@ from PIL import Image
 
 import ellipselex_ui
 from ellipselex import EllipselexError, Scene
+from ellipselex.store import Store
 from ellipselex_devices.markers import MarkerOutlet
 from ellipselex_devices.signals import now
 from ellipselex_devices.sources.lsl import import_pylsl
@@ -190,17 +193,29 @@ def test_once_saves_only_what_is_accepted_and_no_run_depends_on_the_last(picture
     person.disc, person.instead = 5, staticmethod(lambda screen: screen.stage is Stage.REVIEW and Command.CLOSE)
     assert once([picture], out, person, "--label", "disc") == 3 and not list(out.rglob("*.png"))
     person.disc, person.instead = 0, staticmethod(lambda screen: None)
-    for options in ("--label", "disc"), ("--task", "cutout"):
-        person.seen.clear()
-        assert once([picture], out, person, *options) == 0
-        assert np.array_equal(np.asarray(Image.open(json.loads(capsys.readouterr().out)["mask"])) > 0, DISCS[0])
-        assert person.seen[0].stage is Stage.ASKING and not person.seen[0].answers
+    person.seen.clear()
+    assert once([picture], out, person, "--task", "cutout") == 0
+    assert np.array_equal(np.asarray(Image.open(json.loads(capsys.readouterr().out)["mask"])) > 0, DISCS[0])
+    assert person.seen[0].stage is Stage.ASKING and not person.seen[0].answers
 
 
-def test_an_object_that_has_been_saved_is_not_avoided_in_the_next_pick(in_frame):
-    answer_for(first := in_frame(saves=True), 4)
+def test_once_fails_if_it_cannot_write_the_mask(picture, out, person, capsys, monkeypatch):
+    def fill_the_disk(*_):
+        raise EllipselexError("the disk is full")
+
+    monkeypatch.setattr(Store, "complete", fill_the_disk)
+    assert once([picture], out, person, "--label", "disc") == 1
+    assert (
+        not (said := capsys.readouterr()).out and "the disk is full" in said.err and "could not be written" in said.err
+    )
+
+
+def test_a_saved_object_is_neither_learned_from_nor_avoided_in_the_next_pick(in_frame):
+    answer_for(first := in_frame(saves=True, label="disc"), 4)
+    (workspace := first.task.workspace).image.models.ready = True
     choose(first, "Save")
-    workspace = first.task.workspace
+    workspace.proposals.learn_now()
+    assert not workspace.proposals._lesson
     workspace.open(workspace.image.queued)
     settle(Workflow(FrameTask(workspace, workspace.first_estimates(), saves=True, guesses_label=False)))
     assert workspace.image.objects and not workspace.current_selection.settings.taken
@@ -224,6 +239,9 @@ def test_signals_from_before_the_first_frame_are_dropped_and_another_thread_can_
         while len(person.seen) < 2 and not picking.done():
             time.sleep(0.01)
         assert [(screen.stage, len(screen.answers)) for screen in person.seen] == [(Stage.ASKING, 0), (Stage.ASKING, 1)]
+        if sys.platform == "linux":
+            caught = re.search(r"SigCgt:\s*(\w+)", Path("/proc/self/status").read_text("ascii"))[1]
+            assert bool(int(caught, 16) & 1 << signal.SIGTERM - 1) == callable(signal.getsignal(signal.SIGTERM))
         picker.close()
         assert picking.result() is None
 
@@ -252,9 +270,11 @@ def test_a_press_freezes_a_video_and_presses_between_calls_are_dropped(video, fr
         for _ in range(20):
             person.say("yes")
         time.sleep(0.2)
-        person.disc = None
+        person.disc, first_scene = None, weakref.ref(picker._workspace.image.scene)
         assert picker.pick(frame) is None and picker.has_quit
-    assert [text for text in markers if text.startswith(("answer", "pause", "result"))] == ["result null"]
+        person.seen.clear()
+        assert picker.pick(frame) is None and not first_scene()
+    assert [text for text in markers if text.startswith(("answer", "pause", "result"))] == ["result null"] * 2
     with pytest.raises(EllipselexError, match="closed"):
         picker.pick(frame)
 

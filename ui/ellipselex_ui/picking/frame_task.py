@@ -51,7 +51,8 @@ class FrameTask(SelectTask):
 
     def enter(self, state: State) -> Next | None:
         if not (state.attempt or isinstance(state.place, places.Closed)):
-            self.workspace.image.models.abandoned = True
+            models = self.workspace.image.models
+            models.abandoned, models.ready = True, False  # learning from the object would load DINOv2 in the next frame
             return go(when_finished(state, self.workspace), places.Closed())
         return super().enter(state)
 

@@ -1,5 +1,6 @@
 """A window and a device that stay open while their program does other things."""
 
+import os
 import threading
 from contextlib import ExitStack, suppress
 from typing import Any
@@ -71,6 +72,7 @@ class LastingWindow:
         self.hide()
 
     def _open(self, screen: Screen) -> tuple[pygame.Window, Controls]:
+        os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")  # or SDL would keep SIGTERM from ending the program
         window = self._opened.enter_context(opened_window(full_screen=screen.profile.display.full_screen))
         return window, Controls(self._listener, self._markers)
 

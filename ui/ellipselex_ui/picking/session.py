@@ -1,5 +1,6 @@
 """Picks objects in one frame after another, with one window, one device and one set of models."""
 
+import gc
 import tempfile
 import threading
 from collections.abc import Callable, Sequence
@@ -10,6 +11,7 @@ from typing import Self
 
 from ellipselex.base_scene import Source
 from ellipselex.errors import EllipselexError
+from ellipselex.files import shown
 from ellipselex.scene import Scene
 from ellipselex_devices.listener import Listener
 from ellipselex_devices.markers import MarkerOutlet
@@ -163,7 +165,12 @@ class PickSession:
 
     def _select(self) -> Picked | None:
         task = FrameTask(self._workspace, self._errors, saves=self._saves, guesses_label=self._guesses_labels)
-        self._errors, image = self._run(task).errors, self._workspace.image
+        gc.collect()  # of earlier frames. The collector counts objects, and not a photograph's megabytes.
+        state, image = self._run(task), self._workspace.image
+        self._errors, path = state.errors, task.picked and task.picked.mask_path
+        if path and not path.is_file():
+            self._end(None, image.bare_picture, has_quit=False)
+            raise EllipselexError(f"the mask could not be written to {shown(path)}")
         cutout = task.picked and Cutout.of(image.scene, task.picked.mask)
         picture = CutoutPicture(image.scene, cutout) if cutout else image.bare_picture
         return self._end(task.picked, picture, has_quit=task.has_quit)
