@@ -15,6 +15,7 @@ from ellipselex.models.hub import local_folder, model_folder
 from ellipselex.models.loading import loaded
 from ellipselex.models.sam import SamEncoder, SamEncoding, sam_decoder
 from ellipselex.models.settings import Models
+from ellipselex.models.shaper import shaper_network
 from ellipselex.models.tiling import tiled_detections
 from ellipselex.panoramas import section_count
 
@@ -67,6 +68,7 @@ def load_networks(models: Models, *, with_detector: bool) -> None:
     if folder := local_folder(models.sam):
         loaded_encoder(models)
         loaded(sam_decoder, folder, models.device)
+        shaper_network(fill=True)
 
 
 def stored(

@@ -3,11 +3,21 @@
 import numpy as np
 
 from ellipselex.arrays import Array
+from ellipselex.base_scene import BaseScene
 from ellipselex.decoders.guided.outlines import Outline
+from ellipselex.review.detected import detected_proposals
+from ellipselex.review.extras import has_found_more
 from ellipselex.review.proposals import Proposals
 
 _LEAST_RATING = 0.01
 _ALIKE_F1 = 0.7
+
+
+def found_candidates(scene: BaseScene) -> tuple[list[Outline], Array]:
+    """The detector's proposals as `weighted` gives them, if `find_more` has run. Otherwise there are none."""
+    if not (has_found_more(scene) and (detector := scene.models.detector)):
+        return [], np.zeros(0)
+    return scene.once("found candidates", lambda: weighted(detected_proposals(scene, detector, more=True)))
 
 
 def weighted(proposals: Proposals) -> tuple[list[Outline], Array]:

@@ -1,19 +1,24 @@
-"""Fits the network that redraws the guided method's detections. Fit the prior again afterwards.
+"""Fits the network that redraws SAM's masks for the guided method. The file's name says which weights are wanted.
 
-python -m ellipselex_simulate.fit_shaper OUT.safetensors COCO_FOLDER:140 [--cache DIR]
+    python -m ellipselex_simulate.fit_shaper ellipselex/models/shaper.safetensors COCO_FOLDER:140 [--cache DIR]
+    python -m ellipselex_simulate.fit_shaper ellipselex/models/box_filler.safetensors COCO_FOLDER:130 [--cache DIR]
+
+After the first, fit the prior again.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import torch
 from safetensors.torch import save_file
 from torch.nn import functional
 
-from ellipselex import Models, Scene
+from ellipselex import Scene
 from ellipselex.arrays import Array
 from ellipselex.boxes import box_f1
 from ellipselex.decoders.guided.proposals import seen_in_boxes
+from ellipselex.geometry import Patch
+from ellipselex.metrics import f1
 from ellipselex.models.inference import detections
 from ellipselex.models.networks.shaper import Shaper
 from ellipselex.models.sam_prompts import regridded
@@ -23,19 +28,33 @@ from ellipselex_simulate.datasets.base import LabelledImage
 from ellipselex_simulate.fit_prior import command_line
 
 _LEAST_F1 = 0.55  # of a detection's box with an object's
+_HARD_F1 = 0.85
 # The detector's boxes are too good on its training images, so each is also jittered, by a share of it plus pixels.
 _JITTERS, _JITTER_SHARE, _JITTER_PIXELS = (0, 1, 1), 0.03, 0.6
 _EPOCHS, _BATCH = 20, 32
 
 
-def examples(image: LabelledImage, models: Models, rng: np.random.Generator) -> Iterator[tuple[Array, Array]]:
-    """What the network sees of each detected object, and its true mask on the same grid."""
-    scene = Scene(image.source, models=models)
+def detected_box(scene: Scene, truth: Patch) -> Array | None:
+    """The detector's box for an object, if it has one."""
     detected = detections(scene, DEFAULT_DETECTOR)
+    fits = box_f1(np.array([truth.box]), detected["boxes"])[0]
+    best = (fits + 0.15 * detected["scores"]).argmax()
+    return detected["boxes"][best] if fits[best] > _LEAST_F1 else None
+
+
+def hard_box(scene: Scene, truth: Patch) -> Array | None:
+    """An object's true box, if SAM draws it badly even from that."""
+    [masks] = seen_in_boxes(scene, [truth.box])
+    return np.array(truth.box) if f1(masks.patch(masks.logits[0]).mask(), truth.mask()) < _HARD_F1 else None
+
+
+def examples(
+    scene: Scene, image: LabelledImage, box_of: Callable[[Scene, Patch], Array | None], rng: np.random.Generator
+) -> Iterator[tuple[Array, Array]]:
+    """What the network sees of each object that has a box, and its true mask on the same grid."""
     for truth in (target.patch() for target in image.targets if target.shape == scene.shape):
-        f1 = box_f1(np.array([truth.box]), detected["boxes"])[0]
-        if f1[best := (f1 + 0.15 * detected["scores"]).argmax()] > _LEAST_F1:
-            corners = detected["boxes"][best].reshape(2, 2)
+        if truth.pixels.size and (given := box_of(scene, truth)) is not None:
+            corners = given.reshape(2, 2)
             spread = _JITTER_SHARE * (corners[1] - corners[0]) + _JITTER_PIXELS
             boxes = [tuple(np.sort(rng.normal(corners, jitter * spread), axis=0).ravel()) for jitter in _JITTERS]
             mask = truth.mask().astype(np.float32)
@@ -53,9 +72,9 @@ def fitted(inputs: torch.Tensor, truths: torch.Tensor) -> Shaper:
     for number, batch in enumerate(batches):
         seen, truth = (part[batch].flip(-1) if number % 2 else part[batch] for part in (inputs, truths))
         logits = shaper.margin(seen) / 2
-        f1 = 2 * (logits.sigmoid() * truth).sum((1, 2)) / (logits.sigmoid() + truth).sum((1, 2))
+        soft_f1 = 2 * (logits.sigmoid() * truth).sum((1, 2)) / (logits.sigmoid() + truth).sum((1, 2))
         optimiser.zero_grad()
-        (0.3 * functional.binary_cross_entropy_with_logits(logits, truth) - f1.mean()).backward()
+        (0.3 * functional.binary_cross_entropy_with_logits(logits, truth) - soft_f1.mean()).backward()
         optimiser.step()
         schedule.step()
     return shaper
@@ -63,8 +82,8 @@ def fitted(inputs: torch.Tensor, truths: torch.Tensor) -> Shaper:
 
 def main() -> None:
     out, images, models = command_line(__doc__)
-    rng = np.random.default_rng(0)
-    pairs = [pair for image in images for pair in examples(image, models, rng)]
+    rng, box_of = np.random.default_rng(0), hard_box if out.stem == "box_filler" else detected_box
+    pairs = [pair for image in images for pair in examples(Scene(image.source, models=models), image, box_of, rng)]
     shaper = fitted(*(torch.from_numpy(np.array(part)) for part in zip(*pairs, strict=True)))
     save_file(shaper.state_dict(), out, metadata={"version": "1"})
 

@@ -6,10 +6,14 @@ from scipy import ndimage
 from skimage import data, filters, measure, segmentation
 
 from ellipselex import EllipselexError, Examples, Models, ModelUnavailableError, ModelUnavailableWarning, Scene
+from ellipselex.decoders.guided.proposals import seen_in_boxes
+from ellipselex.geometry import Ellipse
 from ellipselex.metrics import f1
 from ellipselex.models import hub
 from ellipselex.models.detector_views import tiles
 from ellipselex.models.inference import sam_encoding
+from ellipselex.models.shaper import reshaped
+from ellipselex.review.candidates import found_candidates
 from ellipselex.review.extras import has_found_more
 
 
@@ -37,7 +41,7 @@ def test_a_review_finds_the_cup_and_takes_in_the_tiles(coffee, cup_rim):
     review, steps = scene.review(["Cup", "Spoon"], error_rate=0, find_more=False), scene.find_more()
     question = review.question
     next(steps)
-    assert not has_found_more(scene)
+    assert not has_found_more(scene) and not found_candidates(scene)[0]
     assert len(list(scene.find_more())) >= 5
     assert has_found_more(scene)
     assert review.question is question
@@ -45,6 +49,14 @@ def test_a_review_finds_the_cup_and_takes_in_the_tiles(coffee, cup_rim):
     assert objects.keys() == {"Cup", "Spoon"}
     assert objects["Cup"][cup_rim].mean() > 0.9
     assert objects["Cup"].sum() < 2.5 * cup_rim.sum()
+    outlines, counts = found_candidates(scene)
+    assert 1 < counts.sum() < 5 and {*outlines} <= {*scene.select().decoder.sample.belief.masks.outlines}
+
+
+def test_a_small_box_is_filled_where_sam_sees_no_object(coffee):
+    box = 20, 20, 34, 28  # on the bare table
+    [filled] = reshaped(found := seen_in_boxes(coffee, [box]), [box], fill=True)
+    assert f1(found[0].patch(filled).mask(), Ellipse.in_box(box).mask(coffee.shape)) > 0.75
 
 
 def test_a_rejected_outline_is_kept_for_renaming(coffee, cup_rim):

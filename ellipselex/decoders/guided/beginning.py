@@ -1,5 +1,7 @@
 """The belief before any answer: the candidates and their prior, given the task and what is already selected."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ellipselex.arrays import Array
@@ -16,12 +18,14 @@ from ellipselex.decoders.guided.proposers import proposed_regions
 from ellipselex.decoders.guided.subjects import groups, subject_features
 from ellipselex.geometry import Patch
 from ellipselex.models.inference import detections
+from ellipselex.review.candidates import found_candidates
 
 _CATCH_ALL = {"sam and detector": 0.1, "sam": 0.35, "regions": 0.75}  # its share of the prior
 _CATCH_ALL_FOR_SUBJECTS = 0.5  # of that share, as a prominent subject is seldom missed
 _NOT_A_SUBJECT = 0.1  # the share of cut-outs that are of any object
 _LEAST_UNDETECTED, _SCORE_POWER, _CATCH_ALL_POWER = 0.08, 0.3, 0.3
-_OTHER_OBJECTS, _MOST_RESEMBLING = 0.5, 0.75  # against those like the examples; the largest share of the latter
+_OTHER_OBJECTS = 0.5  # how many a picture has that a review would not propose
+_MOST_FOUND, _MOST_RESEMBLING = 0.5, 0.75
 # What is left of the prior of an object that is already selected, of a part of one or a union with one, of a box
 # on one, and of anything outside `Setup.within`.
 _TAKEN, _ON_TAKEN, _BOX_ON_TAKEN, _OUTSIDE = 0.02, 0.05, 0.2, 0.02
@@ -45,12 +49,14 @@ def first_belief(setup: Setup, rng: np.random.Generator) -> Belief:
     prior = prior * _plausibility(outlines, scores, taken, within)
     boxes = BoxParticles.begin(_places(setup, for_subjects=for_subjects), own * catch_all, rng, _hints(taken, within))
     total = prior.sum() + np.exp(boxes.log_weights).sum()
-    resembling, counts = _resembling(setup)
-    counts = counts * _plausibility(resembling, np.zeros(len(counts)), taken, within)
-    share = min(counts.sum() / (counts.sum() + _OTHER_OBJECTS), _MOST_RESEMBLING)
-    prior = np.append(prior * (1 - share) / total, share * counts / (counts.sum() or 1))
+    prior, left = prior / total, 1 / total
+    for (more, counts), largest_share in _likely_objects(setup):
+        counts = counts * _plausibility(more, np.zeros(len(counts)), taken, within)
+        share = min(counts.sum() / (counts.sum() + _OTHER_OBJECTS), largest_share)
+        prior = np.append(prior * (1 - share), share * counts / (counts.sum() or 1))
+        outlines, left = outlines + more, left * (1 - share)
     # All of it adds up to 1, which is the scale on which masks that are found later get their prior.
-    return Belief(Hypotheses.begin(outlines + resembling, np.log(prior)), boxes.scaled((1 - share) / total))
+    return Belief(Hypotheses.begin(outlines, np.log(prior)), boxes.scaled(left))
 
 
 def _objects(found: Candidates, taken: list[Outline]) -> tuple[Array, float]:
@@ -80,11 +86,12 @@ def _subjects(setup: Setup, found: Candidates) -> tuple[list[Outline], Array]:
     return setup.scene.once(("subjects", found.generators), compute)
 
 
-def _resembling(setup: Setup) -> tuple[list[Outline], Array]:
-    """Regions like the person's saved examples, with the number of objects that each stands for."""
-    if setup.examples is None or setup.refine != "sam" or setup.task != "label":
-        return [], np.zeros(0)
-    return setup.examples.candidates(setup.scene)
+def _likely_objects(setup: Setup) -> Iterator[tuple[tuple[list[Outline], Array], float]]:
+    """A review's proposals, from the detector and then from the examples, and the most of the prior that each gets."""
+    if setup.refine == "sam" and setup.task == "label":
+        yield found_candidates(setup.scene), _MOST_FOUND
+        if setup.examples is not None:
+            yield setup.examples.candidates(setup.scene), _MOST_RESEMBLING
 
 
 def _places(setup: Setup, *, for_subjects: bool) -> Places:

@@ -12,6 +12,7 @@ from ellipselex.decoders.base import Setup
 from ellipselex.geometry import Ellipse, Patch, padded
 from ellipselex.models.inference import sam_encoding
 from ellipselex.models.sam_prompts import EDGE_LOGIT, SamPrompt, distinct_masks
+from ellipselex.models.shaper import reshaped
 from ellipselex.prompt import Prompt
 from ellipselex.segmenters.prompted.grabcut import segment_grabcut
 from ellipselex.segmenters.registry import segmenter
@@ -43,7 +44,11 @@ def _by_sam(setup: Setup, prompts: Sequence[BoxPrompt], sharp: bool) -> Iterator
         )
         for asked in prompts
     ]
-    for masks in sam_encoding(setup.scene).decode(for_sam, side=None if sharp else 14):
+    found = sam_encoding(setup.scene).decode(for_sam, side=None if sharp else 14)
+    if setup.task == "label":  # labellers draw roughly, and a cut-out needs the real edge
+        filled = reshaped(found, [prompt.window for prompt in for_sam], fill=True)
+        yield from ((masks.patch(logits), 1) for masks, logits in zip(found, filled, strict=True))
+    for masks in found:
         for patch, score, _, agreeing in distinct_masks(masks):
             yield patch, score**2 * (agreeing / 4) ** 0.5
         if sharp:

@@ -28,6 +28,8 @@ ASSISTANT_KEYS = _MEANINGS.keys()
 
 def key_hints(screen: Screen) -> list[tuple[str, str]]:
     """The keys that do something on a screen, each with a word for what it does."""
+    if screen.stage is Stage.CLOSED:
+        return []
     if screen.stage in SETTING_UP:
         return [("Esc", "skip")]
     unsure = [("C", "can't tell")] if screen.stage is Stage.ASKING else []

@@ -11,6 +11,7 @@ import numpy as np
 from ellipselex.error_model import ErrorModel
 from ellipselex.errors import EllipselexError
 from ellipselex.geometry import Patch
+from ellipselex.review.candidates import found_candidates
 from ellipselex.review.label_chances import labels_around
 from ellipselex.review.names import is_detected, spellings
 from ellipselex.review.review import Review
@@ -79,6 +80,7 @@ class PictureProposals:
             for _ in image.scene.find_more():
                 if image.models.abandoned:
                     return
+            found_candidates(image.scene)
 
         self._search = self._started(search)
 
