@@ -150,6 +150,11 @@ def test_the_manuals_script_picks_in_three_frames_and_only_the_first_loads_anyth
     assert [each.split() for each in later] == [[], []] and not list(tmp_path.iterdir())
 
 
+def test_importing_it_prints_nothing(monkeypatch):
+    monkeypatch.delenv("PYGAME_HIDE_SUPPORT_PROMPT", raising=False)
+    assert subprocess.check_output([sys.executable, "-c", "from ellipselex_ui import pick"], timeout=60) == b""
+
+
 def test_a_result_has_its_box_and_centroid_with_y_first():
     mask = np.zeros((9, 30), bool)
     mask[2, 10:14] = mask[5, 20] = True

@@ -20,11 +20,11 @@ from ellipselex_ui.console import say
 from ellipselex_ui.picking.feed import Feed, Frame
 from ellipselex_ui.picking.frame_task import FrameTask
 from ellipselex_ui.picking.freezing import FreezeTask
-from ellipselex_ui.picking.lasting import LastingWindow
 from ellipselex_ui.picking.result import Picked
 from ellipselex_ui.picking.sources import live_source
 from ellipselex_ui.profiles import Profile
 from ellipselex_ui.window.app import PICTURE_STAYS
+from ellipselex_ui.window.lasting import LastingWindow
 from ellipselex_ui.workflow.engine import S, Task, Workflow
 from ellipselex_ui.workflow.image_queue import QueuedImage
 from ellipselex_ui.workflow.options import RunOptions
