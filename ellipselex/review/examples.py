@@ -50,7 +50,15 @@ class Examples:
     def __len__(self) -> int:
         return len(self.kept)
 
-    def add(self, scene: BaseScene, mask: ArrayLike | Patch, label: str, *, key: str | None = None) -> None:
+    def add(
+        self,
+        scene: BaseScene,
+        mask: ArrayLike | Patch,
+        label: str,
+        *,
+        key: str | None = None,
+        progress: Progress | None = None,
+    ) -> None:
         """Learns from a saved object. The first one of a picture runs DINOv2 on it, and may download that.
 
         While the detector knows every label so far, nothing is kept and no model is run.
@@ -61,12 +69,13 @@ class Examples:
             label: its label.
             key: names the object, for `remove`. It replaces an example with the same key. Left out, the key is the
                 picture and the mask's box.
+            progress: called with (model's name, bytes done, bytes in all) during a download.
         """
         label, patch = checked_label(label), as_patch(mask, "the example's mask", scene)
         picture = scene.picture.pixels_sha256
         self.remove(key := key or f"{picture} {patch.box}")
         needed = patch.pixels.size and (self.kept or not is_detected(scene, label))
-        if needed and (features := patch_features(scene)) is not None:
+        if needed and (features := patch_features(scene, progress)) is not None:
             found = described(scene, features, [Outline(patch)])
             descriptor = np.hstack([unit(found.inside), unit(found.around), found.shapes], dtype=np.float16)[0]
             example = Example(key, label, picture, descriptor)

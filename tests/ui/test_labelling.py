@@ -1,5 +1,7 @@
 """Labelling everything in a picture by switch, with the real models."""
 
+import threading
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -7,6 +9,7 @@ from skimage import data
 
 from ellipselex import Ellipse, Models, Scene
 from ellipselex.error_model import Answer
+from ellipselex.errors import ModelUnavailableError
 from ellipselex.geometry import Patch
 from ellipselex.store import Store
 from ellipselex_devices.signals import MENU
@@ -17,7 +20,7 @@ from ellipselex_ui.workflow.labelling import sure_label
 from ellipselex_ui.workflow.screen import CANNOT_TELL, Command, Cutout, Stage
 from ellipselex_ui.workflow.transitions import with_labelling
 
-from .ui_support import answer_for, give
+from .ui_support import answer_for, give, settle
 
 
 @pytest.fixture(scope="module")
@@ -134,3 +137,25 @@ def test_an_object_with_ones_own_label_leads_to_proposals_of_its_like_in_the_sam
         screen = Hand(0).press(workflow, user.choice_in_questions(screen, coin.answer))
     assert screen.question.kind == "objects" and {label for _, label in screen.question.objects} == {"coin"}
     assert Hand(0).choose(workflow, MENU, "No more proposals").words.heading == "Is anything missing?"
+
+
+@pytest.mark.filterwarnings("ignore::ellipselex.ModelUnavailableWarning")
+def test_the_download_for_a_new_label_shows_its_progress(start_real, picture, out, monkeypatch):
+    begun, seen = threading.Event(), threading.Event()
+
+    def download(name, progress):
+        progress(name, 30_000_000, 88_000_000)
+        begun.set()
+        seen.wait(20)
+        raise ModelUnavailableError("the network has gone")
+
+    workflow = start_real(labels=("Cup", "mug"))
+    monkeypatch.setattr("ellipselex.review.descriptors.model_folder", download)
+    give(workflow, True)
+    monkeypatch.setattr(user, "settle", lambda workflow, **_: settle(workflow))  # its own would wait for the download
+    Hand(0).choose(workflow, MENU, "Rename or fix it", "Another label", "mug")
+    assert begun.wait(20) and "30 of 88 MB" in settle(workflow).status
+    seen.set()
+    monkeypatch.undo()
+    user.settle(workflow)
+    assert not workflow.screen.status and labels_in(out, picture) == ["mug"]

@@ -142,9 +142,8 @@ def _line(text: str, size: int, colour: Colour, bold: bool, room: int) -> Surfac
 @lru_cache(maxsize=128)
 def _disc(side: int, colour: Colour, symbol: Symbol | None = None, ink: Colour = WHITE) -> Surface:
     large = _SMOOTH * side
-    offsets = np.arange(large) - (large - 1) / 2
-    rgba = np.full((large, large, 4), (*colour, 0), np.uint8)
-    rgba[np.hypot(offsets[:, None], offsets) <= large / 2, 3] = 255
+    rgba = cv2.merge([np.full((large, large), level, np.uint8) for level in (*colour, 0)])
+    cv2.circle(rgba, (large - 1, large - 1), large - 1, (*colour, 255), cv2.FILLED, shift=1)  # in half pixels
     if symbol:
         strokes = [np.rint(np.array(stroke) * large).astype(np.int32) for stroke in _STROKES[symbol]]
         cv2.polylines(rgba, strokes, False, (*ink, 255), max(large // 9, 1))

@@ -75,11 +75,16 @@ def _system_fonts() -> list[str]:
 
 
 def _has(path: str, letter: str) -> bool:
-    pygame.freetype.init()
     with suppress(OSError, pygame.error):  # a damaged font, or one of pictures
-        face = pygame.freetype.Font(path, 12)
+        face = _face(path)
         return face.scalable and face.get_metrics(letter)[0] is not None
     return False
+
+
+@lru_cache(maxsize=4)
+def _face(path: str) -> pygame.freetype.Font:
+    pygame.freetype.init()
+    return pygame.freetype.Font(path, 12)
 
 
 @lru_cache(maxsize=64)

@@ -8,6 +8,7 @@ from ellipselex.base_scene import BaseScene
 from ellipselex.coco.documents import DEFAULT_LABEL
 from ellipselex.errors import EllipselexError
 from ellipselex.geometry import Patch
+from ellipselex.models.hub import Progress
 from ellipselex.review.examples import Examples
 from ellipselex_ui.workflow.output import Output
 
@@ -26,13 +27,13 @@ class LearnedLabels:
             return Examples.load(self._path)
         return Examples()
 
-    def learn(self, scene: BaseScene, objects: dict[str, tuple[Patch, str] | None]) -> None:
+    def learn(self, scene: BaseScene, objects: dict[str, tuple[Patch, str] | None], progress: Progress) -> None:
         """Take in some objects' masks and labels by their ids, with None for a removed one. It may run a model."""
         examples = self.examples
         before = examples.kept
         for id, saved in objects.items():
             if saved and saved[1] != DEFAULT_LABEL:
-                examples.add(scene, *saved, key=id)
+                examples.add(scene, *saved, key=id, progress=progress)
             else:
                 examples.remove(id)
         if examples.kept is not before:

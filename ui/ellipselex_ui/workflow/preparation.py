@@ -58,7 +58,7 @@ class Preparation:
         try:
             with _one_at_a_time:
                 if self._options.uses_models and not self.abandoned:
-                    self.ready = self._scene.prepare(method=self._options.method, progress=self._note_progress)
+                    self.ready = self._scene.prepare(method=self._options.method, progress=self.note_progress)
                 elif not self.abandoned:
                     self._scene.propose()
         except Exception as error:  # raised again by the workflow, on its own thread
@@ -67,6 +67,6 @@ class Preparation:
         self._changed()
         release_freed_memory()
 
-    def _note_progress(self, _name: str, done: int, total: int) -> None:
+    def note_progress(self, _name: str, done: int, total: int) -> None:
         self.download = None if 0 < total <= done else (done, total)
         self._changed()

@@ -76,7 +76,7 @@ class PictureProposals:
         image, examples = self._image, self._learned.examples
 
         def search() -> None:
-            examples.prepare(image.scene)
+            examples.prepare(image.scene, image.models.note_progress)
             for _ in image.scene.find_more():
                 if image.models.abandoned:
                     return
@@ -92,7 +92,7 @@ class PictureProposals:
                 objects[saved.id] = cutout.patch, saved.label
 
         def lesson() -> None:
-            learned.learn(image.scene, objects)
+            learned.learn(image.scene, objects, image.models.note_progress)
             learned.examples.prepare(image.scene)
 
         self._known, self._lesson = image.revisions, self._started(lesson)
@@ -103,6 +103,7 @@ class PictureProposals:
                 work()
             except Exception:  # the job goes on without what it would have found
                 logging.getLogger(__name__).exception("Proposing objects in %s failed", self._image.queued.path.name)
+            self._image.models.download = None  # one that failed has not reached its end
 
         future = self._threads.submit(run)
         future.add_done_callback(lambda _: self._changed())
