@@ -75,3 +75,9 @@ class BaseScene:
             if key not in self._results:
                 self._results[key] = compute()
             return self._results[key]
+
+
+def check_scene(scene: object) -> None:
+    """Other calls take a path or an array too, so it is an easy mistake to give one in a scene's place."""
+    if not isinstance(scene, BaseScene):
+        raise EllipselexError(f"this takes a Scene, as from Scene(image), not {type(scene).__name__}")

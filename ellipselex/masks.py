@@ -16,13 +16,26 @@ _GRAINY = 100_000  # edges in a mask's rows, past which labelling is used: traci
 
 def as_mask(value: ArrayLike, name: str, shape: Shape, full_shape: Shape, *, keep_thin: bool = False) -> Mask:
     """A user's mask at the working size. One of the image's full size is reduced."""
-    mask = np.asarray(value) != 0
+    mask = _truth_values(value, name)
     if mask.shape == shape:
         return mask
     if mask.shape == full_shape:
         cover = cv2.resize(mask.view(np.uint8) * np.uint8(255), shape[::-1], interpolation=cv2.INTER_AREA)
         return cover > (0 if keep_thin else 127)
     raise EllipselexError(f"{name} has shape {mask.shape}, but the image has {shape}")
+
+
+def _truth_values(value: ArrayLike, name: str) -> Mask:
+    """Probabilities are refused: hardly any is zero, so the mask would be the whole picture."""
+    try:
+        array = np.asarray(value)
+    except ValueError as error:
+        raise EllipselexError(f"{name} has rows of different lengths") from error
+    if array.dtype.kind not in "buif":
+        raise EllipselexError(f"{name} must be an array of True and False, or of whole numbers")
+    if array.dtype.kind == "f" and not np.array_equal(array, np.rint(array)):
+        raise EllipselexError(f"{name} holds fractions or NaN; give True and False, as from `mask > 0.5`")
+    return np.asarray(array != 0)
 
 
 def outline_length(mask: Mask) -> int:

@@ -89,7 +89,7 @@ class Scene(BaseScene):
         if start is not None and not describe_method(method).can_mend:
             raise EllipselexError(f"only the guided method can mend a mask, not {method_name(method)!r}")
         settings = self._settings(method, refine, error_rate, seed, effort, taken, start, task)
-        return Selection(self, settings, wait=wait, examples=examples)
+        return Selection(self, settings, wait=wait, examples=_checked(examples))
 
     def fix(
         self,
@@ -113,8 +113,8 @@ class Scene(BaseScene):
         Returns:
             The selection, at its first question.
         """
-        settings = self._settings(method, refine, error_rate, seed, effort, taken, np.asarray(mask), task)
-        return Selection(self, settings, [Stage("fix", 0, settings.errors)], wait=wait, examples=examples)
+        settings = self._settings(method, refine, error_rate, seed, effort, taken, () if mask is None else mask, task)
+        return Selection(self, settings, [Stage("fix", 0, settings.errors)], wait=wait, examples=_checked(examples))
 
     def review(
         self,
@@ -140,12 +140,18 @@ class Scene(BaseScene):
         """
         _check_seed(seed)
         return Review(
-            self, labels, error_rate=error_rate, taken=taken, examples=examples, find_more=find_more, thorough=thorough
+            self,
+            labels,
+            error_rate=error_rate,
+            taken=taken,
+            examples=_checked(examples),
+            find_more=find_more,
+            thorough=thorough,
         )
 
     def resume_review(self, record: object, *, examples: Examples | None = None) -> Review:
         """Continues a review from its `record`, at the same question."""
-        return Review.resumed(self, record, examples)
+        return Review.resumed(self, record, _checked(examples))
 
     def find_more(self) -> Iterator[None]:
         """Looks for more objects on tiles of the picture, and yields after each run of a model.
@@ -159,7 +165,7 @@ class Scene(BaseScene):
         self, mask: ArrayLike | Patch, labels: Iterable[str] | None = None, *, examples: Examples | None = None
     ) -> dict[str, float]:
         """Each label's probability for a mask, the likeliest first. They add up to less than 1, as none may fit."""
-        return label_chances(self, mask, labels, examples)
+        return label_chances(self, mask, labels, _checked(examples))
 
     def _settings(
         self,
@@ -237,7 +243,13 @@ class Scene(BaseScene):
         decisive = ("sam", "detector", "proposers") if "evidence" in log.events else ("proposers",)
         if any(log.models.get(kind) != names.get(kind) for kind in decisive):
             raise EllipselexError(f"the log was made with other models; give the scene these: {log.models}")
-        return Selection.replayed(self, settings, log.events, examples)
+        return Selection.replayed(self, settings, log.events, _checked(examples))
+
+
+def _checked(examples: Examples | None) -> Examples | None:
+    if not isinstance(examples, Examples | None):
+        raise EllipselexError(f"examples must be an Examples, as from Examples.load, not {type(examples).__name__}")
+    return examples
 
 
 def _check_seed(seed: object) -> None:

@@ -6,6 +6,7 @@ Pixels under half as opaque as the most opaque are background.
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from ellipselex.arrays import Array, Mask
@@ -17,6 +18,8 @@ from ellipselex.label_maps.regions import regions_of
 GREY_AND_WHITE = "mask has areas of grey and of white, which may be objects or undecided pixels"
 COLOURED = 1  # the `shade` of objects whose labels are their colours
 _STRAY_SHARE = 0.001  # so few coloured pixels in a grey mask are slips of the brush, and not objects
+_PHOTOGRAPH_SHARE = 0.9  # blended colours that cover more of an image are no strokes
+_MIDTONE_SHARE = 0.25  # a compressed mask has midtones only along its edges
 _JPEG_NOISE = 32  # the most grey levels by which JPEG changes a flat area
 
 
@@ -38,7 +41,11 @@ def read_mask(path: Path) -> Mask:
         try:
             return objects_of(image, keep_greys=True).labels != 0
         except AmbiguousMaskError:  # such as smoothed strokes of several colours
-            return regions_of(image) != 0
+            if image.lossy:
+                raise
+            if (mask := regions_of(image) != 0).mean() > _PHOTOGRAPH_SHARE:
+                raise EllipselexError("it has no black or clear background, and looks like a photograph") from None
+            return mask
 
 
 def objects_of(image: LabelImage, *, keep_greys: bool = False) -> Objects:
@@ -54,6 +61,8 @@ def objects_of(image: LabelImage, *, keep_greys: bool = False) -> Objects:
         brightness = np.maximum(np.maximum(red, green), blue)
         if 0 < brightness.max() < _JPEG_NOISE:
             raise AmbiguousMaskError(f"mask's labels are spoilt by {image.lossy}; save it as PNG")
+        if cv2.inRange(brightness, brightness.max() / 4, brightness.max() * 0.75).mean() > 255 * _MIDTONE_SHARE:
+            raise AmbiguousMaskError("mask is not black and white, and looks like a photograph")
         return Objects((brightness > brightness.max() / 2).view(np.uint8), WHITE)
     if np.count_nonzero((red != green) | (red != blue)) <= _STRAY_SHARE * np.count_nonzero(colours):
         return _of_greys((red.astype(np.uint16) + green + blue) // 3, 255, keep_greys)

@@ -69,4 +69,4 @@ def read_weights(path: Path, method: str, *, newest: int = 1) -> Weights:
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
             return Weights(method, note.settings, arrays, note.version)
     except (SafetensorError, OSError, RecursionError, ValueError, msgspec.ValidationError) as error:
-        raise EllipselexError(f"{shown(path)} is damaged, or is no model file from `ellipselex train`") from error
+        raise EllipselexError(f"{shown(path)} is damaged, or is no model file of EllipseLex's") from error

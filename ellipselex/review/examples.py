@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ellipselex.arrays import Array
-from ellipselex.base_scene import BaseScene
+from ellipselex.base_scene import BaseScene, check_scene
 from ellipselex.decoders.guided.outlines import Outline
 from ellipselex.errors import EllipselexError
 from ellipselex.files import shown
@@ -71,6 +71,9 @@ class Examples:
                 picture and the mask's box.
             progress: called with (model's name, bytes done, bytes in all) during a download.
         """
+        check_scene(scene)
+        if not isinstance(key, str | None):
+            raise EllipselexError(f"an example's key must be text, not {key!r}")
         label, patch = checked_label(label), as_patch(mask, "the example's mask", scene)
         picture = scene.picture.pixels_sha256
         self.remove(key := key or f"{picture} {patch.box}")

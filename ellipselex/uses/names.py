@@ -10,7 +10,7 @@ DEFAULT_COLOUR = "white"
 
 def parsed(use: str) -> tuple[str, str]:
     """The name and the colour of a use, as in `sticker` or `plain:navy`."""
-    name, has_colour, colour = use.strip().lower().partition(":")
+    name, has_colour, colour = str(use).strip().lower().partition(":")
     if (name := "grey" if name == "gray" else name) not in NAMES or (has_colour and name != "plain"):
         raise unknown("use", use, (*NAMES, "plain:COLOUR"))
     rgb_of(colour := colour if has_colour else DEFAULT_COLOUR)
@@ -20,7 +20,7 @@ def parsed(use: str) -> tuple[str, str]:
 def rgb_of(colour: str) -> tuple[int, ...]:
     """The sRGB values of a colour as CSS writes it."""
     try:
-        rgb = ImageColor.getrgb(colour)
+        rgb = ImageColor.getrgb(colour) if isinstance(colour, str) else None
     except ValueError:
         rgb = None
     if rgb is None or len(rgb) > 3 or max(rgb) > 255:

@@ -37,6 +37,14 @@ def test_icons_and_the_start_at_login_are_made_and_undone_for_each_person(home):
     assert cli.run(["icon", "--remove"]) == cli.run(["icon", "--remove"]) == 0 and files_in(home) == own
 
 
+def test_icons_that_cannot_be_made_leave_the_earlier_ones(home, capsys):
+    assert cli.run(["icon", "--at-login"]) == 0
+    shutil.rmtree(home / "Desktop")
+    (home / "Desktop").write_text("in the way", "utf-8")
+    assert cli.run(["icon", "--at-login"]) == 1 and "a file has the name of its folder" in capsys.readouterr().err
+    assert ".config/autostart/ellipselex.desktop" in files_in(home)
+
+
 def test_the_icon_goes_back_to_the_last_pictures_and_fills_the_screen(home, launch, picture, out, monkeypatch):
     app = launch("select", picture.parent, "--out", out, "--profile", "Zoë M", *SMALL, first="YES switch")
     app.press("Escape")

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 from PIL import Image
+from skimage import data
 
 from ellipselex import Scene, uses
 from ellipselex.store import Store
@@ -131,6 +132,21 @@ def test_the_command_names_a_mistake_in_one_line(saved, picture, home, capsys, m
         monkeypatch.delenv(name, raising=False)
     assert run(["use", arguments[0], str(picture), *arguments[1:]]) == 1
     assert said in (error := capsys.readouterr().err) and error.count("\n") == 1 and not list(home.iterdir())
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png"])
+def test_a_photograph_is_not_taken_for_a_mask(tmp_path, capsys, suffix):
+    Image.fromarray(data.chelsea()).save(path := tmp_path / f"cat{suffix}")
+    assert run(["use", "hide", str(path), "--mask", str(path), "--to", str(tmp_path)]) == 1
+    assert "looks like a photograph" in capsys.readouterr().err and list(tmp_path.iterdir()) == [path]
+
+
+def test_a_mask_that_was_drawn_on_a_sideways_photograph_as_it_is_stored_turns_with_it(picture, tmp_path, capsys):
+    (exif := Image.Exif())[274] = 6
+    Image.open(picture).save(turned := tmp_path / "turned.png", exif=exif)
+    Image.fromarray(DISCS[0]).save(mask := tmp_path / "mask.png")
+    assert run(["use", "hide", str(turned), "--mask", str(mask), "--to", str(tmp_path)]) == 0
+    assert (tmp_path / "turned blurred out.png").read_bytes() == uses.hide(turned, np.rot90(DISCS[0], -1)).content
 
 
 def test_select_does_the_use_that_it_is_given_with_no_menu(start, pictures):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import platformdirs
 
-from ellipselex.files import explained, write_atomically
+from ellipselex.files import check_writable, explained, write_atomically
 from ellipselex_ui.window.display import icon_file
 
 WINDOWED_PROGRAM = "ellipselex-app"  # in a self-contained folder; on Windows it opens no console
@@ -27,10 +27,13 @@ def make_icons(name: str, arguments: list[str], *, at_login: bool) -> list[Path]
     """Make the icons of this name, in the place of any earlier ones, and give their paths."""
     paths, command = _paths(name), [*_program(), *arguments]
     wanted = [paths.menu, paths.desktop, *[paths.login] * at_login]
+    for path in wanted:  # first, so that a folder which cannot be written costs no earlier icon
+        with explained("write", path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+        check_writable(path.parent)
     remove_icons(name)
     for path in wanted:
         with explained("write", path):
-            path.parent.mkdir(parents=True, exist_ok=True)
             if sys.platform == "win32":
                 _write_windows_link(path, command)
             elif sys.platform != "darwin":

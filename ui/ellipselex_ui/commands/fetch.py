@@ -45,7 +45,7 @@ def fetch(
         "backbone": unless_none(backbone),
         "dino": DEFAULT_DINO if dino else None,
     }
-    names = {role: name for role, name in wanted.items() if name}
+    names = {role: name for role, name in wanted.items() if name is not None}
     for role, folder in _fetched(names).items():
         graphs = map(graph_file, checkpoint_graphs(folder, _KINDS[role]) if role in _KINDS else ())
         converted = [path for path in graphs if path.parent != SHIPPED]

@@ -47,10 +47,13 @@ def use(
 
     from ellipselex import uses
     from ellipselex.base_scene import BaseScene
-    from ellipselex.label_maps.masks import read_mask
 
     scene = BaseScene(image)
-    pixels = read_mask(mask) if mask else _saved_mask(scene, image, out or OUTPUT_FOLDER, numbers or [], every=every)
+    pixels = (
+        _upright_mask(scene, mask)
+        if mask
+        else _saved_mask(scene, image, out or OUTPUT_FOLDER, numbers or [], every=every)
+    )
     tell_of_use(uses.use(name, scene, pixels, to))
 
 
@@ -59,6 +62,15 @@ def tell_of_use(path: Path | None) -> None:
         tell(path)
     else:
         say("copied to the clipboard")
+
+
+def _upright_mask(scene: "BaseScene", path: Path) -> "Mask":
+    """One that fits only the stored size of a sideways photograph is turned with it."""
+    from ellipselex.images.orientation import orientation_between, oriented
+    from ellipselex.label_maps.masks import read_mask
+
+    mask = read_mask(path)
+    return oriented(mask, orientation_between((mask.shape[0], mask.shape[1]), scene.full_shape, scene.path))
 
 
 def _saved_mask(scene: "BaseScene", image: Path, out: Path, numbers: list[int], *, every: bool) -> "Mask":
