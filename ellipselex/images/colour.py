@@ -80,7 +80,8 @@ def _by_matrix(profile: bytes, general: Callable[[Array], Image]) -> Callable[[A
     to_level = np.rint(np.interp(np.arange(_LINEAR_WHITE + 1), srgb_curves[0], np.arange(256))).astype(np.uint8)
 
     def quick(colours: Array) -> Image:
-        return to_level.take(cv2.transform(cv2.LUT(colours, to_linear), matrix), mode="wrap")
+        linear: Array = cv2.transform(cv2.LUT(colours, to_linear), matrix)
+        return to_level.take(linear, mode="wrap")  # the quickest mode; every index is in range
 
     probe = _grid(3, step=15)
     return quick if np.abs(quick(probe).astype(int) - general(probe)).max() <= 2 else general
