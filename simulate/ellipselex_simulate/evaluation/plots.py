@@ -127,6 +127,6 @@ def degraded_images(image: LabelledImage, degradations: dict[str, str], *, seed:
     for number, name in enumerate(degradations, 1):
         axes = figure.add_subplot(lines, columns, number)
         axes.imshow(Degradation.parse(name).applied(pixels, seed, image.id))
-        axes.set_title(shortened(degradations[name]), fontsize=10)
+        axes.set_title(shortened(degradations[name], 28), fontsize=10)
         axes.set_axis_off()
     return figure
