@@ -4,6 +4,7 @@ import io
 from collections.abc import Callable
 from functools import partial
 from itertools import product
+from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -12,6 +13,8 @@ from PIL import ImageCms
 
 from ellipselex.arrays import Array, Image
 from ellipselex.images.levels import in_bands
+
+Conversion: TypeAlias = Callable[[Array], Image]  # of some rows to sRGB
 
 _MODES = {1: "L", 3: "RGB", 4: "CMYK"}
 _LARGE_PIXELS = 2_000_000  # from this size, finding a profile's matrix pays
@@ -23,16 +26,7 @@ def to_srgb(colours: Array, profile: bytes | None) -> Image:
     transform = _transform(profile, colours.shape[2]) if profile else None
     if transform is None and colours.shape[2] == 3:
         return colours
-    rgb = np.empty((*colours.shape[:2], 3), dtype=np.uint8)
-    converted: Callable[[Array], Image] = partial(_converted, transform=transform)
-    if profile and colours.shape[2] == 3 and colours.size > 3 * _LARGE_PIXELS:
-        converted = _by_matrix(profile, converted)
-
-    def convert(rows: slice) -> None:
-        rgb[rows] = converted(colours[rows])
-
-    in_bands(convert, colours)
-    return rgb
+    return _applied(partial(_converted, transform=transform), colours, profile, 255)
 
 
 def precisely_to_srgb(colours: Array, profile: bytes, white: int) -> Image | None:
@@ -44,46 +38,58 @@ def precisely_to_srgb(colours: Array, profile: bytes, white: int) -> Image | Non
 
     if _transform(profile, colours.shape[2]) is None:
         return None
-    rgb, srgb = np.empty((*colours.shape[:2], 3), dtype=np.uint8), imagecodecs.cms_profile("srgb")
+    srgb = imagecodecs.cms_profile("srgb")
+
+    def converted(band: Array) -> Image:
+        signal = np.clip(np.nan_to_num(band.astype(np.float32, order="C") / white), 0, 1)
+        signal, kind = (signal, "rgb") if band.shape[2] == 3 else (signal[..., 0], "gray")
+        rgb = imagecodecs.cms_transform(signal, profile, srgb, colorspace=kind, outcolorspace="rgb", outdtype="u1")
+        return np.asarray(rgb, np.uint8)
+
+    return _applied(converted, colours, profile, white)
+
+
+def _applied(conversion: Conversion, colours: Array, profile: bytes | None, white: int) -> Image:
+    is_large_rgb = colours.shape[2] == 3 and colours.size > 3 * _LARGE_PIXELS
+    if profile and is_large_rgb and colours.dtype in (np.uint8, np.uint16):
+        conversion = _by_matrix(conversion, profile, white, colours.dtype)
+    rgb = np.empty((*colours.shape[:2], 3), dtype=np.uint8)
 
     def convert(rows: slice) -> None:
-        signal = np.clip(np.nan_to_num(colours[rows].astype(np.float32, order="C") / white), 0, 1)
-        signal, kind = (signal, "rgb") if colours.shape[2] == 3 else (signal[..., 0], "gray")
-        rgb[rows] = imagecodecs.cms_transform(
-            signal, profile, srgb, colorspace=kind, outcolorspace="rgb", outdtype="u1"
-        )
+        rgb[rows] = conversion(colours[rows])
 
     in_bands(convert, colours)
     return rgb
 
 
-def _by_matrix(profile: bytes, general: Callable[[Array], Image]) -> Callable[[Array], Image]:
-    """A camera's profile is three curves and a matrix, which OpenCV applies in a third of Little CMS's time.
+def _by_matrix(general: Conversion, profile: bytes, white: int, dtype: np.dtype) -> Conversion:
+    """A camera's profile is a curve and a matrix, which are applied here in a fraction of Little CMS's time.
 
     For any other profile, the results differ on a grid of colours, and this gives `general` back.
     """
     import imagecodecs
 
-    def lights(of: bytes) -> Array:
-        """The XYZ of red, green and blue alone, at each level: (3, 256, 3)."""
-        ramps = np.eye(3, dtype=np.float32)[:, None] * np.linspace(0, 1, 256, dtype=np.float32)[:, None]
-        return np.asarray(imagecodecs.cms_transform(ramps, of, xyz, colorspace="rgb", outcolorspace="xyz"))
+    def curve_and_primaries(of: bytes, signal: Array) -> tuple[Array, Array]:
+        """The linear level of each grey, and the XYZ of red, green and blue in columns."""
+        colours = np.vstack([np.eye(3), np.column_stack([signal] * 3)], dtype=np.float32)[None]
+        [lights] = imagecodecs.cms_transform(colours, of, xyz, colorspace="rgb", outcolorspace="xyz")
+        return lights[3:, 1].clip(0, 1) * _LINEAR_WHITE, lights[:3].T
 
-    xyz = imagecodecs.cms_profile("xyz")
+    xyz, levels = imagecodecs.cms_profile("xyz"), np.arange(256)
     try:
-        own, srgb = lights(profile), lights(imagecodecs.cms_profile("srgb"))
+        curve, primaries = curve_and_primaries(profile, np.minimum(np.arange(np.iinfo(dtype).max + 1) / white, 1))
     except imagecodecs.CmsError:
         return general
-    matrix = np.linalg.solve(srgb[:, -1].T, own[:, -1].T)
-    curves, srgb_curves = (each.sum(2) / np.maximum(each[:, -1:].sum(2), 1e-6) * _LINEAR_WHITE for each in (own, srgb))
-    to_linear = np.rint(curves.T[None]).clip(0, _LINEAR_WHITE).astype(np.uint16, order="C")
-    to_level = np.rint(np.interp(np.arange(_LINEAR_WHITE + 1), srgb_curves[0], np.arange(256))).astype(np.uint8)
+    srgb_curve, srgb_primaries = curve_and_primaries(imagecodecs.cms_profile("srgb"), levels / 255)
+    to_linear, matrix = np.rint(curve).astype(np.uint16), np.linalg.solve(srgb_primaries, primaries)
+    to_level = np.rint(np.interp(np.arange(_LINEAR_WHITE + 1), srgb_curve, levels)).astype(np.uint8)
 
     def quick(colours: Array) -> Image:
-        linear: Array = cv2.transform(cv2.LUT(colours, to_linear), matrix)
+        own = cv2.LUT(colours, to_linear) if dtype == np.uint8 else to_linear.take(colours, mode="wrap")
+        linear: Array = cv2.transform(own, matrix)
         return to_level.take(linear, mode="wrap")  # the quickest mode; every index is in range
 
-    probe = _grid(3, step=15)
+    probe = (_grid(3, step=15) * (white / 255)).astype(dtype)
     return quick if np.abs(quick(probe).astype(int) - general(probe)).max() <= 2 else general
 
 

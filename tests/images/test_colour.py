@@ -233,10 +233,11 @@ def profile_of_a_table():
 @pytest.mark.parametrize(
     "profile", [imagecodecs.cms_profile("adobergb"), LINEAR_PROFILE, profile_of_a_table()], ids=len
 )
-def test_a_large_picture_has_the_colours_of_a_small_one(tmp_path, profile):
-    small = np.random.default_rng(0).integers(0, 256, (100, 1500, 3), np.uint8)
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_a_large_picture_has_the_colours_of_a_small_one(tmp_path, profile, dtype):
+    small = np.random.default_rng(0).integers(0, white := np.iinfo(dtype).max, (100, 1500, 3), dtype, endpoint=True)
     for name, pixels in ("small", small), ("large", np.tile(small, (15, 1, 1))):
-        Image.fromarray(pixels).save(tmp_path / f"{name}.tif", icc_profile=profile)
+        tifffile.imwrite(tmp_path / f"{name}.tif", pixels, iccprofile=profile)
     expected = read_picture(tmp_path / "small.tif").pixels.astype(int)
-    assert np.abs(expected - small).mean() > 5
+    assert np.abs(expected - small / white * 255).mean() > 5
     assert np.abs(read_picture(tmp_path / "large.tif").pixels[-100:] - expected).max() <= 1
