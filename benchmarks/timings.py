@@ -172,10 +172,11 @@ def show(title: str, now: Table, before: Table) -> None:
         print(f"  {each.feature:62}{each.input:>18}{cells if before else cells.rstrip()}  {each.peer}", flush=True)
 
 
-def worst_gap(rows: list[Timing]) -> str:
+def worst_gaps(rows: list[Timing]) -> str:
     slower = [each for each in rows if each.peer == "0.3.0" and each.seconds > each.peer_seconds + NOTICEABLE]
-    worst = max(slower, key=lambda each: each.ratio, default=None)
-    return f"{worst.ratio:.2f} times, in {worst.feature} ({worst.input})" if worst else "none"
+    worst = {each.feature: each for each in sorted(slower, key=lambda each: each.ratio)}.values()
+    listed = sorted(worst, key=lambda each: -each.ratio)[:3]
+    return "; ".join(f"{each.feature} ({each.input}) {each.ratio:.2f}" for each in listed) or "none"
 
 
 def main() -> None:
@@ -206,7 +207,7 @@ def main() -> None:
             show(name, now, before)
             rows["now"] += now.values()
             rows["before"] += before.values()
-    print("", *(f"The worst gap to 0.3.0, {when}: {worst_gap(each)}" for when, each in rows.items() if each), sep="\n")
+    print("", *(f"Worst gaps to 0.3.0, {when}: {worst_gaps(each)}" for when, each in rows.items() if each), sep="\n")
     sys.exit(failed)
 
 

@@ -5,13 +5,16 @@ import threading
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from ellipselex.errors import EllipselexError
 from ellipselex.files import Json, delete, explained, shown, sync_folder, write_atomically
-from ellipselex.log import Log
 from ellipselex.store.layout import DamagedFileError, Warn, dump_versioned, load_versioned
+
+if TYPE_CHECKING:
+    from ellipselex.log import Log
 
 
 class _DraftFile(Struct):
@@ -28,14 +31,16 @@ class Draft:
         self._lock = threading.Lock()
         self._last: tuple[Log, str] | None = None
 
-    def keep(self, state: Json, log: Log | None = None) -> None:
+    def keep(self, state: Json, log: "Log | None" = None) -> None:
         """`state` is anything that JSON can hold. Both are on the disk when this returns."""
         with self._lock:
             write_atomically(self.path, dump_versioned("draft", _DraftFile(state, self._text(log) if log else None)))
             sync_folder(self.path.parent)
 
-    def load(self) -> tuple[Json, Log | None] | None:
+    def load(self) -> "tuple[Json, Log | None] | None":
         """The state and the log that were last kept, or None."""
+        from ellipselex.log import Log  # it brings in every decoder, which an export does not need
+
         with self._lock, suppress(DamagedFileError):
             if not self.path.exists():
                 return None
@@ -51,7 +56,7 @@ class Draft:
             delete(self.path)
             sync_folder(self.path.parent)
 
-    def _text(self, log: Log) -> str:
+    def _text(self, log: "Log") -> str:
         """`log.dumps()`. Encoding masks is the slow part, so that is done only for the events that are new."""
         last, text = self._last or (None, "")
         if last and _continues(log, last):
@@ -63,6 +68,6 @@ class Draft:
         return text
 
 
-def _continues(log: Log, last: Log) -> bool:
+def _continues(log: "Log", last: "Log") -> bool:
     same_start = log.settings is last.settings and (log.image_sha256, log.models) == (last.image_sha256, last.models)
     return same_start and len(log.events) >= len(last.events) and all(map(operator.is_, log.events, last.events))

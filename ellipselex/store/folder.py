@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from ellipselex import files
 from ellipselex.arrays import Mask
@@ -21,9 +21,7 @@ from ellipselex.errors import EllipselexError, unknown
 from ellipselex.file_names import safe_stem
 from ellipselex.files import explained, shown, write_atomically
 from ellipselex.images.writing import png
-from ellipselex.log import Log
 from ellipselex.masks import as_mask
-from ellipselex.selection import Selection
 from ellipselex.store import exports, layout
 from ellipselex.store.coco_import import import_edits, import_file
 from ellipselex.store.cutouts import Pngs, move_files
@@ -36,6 +34,10 @@ from ellipselex.store.migration import migrate
 from ellipselex.store.objects import SavedObject, StoredObject, file_names, label_of, object_after
 from ellipselex.store.records import ImageChange, Record, Revision, encode_annotation, new_id, now
 from ellipselex.store.relinking import recognise
+
+if TYPE_CHECKING:  # they bring in every decoder, which an export does not need
+    from ellipselex.log import Log
+    from ellipselex.selection import Selection
 
 
 class StoreWarning(UserWarning):
@@ -85,7 +87,9 @@ class Store:
         if (mask := as_mask(mask, "the mask", scene.full_shape, scene.full_shape)).any():
             self._pngs(scene.picture, mask)
 
-    def save(self, selection: Selection, label: str | None = None, replaces: SavedObject | None = None) -> SavedObject:
+    def save(
+        self, selection: "Selection", label: str | None = None, replaces: SavedObject | None = None
+    ) -> SavedObject:
         """Saves a selection's mask, cut-out and log.
 
         Args:
@@ -105,7 +109,7 @@ class Store:
         label: str | None = None,
         replaces: SavedObject | None = None,
         *,
-        log: Log | None = None,
+        log: "Log | None" = None,
         pngs: bool = True,
     ) -> SavedObject:
         """As `save`, for a mask of the image's full size that came about in any other way.

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from ellipselex.arrays import Array
 from ellipselex.geometry import bounding_box, window
 from ellipselex.uses.result import Result
-from ellipselex.uses.subject import Photograph, cut_out, lay_over, straight
+from ellipselex.uses.subject import Photograph, cut_out, depth_in, lay_over, straight
 
 _BORDER, _LEAST_BORDER = 0.03, 3  # of the object's longer side, and in pixels
 _ROUNDING = 0.8  # in borders: the radius of the tightest inward curve that a sticker's edge takes
@@ -41,13 +41,8 @@ def _paper(alpha: Array, border: float) -> Array:
     factor = max(border / _FINEST, 1)
     solid = (alpha >= min(_VISIBLE, alpha.max())) * np.uint8(255)
     outside = cv2.resize(solid, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA) == 0
-    grown = _distance(outside) <= (1 + _ROUNDING) * border / factor
-    depth = cv2.GaussianBlur(_distance(grown), (0, 0), 0.15 * border / factor) * factor - _ROUNDING * border
+    grown = depth_in(outside) <= (1 + _ROUNDING) * border / factor
+    depth = cv2.GaussianBlur(depth_in(grown), (0, 0), 0.15 * border / factor) * factor - _ROUNDING * border
     # The depth is enlarged, and not the paper's alpha, so that its edge is one pixel soft at any size.
     depth = cv2.resize(depth, alpha.shape[::-1], interpolation=cv2.INTER_LINEAR)
     return cv2.convertScaleAbs(np.clip(depth, 0, 1, out=depth), alpha=255)
-
-
-def _distance(mask: Array) -> Array:
-    """From each pixel to the nearest one outside the mask."""
-    return cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)

@@ -5,13 +5,13 @@ import math
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import ndimage
 
 from ellipselex.arrays import Array, Mask
 from ellipselex.geometry import bounding_box, padded, window
 from ellipselex.images.levels import bands
+from ellipselex.masks import pieces
 from ellipselex.uses.result import Result
-from ellipselex.uses.subject import Photograph, checked, premultiplied, straight
+from ellipselex.uses.subject import Photograph, checked, depth_in, premultiplied, straight
 
 # Lengths are in margins, of which one is this share of the square root of the object's area, or so many pixels.
 _MARGIN, _LEAST_MARGIN = 0.05, 8
@@ -50,7 +50,7 @@ def hide(image: Photograph, mask: ArrayLike) -> Result:
 def _beyond_the_margin(mask: Mask) -> Array:
     """How far each pixel lies outside the margin, in margins. The outline is rounded off, since it tells too."""
     pad = (_CLOSING + 1) * _FINEST
-    grown = ndimage.distance_transform_edt(~np.pad(mask, pad)) <= _CLOSING * _FINEST
-    closed = ndimage.distance_transform_edt(ndimage.binary_fill_holes(grown)) > _CLOSING * _FINEST
+    around = pieces(depth_in(~np.pad(mask, pad)) > _CLOSING * _FINEST, connectivity=4)[0]
+    closed = depth_in(around != around[0, 0]) > _CLOSING * _FINEST  # all but the outside, so holes are filled
     # Two pixels more allow for the reduced size.
-    return (ndimage.distance_transform_edt(~(closed[pad:-pad, pad:-pad] | mask)) - 2) / _FINEST - 1
+    return (depth_in(~(closed[pad:-pad, pad:-pad] | mask)) - 2) / _FINEST - 1

@@ -3,6 +3,7 @@
 from typing import TypeAlias
 
 import cv2
+import numpy as np
 from numpy.typing import ArrayLike
 
 from ellipselex.arrays import Array, Mask
@@ -29,6 +30,11 @@ def cut_out(image: Photograph, mask: ArrayLike) -> tuple[Picture, Matte]:
     if not (subject := matte(picture, mask)).pixels.size:
         raise EllipselexError("the object is wholly transparent")
     return picture, subject
+
+
+def depth_in(mask: Array) -> Array:
+    """The distance from each pixel to the nearest one outside the mask."""
+    return cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
 
 
 def premultiplied(picture: Picture) -> Array:
