@@ -16,7 +16,7 @@ from ellipselex.decoders.guided.matches import Match
 from ellipselex.decoders.guided.offers import error_rate, unwanted
 from ellipselex.decoders.guided.outlines import BOX, Outline, Stack
 from ellipselex.decoders.guided.probes import Reply, match_chances
-from ellipselex.error_model import Explanations
+from ellipselex.error_model import ErrorModel, Explanations
 
 _DRAWS = 160
 _BOX_ONLY_F1 = 0.8  # between a mask and an object that is known only to have the same box
@@ -28,6 +28,13 @@ class Prospect(NamedTuple):
 
     chance: float  # of a true yes
     doubt: float  # the chance that the person does not want it
+    both: float  # the chance of a true yes to a mask that they do not want
+    chances: Array  # of a true yes, for each mask and then each box
+
+    def doubt_after_yes(self, errors: ErrorModel) -> float:
+        """The doubt that would be left if a yes were heard."""
+        trust = 1 - errors.yes_rate - errors.no_rate
+        return (errors.no_rate * self.doubt + trust * self.both) / (errors.no_rate + trust * self.chance)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,9 +65,10 @@ class Belief:
             [match.margins(self.masks.outlines, self.masks.measurements), match.margins_in_boxes(boxes)]
         )
         tolerances = np.vstack([self.masks.tolerances, box_particles.judged(boxes, self.replies)[1]])
-        weights = self.weights[:, None] * tolerances
-        doubts = unwanted(margins, error_rate(self.replies))
-        return Prospect(float((weights * match_chances(margins)).sum()), float((weights * doubts).sum()))
+        yeses, doubts = match_chances(margins), unwanted(margins, error_rate(self.replies))
+        table = (tolerances * np.array([yeses, doubts, yeses * doubts])).sum(axis=2)
+        chance, doubt, both = (table @ self.weights).tolist()
+        return Prospect(chance, doubt, both, table[0])
 
 
 class Sample:
@@ -68,8 +76,8 @@ class Sample:
 
     def __init__(self, belief: Belief, rng: np.random.Generator) -> None:
         count = len(belief.masks.outlines)
-        drawn = resampled(belief.weights, _DRAWS, rng)
-        masks, boxes = drawn[drawn < count], drawn[drawn >= count] - count
+        self.drawn = resampled(belief.weights, _DRAWS, rng)  # numbers in `belief.weights`
+        masks, boxes = self.drawn[self.drawn < count], self.drawn[self.drawn >= count] - count
         self.belief = belief
         self.indices, self.which = np.unique(masks, return_inverse=True)  # the distinct hypotheses, and each draw's
         self.outlines: Sequence[Outline] = [belief.masks.outlines[index] for index in self.indices]

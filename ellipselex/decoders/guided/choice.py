@@ -35,7 +35,7 @@ _WHICH = 0.8  # the part of it that has to be about which object is meant
 _RELEVANCE = 0.5  # for parting objects that differ much, over those that differ little
 _CLOSE_CALL = 0.35  # against the chance that the person has to squint
 _SAME_KIND = 1.07  # for the kind of question that the person has just read
-_WHOLE_OBJECTS = 1.25  # for "Is your object one of these?", which is the easiest to read
+_WHOLE_OBJECTS = 1.17  # for "Is your object one of these?", which is the easiest to read
 _ASKED, _UNANSWERED = 0.86, 0.35  # for each time that much the same was asked before, or got a "can't tell"
 
 _LEVELS = np.array(
@@ -72,6 +72,11 @@ def best_probe(sample: Sample, errors: ErrorModel, last_kind: Kind | None, rng: 
     return Choice(probe, float(sorting) / capacity(errors.mean_rate))
 
 
+def sorting_of(chances: Array, sample: Sample, errors: ErrorModel) -> float:
+    """The same as `Choice.sorting`, for a question to which each draw has these chances of a true yes."""
+    return float(_bits_on_which(_heard_yes(chances, errors), sample)) / capacity(errors.mean_rate)
+
+
 def capacity(error_rate: float) -> float:
     """The most bits that one answer can carry."""
     return float(1 - _entropy(np.array(max(error_rate, 1e-9))))
@@ -89,15 +94,22 @@ def _options(sample: Sample, rng: np.random.Generator) -> list[_Options]:
 
 def _worth(options: _Options, sample: Sample, errors: ErrorModel) -> tuple[Array, Array]:
     """Each question's worth, and the bits that it gives about which object is meant."""
-    heard_yes = errors.no_rate + (1 - errors.yes_rate - errors.no_rate) * options.chances
-    mean = heard_yes.mean(axis=0)
-    on_which = _entropy(mean) - _entropy(sample.same_object @ heard_yes).mean(axis=0)
+    heard_yes = _heard_yes(options.chances, errors)
+    mean, on_which = heard_yes.mean(axis=0), _bits_on_which(heard_yes, sample)
     bits = _WHICH * on_which + (1 - _WHICH) * (_entropy(mean) - _entropy(heard_yes).mean(axis=0))
     # The expected rise in how alike two draws are, as a share of what there is to gain.
     shifts = (heard_yes - mean).astype(np.float32) / len(heard_yes)
     gain = (shifts * (sample.likeness @ shifts)).sum(axis=0) / (mean * (1 - mean))
     relevance = np.sqrt(np.maximum(gain, 0) / (1.01 - sample.likeness.mean()))
     return (bits + _RELEVANCE * relevance) * (1 - _CLOSE_CALL * options.closeness) * options.appeal, on_which
+
+
+def _heard_yes(chances: Array, errors: ErrorModel) -> Array:
+    return errors.no_rate + (1 - errors.yes_rate - errors.no_rate) * chances
+
+
+def _bits_on_which(heard_yes: Array, sample: Sample) -> Array:
+    return _entropy(heard_yes.mean(axis=0)) - _entropy(sample.same_object @ heard_yes).mean(axis=0)
 
 
 def _entropy(chance: Array) -> Array:

@@ -10,12 +10,12 @@ from ellipselex.decoders.base import Decoder, MethodSpec, Setup
 from ellipselex.decoders.guided.beginning import first_belief
 from ellipselex.decoders.guided.belief import Prospect, Sample
 from ellipselex.decoders.guided.candidates import candidates
-from ellipselex.decoders.guided.choice import best_probe
+from ellipselex.decoders.guided.choice import best_probe, sorting_of
 from ellipselex.decoders.guided.estimate import best_mask
 from ellipselex.decoders.guided.growth import Growth
 from ellipselex.decoders.guided.matches import Match, Standard
-from ellipselex.decoders.guided.offers import Verdicts, allowed_doubt, break_even, error_rate
-from ellipselex.decoders.guided.outlines import Outline
+from ellipselex.decoders.guided.offers import Verdicts, allowed_doubt, error_rate, saving
+from ellipselex.decoders.guided.outlines import AREA, Outline
 from ellipselex.decoders.guided.probes import Probe, Reply, as_question
 from ellipselex.decoders.guided.progress import progress
 from ellipselex.decoders.guided.stopping import Stopping
@@ -27,7 +27,8 @@ from ellipselex.prompt import Prompt
 from ellipselex.questions import Question
 
 _STEADY = 0.8  # the agreement from which the mask is worth showing
-_WORTH_FINISHING = 0.8  # of the chance of a yes that an offer needs, for the rough mask
+_LEAST_AGREEMENT = 0.33  # for an offer
+_GAIN_OF_FINISHING = 0.06  # the most presses that offering the finished mask saves over offering the rough one
 _NEARLY_SURE = 0.15  # the doubt under which a mask that has had a yes lacks only its confirmation
 
 
@@ -114,19 +115,28 @@ class GuidedDecoder(Decoder):
             return self._offer
         rng = _rng(self.setup, len(self._replies), 1)
         probe, sorting = best_probe(self.sample, errors, self.last.kind if self.last else None, rng)
-        return self._offer if self._is_worth_offering(break_even(sorting)) and self._offer else probe
+        return self._offer if self._is_worth_offering(sorting, errors) and self._offer else probe
 
-    def _is_worth_offering(self, needed: float) -> bool:
-        """Whether the chance of a yes is as `needed`. Someone who wants more than a mask that will do is not asked."""
+    def _is_worth_offering(self, sorting: float, errors: ErrorModel) -> bool:
+        """Whether an offer beats a question that does this much `sorting`. Someone who wants more is not asked."""
         sample, setup = self.sample, self.setup
         if sample.lead is None or setup.effort == "careful" or setup.start is not None or self.accepted_earlier:
             return False
-        rough = Match(sample.outlines[sample.lead], self._standard)
-        if sample.agreement < needed or self._is_too_soon:
+        if sample.agreement < _LEAST_AGREEMENT or self._is_too_soon:
             return False
-        if sample.belief.prospect(rough).chance < _WORTH_FINISHING * needed:
-            return False
-        return self._may_offer and self._prospect.chance >= needed
+        lead = sample.outlines[sample.lead]
+
+        def saved(prospect: Prospect) -> float:
+            return saving(
+                prospect.chance,
+                accepts=prospect.doubt_after_yes(errors) <= allowed_doubt(error_rate(self._replies)),
+                forgone=sorting - sorting_of(prospect.chances[sample.drawn], sample, errors),
+                expected_f1=sample.expected_f1,
+                area=lead.measurements[AREA],
+            )
+
+        is_worth_finishing = saved(sample.belief.prospect(Match(lead, self._standard))) > -_GAIN_OF_FINISHING
+        return is_worth_finishing and self._may_offer and saved(self._prospect) > 0
 
     @property
     def _approved(self) -> Match | None:
@@ -149,7 +159,7 @@ class GuidedDecoder(Decoder):
 
     @cached_property
     def _prospect(self) -> Prospect:
-        return self.sample.belief.prospect(self._offer) if self._offer else Prospect(0, 1)
+        return self.sample.belief.prospect(self._offer) if self._offer else Prospect(0, 1, 0, np.zeros(0))
 
     @cached_property
     def _may_offer(self) -> bool:

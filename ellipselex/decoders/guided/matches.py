@@ -19,7 +19,8 @@ from ellipselex.decoders.guided.outlines import AREA, Outline, f1_with
 _STEPS = np.linspace(-2.5, 2.5, 9, dtype=np.float32)  # the tolerances, in standard deviations
 TOLERANCE_PRIOR = np.exp(-(_STEPS**2) / 2) / np.exp(-(_STEPS**2) / 2).sum()
 # The usual F1 of a right hypothesis with the real object, by its area in pixels.
-_LOG_AREAS, _USUAL_F1 = np.log([100, 20_000]), (0.83, 0.975)
+_LOG_AREAS, _USUAL_F1 = np.log([100, 20_000]), (0.82, 0.97)
+_SPREADS = 1, 0.65  # what is left of the tolerance's spread, at the same areas
 _BOX_ONLY_F1 = 0.9  # stands for the F1 with an object that is known only to have the same box
 
 
@@ -37,7 +38,7 @@ class Standard(NamedTuple):
         return usual._replace(f1=usual.f1 + _CAREFUL * (setup.effort == "careful") - relenting)
 
 
-_STANDARDS = {"label": Standard(0.82, 0.08), "cutout": Standard(0.86, 0.06)}
+_STANDARDS = {"label": Standard(0.85, 0.08), "cutout": Standard(0.9, 0.055)}
 _CAREFUL = 0.02
 _RELENTING, _MOST_RELENTING = 0.002, 0.1  # of F1, for each answer and in all
 
@@ -61,5 +62,9 @@ class Match:
         return self._margins(_BOX_ONLY_F1 * box_f1(measurements, self.shown.measurements[None])[:, 0])
 
     def _margins(self, f1: Array) -> Array:
-        usual = float(np.interp(np.log(self.shown.measurements[AREA]), _LOG_AREAS, _USUAL_F1))
-        return f1[:, None] + (usual - 1 - self.standard.f1 + self.standard.spread * _STEPS)
+        size = np.log(self.shown.measurements[AREA])
+        usual, spread = (float(np.interp(size, _LOG_AREAS, ends)) for ends in (_USUAL_F1, _SPREADS))
+        # Near copies differ by as much as any of them is off, so the two errors do not simply add up. If they did, a
+        # no to a good mask would count for every variant with a part added or taken away.
+        with_object = 1 - np.hypot(1 - f1[:, None], 1 - usual)
+        return with_object - self.standard.f1 + spread * self.standard.spread * _STEPS

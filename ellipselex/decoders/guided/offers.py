@@ -18,13 +18,21 @@ _UNWANTED = 0.1  # a mask that falls short by this much F1 is plainly unwanted; 
 _NOISY_RATES, _CAUTION = (0.14, 0.21), 0.025
 _USUAL_RATE = 0.08
 _RECENT = 8  # answers that the error rate is read from
-# The chance of a yes from which an offer saves more presses than another question does: one that can only polish the
-# outline, and one that halves the rival objects.
-_BREAK_EVEN = 0.3, 0.36
+
+# What an offer saves and costs, in presses.
+_UNCONFIRMED = 0.6  # saved by a yes that has to be confirmed, where one that is accepted saves 1
+_POLISHING, _SORTING = 0.12, 1.4  # the worth of any other question, and of each halving of the rival objects
+_AT_STAKE = 0.55, 0.93  # the expected F1 up to which other questions have all that worth, and from which they have none
+# The least chance of a yes for an offer, by the pixels: questions can mend a large outline, but not a small one.
+_AREAS, _LEAST_CHANCES = (300, 10_000), (0.1, 0.33)
+
+_SAME_OBJECT, _SAME_MASK = 0.8, 0.96  # F1
+# The other answers that come before an object is offered again, by its refusals. Someone who keeps refusing has a flaw
+# in mind, and only the other questions can find it.
+_REFUSALS, _GAPS = (0, 1, 2, 3, 5), (1, 2, 2, 5, 9)
+_AFTER_SAVING = 6
 _LIKELY_SLIP = 0.4
-_SAME_OBJECT, _SAME_MASK = 0.7, 0.96  # F1
-_AFTER_A_NO, _AFTER_SAVING = 2, 6  # other answers, before the same object is offered again
-_PATIENCE = 7  # other answers that leave a refused mask as it was, after which the no is taken for a slip
+_PATIENCE = 4  # other answers that leave a refused mask as it was, after which the no is taken for a slip
 
 
 class Verdicts(NamedTuple):
@@ -32,7 +40,7 @@ class Verdicts(NamedTuple):
 
     since_object: float  # other answers since it was last offered in any form, or infinity
     since_refusal: float  # other answers since this very mask was refused, or infinity
-    refusals: int  # noes to it in any form, less yeses
+    refusals: int  # noes and "can't tell"s to it in any form, less yeses
 
     @classmethod
     def on(cls, mask: Outline, replies: Sequence[Reply]) -> "Verdicts":
@@ -42,7 +50,7 @@ class Verdicts(NamedTuple):
             if f1 <= _SAME_OBJECT:
                 since += not reply.is_shrug
                 continue
-            since_object, refusals = min(since_object, since), refusals + reply.is_no - reply.is_yes
+            since_object, refusals = min(since_object, since), refusals + (-1 if reply.is_yes else 1)
             if f1 > _SAME_MASK:
                 refusals_of_mask += reply.is_no - reply.is_yes
                 since_refusal = min(since_refusal, since) if reply.is_no else since_refusal
@@ -50,16 +58,28 @@ class Verdicts(NamedTuple):
 
     def allow_object(self, *, was_accepted: bool) -> bool:
         """Whether enough other questions have come since the object was last offered."""
-        return self.since_object >= (_AFTER_SAVING if was_accepted else max(_AFTER_A_NO, min(self.refusals, _PATIENCE)))
+        return self.since_object >= (
+            _AFTER_SAVING if was_accepted else float(np.interp(self.refusals, _REFUSALS, _GAPS))
+        )
 
     def allow_mask(self, chance: float) -> bool:
         """Whether this very mask may be offered. `chance` is that of a yes, which after a refusal is that of a slip."""
         return self.since_refusal >= _PATIENCE or chance >= _LIKELY_SLIP
 
 
-def break_even(sorting: float) -> float:
-    """The chance of a yes from which to offer the mask, if the best other question does this share of a halving."""
-    return float(np.interp(sorting, (0, 1), _BREAK_EVEN))
+def saving(chance: float, *, accepts: bool, forgone: float, expected_f1: float, area: float) -> float:
+    """The presses that an offer is expected to save over the best other question. It is negative for a loss.
+
+    Args:
+        chance: of a true yes.
+        accepts: whether one yes would be sure enough.
+        forgone: how much more the other question tells about which object is meant, in halvings.
+        expected_f1: of the mask.
+        area: of the mask, in pixels.
+    """
+    cost = np.interp(expected_f1, _AT_STAKE, (1, 0)) * (_POLISHING + _SORTING * max(forgone, 0))
+    least = np.interp(np.log(area), np.log(_AREAS), _LEAST_CHANCES)
+    return float(min(chance * (1 if accepts else _UNCONFIRMED) - cost, chance - least))
 
 
 def error_rate(replies: Sequence[Reply]) -> float:
