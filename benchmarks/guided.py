@@ -60,6 +60,8 @@ class Player:
         row = dict(zip(("answers until done", "F1 then"), done or (count, score), strict=True))
         row |= {"until accepted": count, "F1": score, "accepted": selection.accepted}
         row["by a wrong press"] = selection.accepted and not meant
+        # The person wavers, and so now and then means no to a mask that does meet their standard.
+        row["against intent"] = row["by a wrong press"] and not person.true_answer(question)
         row["of another object"] = selection.accepted and score < PASSABLE
         row["progress off by"] = np.abs(bars - np.arange(count) / count).mean()
         self.rows.append(row | {"ms an answer": 1000 * (time.process_time() - began) / count})

@@ -1,6 +1,6 @@
 """Fits the guided method's prior over candidates to labelled images.
 
-    python -m ellipselex_simulate.fit_prior OUT.json COCO_FOLDER:140 BSDS_FOLDER:70 [--cache DIR]
+    python -m ellipselex_simulate.fit_prior OUT.json COCO_FOLDER:100 BSDS_FOLDER:70 [--cache DIR]
 
 Each data set is given with the number of its first training images to use.
 """

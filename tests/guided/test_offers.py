@@ -1,6 +1,6 @@
 """Offering the finished mask, accepting it, and the priors that make an early offer right."""
 
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 import pytest
@@ -148,3 +148,46 @@ def test_a_cutout_is_likely_a_large_subject_or_a_group(scene, toys):
     assert chance_of(cutout, things["tee"]) > 2 * chance_of(label, things["tee"])
     assert chance_of(cutout, things["dot"]) < chance_of(label, things["dot"])
     assert chance_of(cutout, things["tee"] | things["disc"]) > 0.005
+
+
+@pytest.fixture(scope="module")
+def twins():
+    """Two like discs, and their masks."""
+    discs = [Ellipse(60, x, 0, 40, 1).mask((120, 240)) for x in (60, 180)]
+    return Scene(np.where((discs[0] | discs[1])[..., None], 220, 40).repeat(3, axis=2).astype(np.uint8)), discs
+
+
+def test_a_person_who_errs_is_not_offered_one_of_two_equal_rivals(twins):
+    scene, discs = twins
+    for seed, disc in enumerate(discs * 2):
+        asked = answering(disc, scene.select(refine=None, task="cutout", error_rate=0.1, seed=seed))
+        assert all(f1(each.area, disc) > 0.5 for each in asked if each.kind == "match")
+
+
+def test_a_small_object_that_is_refused_soon_comes_again(scene, toys):
+    """No question can mend its outline much, so the person must not have to answer many before they can settle."""
+    gaps, dot = [], toys[1]["dot"]
+    for seed in range(3):
+        asked = answering(dot, scene.select(refine=None, error_rate=0.1, seed=seed), refusing=True)
+        offers = (number for number, each in enumerate(asked) if each.kind == "match" and f1(each.area, dot) > 0.5)
+        first, _, third = islice(offers, 3)
+        gaps.append(third - first)
+    assert np.median(gaps) <= 10
+
+
+def test_cant_tell_to_an_offer_makes_it_rarer(scene, toys):
+    selection, kinds = at_first_offer(toys[1]["disc"], scene.select(refine=None, error_rate=0)), []
+    person = ExactPerson(Patch.of(toys[1]["disc"]), np.random.default_rng(0))
+    for _ in range(30):
+        kinds.append((question := selection.question).kind)
+        selection.answer(person.answer(question), confidence=0.5 if question.kind == "match" else 1)
+    assert 2 <= kinds.count("match") <= 6
+
+
+def test_someone_whom_no_mask_pleases_is_not_taken_to_err(scene, toys):
+    errors = None
+    for truth in toys[1].values():
+        selection = scene.select(refine=None, task="cutout", error_rate=errors)
+        assert sum(each.kind == "match" for each in answering(truth, selection, 20, refusing=True)) >= 2
+        errors = selection.error_model
+    assert errors.mean_rate < 0.12

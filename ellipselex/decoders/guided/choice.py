@@ -35,7 +35,7 @@ _WHICH = 0.8  # the part of it that has to be about which object is meant
 _RELEVANCE = 0.5  # for parting objects that differ much, over those that differ little
 _CLOSE_CALL = 0.35  # against the chance that the person has to squint
 _SAME_KIND = 1.07  # for the kind of question that the person has just read
-_WHOLE_OBJECTS = 1.17  # for "Is your object one of these?", which is the easiest to read
+_WHOLE_OBJECTS = 1.25  # for "Is your object one of these?", which is the easiest to read
 _ASKED, _UNANSWERED = 0.86, 0.35  # for each time that much the same was asked before, or got a "can't tell"
 
 _LEVELS = np.array(

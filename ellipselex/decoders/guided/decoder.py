@@ -10,7 +10,7 @@ from ellipselex.decoders.base import Decoder, MethodSpec, Setup
 from ellipselex.decoders.guided.beginning import first_belief
 from ellipselex.decoders.guided.belief import Prospect, Sample
 from ellipselex.decoders.guided.candidates import candidates
-from ellipselex.decoders.guided.choice import best_probe, sorting_of
+from ellipselex.decoders.guided.choice import best_probe, capacity, sorting_of
 from ellipselex.decoders.guided.estimate import best_mask
 from ellipselex.decoders.guided.growth import Growth
 from ellipselex.decoders.guided.matches import Match, Standard
@@ -131,6 +131,7 @@ class GuidedDecoder(Decoder):
                 prospect.chance,
                 accepts=prospect.doubt_after_yes(errors) <= allowed_doubt(error_rate(self._replies)),
                 forgone=sorting - sorting_of(prospect.chances[sample.drawn], sample, errors),
+                bits=capacity(errors.mean_rate),
                 expected_f1=sample.expected_f1,
                 area=lead.measurements[AREA],
             )

@@ -41,7 +41,7 @@ class _Mending(NamedTuple):
     nearby: float  # the weight of each local region, where those hypotheses together have 1
 
 
-_OF_LEAD = _Mending(share=0.7, edits=24, suppliers=14, nearby=0.1)
+_OF_LEAD = _Mending(share=0.4, edits=24, suppliers=14, nearby=0.1)
 _OF_SAVED = _Mending(share=0.93, edits=60, suppliers=60, nearby=0.003)
 
 

@@ -16,8 +16,10 @@ from ellipselex.boxes import box_f1
 from ellipselex.decoders.base import Setup
 from ellipselex.decoders.guided.outlines import AREA, Outline, f1_with
 
-_STEPS = np.linspace(-2.5, 2.5, 9, dtype=np.float32)  # the tolerances, in standard deviations
-TOLERANCE_PRIOR = np.exp(-(_STEPS**2) / 2) / np.exp(-(_STEPS**2) / 2).sum()
+# The tolerances, in standard deviations. The first is that of someone whom no mask pleases, and whose refusals would
+# otherwise be taken for wrong answers.
+_STEPS = np.array([-4.5, -1.9, -1.25, -0.6, 0, 0.6, 1.25, 1.9, 2.5], dtype=np.float32)
+TOLERANCE_PRIOR = np.array([0.025, 0.04, 0.11, 0.205, 0.25, 0.205, 0.115, 0.04, 0.01], dtype=np.float32)
 # The usual F1 of a right hypothesis with the real object, by its area in pixels.
 _LOG_AREAS, _USUAL_F1 = np.log([100, 20_000]), (0.82, 0.97)
 _SPREADS = 1, 0.65  # what is left of the tolerance's spread, at the same areas

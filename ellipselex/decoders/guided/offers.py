@@ -21,7 +21,7 @@ _RECENT = 8  # answers that the error rate is read from
 
 # What an offer saves and costs, in presses.
 _UNCONFIRMED = 0.6  # saved by a yes that has to be confirmed, where one that is accepted saves 1
-_POLISHING, _SORTING = 0.12, 1.4  # the worth of any other question, and of each halving of the rival objects
+_POLISHING, _SORTING = 0.3, 1.4  # the worth of a bit about the outline, and of a halving of the rival objects
 _AT_STAKE = 0.55, 0.93  # the expected F1 up to which other questions have all that worth, and from which they have none
 # The least chance of a yes for an offer, by the pixels: questions can mend a large outline, but not a small one.
 _AREAS, _LEAST_CHANCES = (300, 10_000), (0.1, 0.33)
@@ -67,17 +67,18 @@ class Verdicts(NamedTuple):
         return self.since_refusal >= _PATIENCE or chance >= _LIKELY_SLIP
 
 
-def saving(chance: float, *, accepts: bool, forgone: float, expected_f1: float, area: float) -> float:
+def saving(chance: float, *, accepts: bool, forgone: float, bits: float, expected_f1: float, area: float) -> float:
     """The presses that an offer is expected to save over the best other question. It is negative for a loss.
 
     Args:
         chance: of a true yes.
         accepts: whether one yes would be sure enough.
         forgone: how much more the other question tells about which object is meant, in halvings.
+        bits: the most that one of this person's answers can carry.
         expected_f1: of the mask.
         area: of the mask, in pixels.
     """
-    cost = np.interp(expected_f1, _AT_STAKE, (1, 0)) * (_POLISHING + _SORTING * max(forgone, 0))
+    cost = np.interp(expected_f1, _AT_STAKE, (1, 0)) * (_POLISHING * bits + _SORTING * max(forgone, 0))
     least = np.interp(np.log(area), np.log(_AREAS), _LEAST_CHANCES)
     return float(min(chance * (1 if accepts else _UNCONFIRMED) - cost, chance - least))
 

@@ -9,7 +9,7 @@ from ellipselex.decoders.guided.outlines import AREA
 
 # The bits that are still needed until a mask is accepted, fitted on simulated selections in training images: in any
 # case, for each unit of expected F1 that is missing, and for each factor of e by which the object is small.
-_ALWAYS, _FOR_F1, _FOR_SMALLNESS = 3.1, 6.7, 0.3
+_ALWAYS, _FOR_F1, _FOR_SMALLNESS = 1.0, 5.0, 0.4
 _LARGE = 10  # the logarithm of an area in pixels
 _TO_CONFIRM = 1.25  # bits, once the mask has had a yes
 _MOST = 0.95
