@@ -32,8 +32,8 @@ large_job = _LargeJob()
 @contextmanager
 def collector_paused() -> Iterator[None]:
     """For work that makes many objects and no cycles, which Python's collector would search again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
+    if was_enabled := gc.isenabled():  # or this could undo another thread's enabling, for good
+        gc.disable()
     try:
         yield
     finally:

@@ -113,7 +113,8 @@ class Existing:
         self.labels = {label_of(each.category) for each in stored.history if each.category}
         self.was_untagged = stored.first.source == "adopted"  # as it is exported until it changes
         self.outlines: dict[Outline, Revision] = {}  # drawn on `shape`, as the file's are
-        for revision in (revision for revision in stored.history if revision.annotation):
+        # The present one comes last, even if an earlier one was finished after it.
+        for revision in sorted((r for r in stored.history if r.annotation), key=lambda each: each is stored.drawn):
             with suppress(NoMaskError):
                 self.outlines[Outline(image.redrawn(revision, shape), shape)] = revision
 
@@ -248,7 +249,8 @@ def _is_redrawn(outline: Outline, old: Existing, since: str, remarks: Counter[st
         remarks["outlines that are malformed or mere boxes, which replace no mask"] += 1
         return False
     overlaps = [outline.overlap(version) for version in versions]
-    mended = max((number for number, each in enumerate(versions) if old.outlines[each].source == "saved"), default=0)
+    revisions = enumerate(map(old.outlines.__getitem__, versions))
+    mended = max((number for number, each in revisions if each.source == "saved" and not each.completes), default=0)
     is_outdated = max(overlaps[:mended], default=0) > max(overlaps[mended:])
     remarks["edited outlines of objects that were mended since, whose mended masks stay"] += is_outdated
     return not is_outdated

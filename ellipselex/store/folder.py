@@ -1,5 +1,6 @@
 """`Store`: saves objects in an output folder, which several threads, processes and computers may share."""
 
+import dataclasses
 import os
 import re
 import threading
@@ -24,7 +25,7 @@ from ellipselex.images.writing import png
 from ellipselex.masks import as_mask
 from ellipselex.store import exports, layout
 from ellipselex.store.coco_import import import_edits, import_file
-from ellipselex.store.cutouts import Pngs, move_files
+from ellipselex.store.cutouts import Pngs, is_whole_png, move_files
 from ellipselex.store.draft import Draft
 from ellipselex.store.export_process import export_in_child
 from ellipselex.store.images import ImageFile, KnownImage
@@ -148,8 +149,8 @@ class Store:
                 self._index.write(record)
         return self._saved(image, object_after([*(old.history if old else []), revision]), number)
 
-    def complete(self, scene: BaseScene, saved: SavedObject, mask: Mask) -> None:
-        """Writes the PNGs of a revision that was saved without them. `mask` is its finished outline, at the full size.
+    def complete(self, scene: BaseScene, saved: SavedObject, mask: Mask) -> SavedObject:
+        """Gives a revision that was saved without PNGs its finished outline, `mask`, and its files, and returns it.
 
         The revision keeps its number, and whatever has been done to the object since still holds.
         """
@@ -157,17 +158,23 @@ class Store:
             mask = saved.mask()
         contents, geometry, stem = self._pngs(scene.picture, mask), geometry_of(mask), saved.mask_path.stem
         self._update()
-        paths = {self.folder / name: contents[kind] for kind, name in file_names(stem, log=False).items()}
-        with files.written_or_none(paths), self._index.changing() as record:
-            _, stored = self._find(saved)
-            if geometry["segmentation"] != saved.geometry["segmentation"]:
-                fields = next(each for each in stored.versions() if each.drawn.stem == stem).fields
+        if geometry["segmentation"] != saved.geometry["segmentation"]:
+            with self._index.changing() as record:  # first, since an export can make the files from it
+                _, stored = self._find(saved)
+                fields = [each for each in stored.versions() if each.drawn.stem == stem][-1].fields
                 revision = Revision(stored.id, stored.first.image, now(stored.saved_at), stem=stem, completes=True)
                 revision.annotation, revision.shape = encode_annotation(fields | geometry), scene.full_shape
                 record.revisions = [revision]
                 self._index.write(record)
-            if stored.removed:
+        for kind, name in file_names(stem, log=False).items():
+            with explained("write", path := self.folder / name):
+                if is_whole_png(path) and not files.holds(path, contents[kind]):  # an export's, perhaps retouched
+                    write_atomically(self.folder / layout.KEPT / f"{stem}-{kind}.png", path.read_bytes())
+            write_atomically(path, contents[kind])
+        with self._index.changing():
+            if self._find(saved)[1].removed:
                 move_files(self.folder, [stem], removed=True)
+        return dataclasses.replace(saved, geometry=geometry)
 
     def relabel(self, saved: SavedObject, label: str) -> SavedObject:
         """Gives an object another label, and returns its next revision."""
@@ -211,6 +218,11 @@ class Store:
         self._update()
         image, stored = self._find(saved)
         return [self._saved(image, each, saved.number) for each in stored.versions() if each.is_whole]
+
+    def image_paths(self, object_id: str) -> list[Path]:
+        """Where an object's image has been seen, the latest place first. The files may have gone or changed since."""
+        self._update()
+        return found[0].paths(self.folder) if (found := self._index.find(object_id)) else []
 
     def labels(self) -> list[str]:
         """The labels that some object has: the most recently used first, then those of adopted files by frequency."""
@@ -326,7 +338,7 @@ class Store:
             revision=stored.revision,
             number=number,
             label=stored.label,
-            saved_at=stored.saved_at,
+            saved_at=stored.revised_at,
             files={kind: name for kind, name in names.items() if kind != "log" or files.is_file(folder / name)},
             geometry=image.upright_geometry(stored.drawn),
             removed=stored.removed,

@@ -41,6 +41,11 @@ class StoredObject(msgspec.Struct, gc=False, eq=False):
     def revision(self) -> int:
         return sum(not each.completes for each in self.history)
 
+    @property
+    def revised_at(self) -> str:
+        """As `saved_at`, but finishing an outline does not count."""
+        return next(each.at for each in reversed(self.history) if not each.completes)
+
     def versions(self) -> Iterator["StoredObject"]:
         """The object after each revision, with that revision's finished outline."""
         for count in (count for count, each in enumerate(self.history, 1) if not each.completes):

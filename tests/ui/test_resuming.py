@@ -18,7 +18,7 @@ from ellipselex.error_model import Answer
 from ellipselex.store import Draft, SavedObject, Store
 from ellipselex_devices.signals import MENU
 from ellipselex_ui.simulated import user
-from ellipselex_ui.simulated.discs import METHOD, Discs, write_picture
+from ellipselex_ui.simulated.discs import DISCS, METHOD, Discs, write_picture
 from ellipselex_ui.simulated.user import Hand, names_on
 from ellipselex_ui.workflow import image_queue
 from ellipselex_ui.workflow.handlers import images
@@ -28,7 +28,7 @@ from ellipselex_ui.workflow.state import State
 from ellipselex_ui.workflow.workspace import Workspace
 
 from ..devices.device_support import posix_only
-from .ui_support import ONE, answer_for, endure, environment, give, settle
+from .ui_support import ONE, answer_for, disc_of, endure, environment, give, settle
 
 RELEASED = Path(__file__).parent / "data" / "0.3.0"
 
@@ -145,6 +145,17 @@ def test_a_kill_while_saving_saves_once(start, picture, out, saved_already):
         Store(out).save(workflow.task.workspace.selection)
     assert start().stage is Stage.READY
     assert len(Store(out).objects(Scene(picture))) == 1
+
+
+@pytest.mark.parametrize("change", ["save", "relabel"])
+def test_a_change_that_someone_else_makes_after_a_kill_is_not_taken_for_the_save(start, picture, out, change):
+    store, scene = Store(out), Scene(picture)
+    first = store.save_mask(scene, DISCS[0])
+    answer_for(workflow := start(), 1)
+    workflow.receive(Answer(True))
+    store.relabel(first, "cat") if change == "relabel" else store.save_mask(scene, DISCS[2])
+    start()
+    assert [disc_of(saved.mask()) for saved in store.objects(scene)] == ([0, 1] if change == "relabel" else [0, 2, 1])
 
 
 def test_an_object_that_is_left_can_be_taken_up_again_from_another_picture_and_another_run(start, picture):

@@ -23,15 +23,21 @@ class ExportResult(NamedTuple):
 
 
 class Exporter:
-    """`export` writes one format and gives its path. `done` is called, from the exporter's thread, after each.
+    """`export` writes one format and gives its path. The exporter's thread calls `wait` before each, and `done` after.
 
     Until a chosen export has succeeded, or the person has seen that it failed, an empty file with its format's name
     lies in the folder that `pending` gives. After a kill, the next run finds it there.
     """
 
-    def __init__(self, export: Callable[[str], Path], done: Callable[[], None], pending: Callable[[], Path]) -> None:
+    def __init__(
+        self,
+        export: Callable[[str], Path],
+        wait: Callable[[], None],
+        done: Callable[[], None],
+        pending: Callable[[], Path],
+    ) -> None:
         self.results: queue.SimpleQueue[ExportResult] = queue.SimpleQueue()  # of those chosen, and of all that fail
-        self._export, self._done, self._pending = export, done, pending
+        self._export, self._wait, self._done, self._pending = export, wait, done, pending
         self._changed = threading.Condition()
         self._chosen: list[str] = []
         self._refresh_at: float | None = None  # when `annotations.json` is next brought up to date
@@ -82,6 +88,7 @@ class Exporter:
 
     def _run(self) -> None:
         while request := self._wait_for_request():
+            self._wait()
             (format, chosen), began = request, time.monotonic()
             try:
                 path = self._export(format)

@@ -11,45 +11,51 @@ from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
+import numpy as np
+from msgspec.structs import replace
 
 from ellipselex import uses
+from ellipselex.arrays import Mask
 from ellipselex.base_scene import BaseScene
 from ellipselex.errors import EllipselexError
-from ellipselex.files import delete, entries_of, write_atomically
+from ellipselex.files import Json, delete, entries_of, write_atomically
+from ellipselex.finishing import true_outline
 from ellipselex.log import Log
+from ellipselex.run_lengths import from_rle, to_rle
 from ellipselex.scene import Scene
 from ellipselex.selection import Selection
 from ellipselex.store import SavedObject, Store
 from ellipselex.store.layout import RECORDS, dump_versioned, load_versioned
 from ellipselex_ui.workflow import name_as_background
-from ellipselex_ui.workflow.effects import Effect
 from ellipselex_ui.workflow.options import RunOptions
 from ellipselex_ui.workflow.screen import Cutout
 
 _NOTES = f"{RECORDS}/pending-jobs"
+_MOST_TRIES = 2  # in later runs. A job that uses up the memory must not end every run.
+_FAILURES = {"": "The cut-out is not finished", "copy": "Not copied"}
 
 
 class Outcome(NamedTuple):
     """What became of one job."""
 
-    saved: SavedObject
-    cutout: Cutout | None = None  # with its finished edges
+    finished: SavedObject | None = None
+    cutout: Cutout | None = None  # of that object
     is_copied: bool = False
     path: Path | None = None  # of the picture that a use made
     error: str = ""
 
 
 class _Note(msgspec.Struct):
-    picture: str
     pixels_sha256: str
     saved_id: str
     revision: int
-    use: str  # empty for the edges
+    use: str = ""  # empty for the edges
+    mask: Json = {}  # for the edges: what the person accepted, at the working size
+    tries: int = 0
 
 
 class _Job(NamedTuple):
-    pixels_sha256: str
-    saved: SavedObject
+    note: _Note
     selection: Selection | None
     outcome: Future[Outcome]
 
@@ -68,13 +74,17 @@ class Finisher:
 
     def finish(self, scene: BaseScene, saved: SavedObject, selection: Selection | None = None) -> None:
         """Write the PNG files of an object that was saved without them. With a selection, it gets its true outline."""
-        note = self._write_note(scene, saved) if selection else None
-        work = partial(self._finish, scene, saved, selection and selection.fork(), note)
-        self._begin(scene, saved, work, selection)
+        note = _Note(scene.picture.pixels_sha256, saved.id, saved.revision)
+        if not selection:
+            return self._begin(note, lambda: self._finish(scene, saved, saved.mask()))
+        note.mask = to_rle(selection.mask())
+        own, name = selection.fork(), self._write_note(note)
+        return self._begin(note, lambda: self._finish(scene, saved, own.mask(full_size=True), name), selection)
 
     def use(self, scene: BaseScene, saved: SavedObject, use: str, ready: uses.Result | None = None) -> None:
         """Copy an object, or make a picture of it. `ready` is the result, if a preview has made it already."""
-        self._begin(scene, saved, partial(self._use, scene, saved, use, ready, self._write_note(scene, saved, use)))
+        note = _Note(scene.picture.pixels_sha256, saved.id, saved.revision, use)
+        self._begin(note, partial(self._use, scene, saved, use, ready, self._write_note(note)))
 
     @property
     def is_busy(self) -> bool:
@@ -91,92 +101,111 @@ class Finisher:
 
     def selection_of(self, saved: SavedObject) -> Selection | None:
         """The selection that an object is still to get its true outline from, if any."""
-        return next((job.selection for job in reversed(self._jobs) if job.selection and job.saved.id == saved.id), None)
+        selections = (job.selection for job in reversed(self._jobs) if job.note.saved_id == saved.id)
+        return next(filter(None, selections), None)
 
     def wait(self, *, but_of: BaseScene | None = None, seconds: float | None = None) -> None:
         """Wait for the jobs so far, or for those of all pictures but one."""
         spared = but_of and but_of.picture.pixels_sha256
-        wait([job.outcome for job in tuple(self._jobs) if job.pixels_sha256 != spared], seconds)
+        wait([job.outcome for job in tuple(self._jobs) if job.note.pixels_sha256 != spared], seconds)
 
     def close(self) -> None:
         """Wait for the jobs, but not for a cut-out that was only on show."""
         self.wait()
         self.thread.shutdown(wait=False, cancel_futures=True)
 
-    def interrupted(self) -> list[Path]:
-        """The notes of jobs that are not done, in their order."""
-        return sorted(path for path in entries_of(self._store().folder / _NOTES) if path.suffix == ".json")
+    def interrupted(self) -> list[str]:
+        """The names of the notes of jobs that are not done, in their order."""
+        return [path.name for path in entries_of(self._notes) if path.suffix == ".json"]
 
-    def go_on_with(self, path: Path, open_scene: Scene, options: RunOptions) -> None:
-        """Begin an earlier run's job again. Its note stays only if its picture cannot be read now."""
+    def go_on_with(self, name: str, open_scene: Scene, options: RunOptions) -> None:
+        """Begin an earlier run's job again."""
         try:
-            note = load_versioned("job", path, _Note)
+            note = load_versioned("job", self._notes / name, _Note)
         except EllipselexError:
-            return _discard(path)
-        is_open = note.pixels_sha256 == open_scene.picture.pixels_sha256
-        scene, store = open_scene if is_open else Scene(note.picture, models=options.models), self._store()
-        objects = *store.objects(scene), *store.objects(scene, removed=True)
-        revisions = (each for saved in objects if saved.id == note.saved_id for each in store.revisions(saved))
-        if not (saved := next((each for each in revisions if each.revision == note.revision), None)):
-            return _discard(path)
+            return self._discard(name)
+        return self._begin(note, partial(self._again, note, name, open_scene, options))
 
-        def finish() -> Outcome:
-            try:
-                log = Log.load(saved.log_path)
-                selection = scene.resume(log, method=options.method if options.matches(log) else None)
-                return self._finish(scene, saved, selection, path)
-            except Exception:
-                _discard(path)  # or it would fail at every start. The object keeps the outline that it has.
-                raise
+    def _again(self, note: _Note, name: str, open_scene: Scene, options: RunOptions) -> Outcome:
+        """Edges wait for a run that finds their picture. A use does not, as it would come as a surprise by then."""
+        if note.use == "copy" or note.tries >= _MOST_TRIES:  # the clipboard may hold something else by now
+            self._discard(name)
+            raise EllipselexError("the program ended first")
+        if not (found := self._find(note, open_scene, options)):
+            if not note.use:
+                return Outcome()
+            self._discard(name)
+            raise EllipselexError("the photograph has moved or changed")
+        scene, saved = found
+        self._write_note(replace(note, tries=note.tries + 1), name)
+        if note.use:
+            return self._use(scene, saved, note.use, None, name)
+        return self._finish(scene, saved, _outline_again(scene, saved, from_rle(note.mask), options), name)
 
-        return self._begin(scene, saved, partial(self._use, scene, saved, note.use, None, path) if note.use else finish)
+    def _find(self, note: _Note, open_scene: Scene, options: RunOptions) -> tuple[Scene, SavedObject] | None:
+        store = self._store()
+        for path in None, *store.image_paths(note.saved_id):
+            with suppress(EllipselexError):
+                scene = Scene(path, models=options.models) if path else open_scene
+                if scene.picture.pixels_sha256 == note.pixels_sha256:
+                    objects = *store.objects(scene), *store.objects(scene, removed=True)
+                    revisions = (each for one in objects if one.id == note.saved_id for each in store.revisions(one))
+                    return next(((scene, each) for each in revisions if each.revision == note.revision), None)
+        return None
 
-    def _begin(
-        self, scene: BaseScene, saved: SavedObject, work: Callable[[], Outcome], selection: Selection | None = None
-    ) -> None:
+    def _begin(self, note: _Note, work: Callable[[], Outcome], selection: Selection | None = None) -> None:
         def outcome() -> Outcome:
+            failure = _FAILURES.get(note.use, "Your picture was not made")
             try:
                 return work()
             except EllipselexError as error:
-                return Outcome(saved, error=f"{Effect.failure}: {error}")
+                return Outcome(error=f"{failure}: {error}")
             except Exception as error:
                 logging.getLogger(__name__).error("An error in finishing a cut-out", exc_info=error)
-                return Outcome(saved, error=f"{Effect.failure}: {repr(error)[:200]}")
+                return Outcome(error=f"{failure}: {repr(error)[:200]}")
 
-        self._jobs.append(_Job(scene.picture.pixels_sha256, saved, selection, future := self.thread.submit(outcome)))
+        self._jobs.append(_Job(note, selection, future := self.thread.submit(outcome)))
         future.add_done_callback(lambda _: self._wake())
 
-    def _finish(self, scene: BaseScene, saved: SavedObject, selection: Selection | None, note: Path | None) -> Outcome:
-        mask = selection.mask(full_size=True) if selection else saved.mask()
-        self._store().complete(scene, saved, mask)
-        _discard(note)
-        return Outcome(saved, Cutout.finished(scene, mask))
+    def _finish(self, scene: BaseScene, saved: SavedObject, mask: Mask, name: str = "") -> Outcome:
+        finished = self._store().complete(scene, saved, mask)
+        self._discard(name)
+        return Outcome(finished, Cutout.finished(scene, mask))
 
-    def _use(
-        self, scene: BaseScene, saved: SavedObject, use: str, ready: uses.Result | None, note: Path | None
-    ) -> Outcome:
+    def _use(self, scene: BaseScene, saved: SavedObject, use: str, ready: uses.Result | None, name: str) -> Outcome:
         """Doing it again after a kill makes no second file, since the first is found to be the same."""
         try:
             finished = next(each for each in self._store().revisions(saved) if each.revision == saved.revision)
             result = ready or uses.make(use, scene, finished.mask())
             if use != "copy":
-                return Outcome(saved, path=result.save())
+                return Outcome(path=result.save())
             result.copy()
-            return Outcome(saved, is_copied=True)
+            return Outcome(is_copied=True)
         finally:
-            _discard(note)
+            self._discard(name)
 
-    def _write_note(self, scene: BaseScene, saved: SavedObject, use: str = "") -> Path | None:
-        picture = str(scene.path.absolute()) if scene.path else ""
-        note = _Note(picture, scene.picture.pixels_sha256, saved.id, saved.revision, use)
-        path = self._store().folder / _NOTES / f"{time.time_ns()}-{len(self._jobs):04}.json"
+    @property
+    def _notes(self) -> Path:
+        """It moves with the output folder."""
+        return self._store().folder / _NOTES
+
+    def _write_note(self, note: _Note, name: str = "") -> str:
+        name = name or f"{time.time_ns()}-{len(self._jobs):04}.json"
         with suppress(EllipselexError):  # the job is done all the same, and tells of a full disk
-            write_atomically(path, dump_versioned("job", note))
-            return path
-        return None
+            write_atomically(self._notes / name, dump_versioned("job", note))
+        return name
+
+    def _discard(self, name: str) -> None:
+        if name:
+            with suppress(OSError):
+                delete(self._notes / name)
 
 
-def _discard(note: Path | None) -> None:
-    if note:
-        with suppress(OSError):
-            delete(note)
+def _outline_again(scene: Scene, saved: SavedObject, accepted: Mask, options: RunOptions) -> Mask:
+    """The outline that the earlier run would have made. If its log now leads elsewhere, the models are left out."""
+    with suppress(EllipselexError):
+        log = Log.load(saved.log_path)
+        selection = scene.resume(log, method=options.method if options.matches(log) else None)
+        if np.array_equal(selection.mask(), accepted):
+            return selection.mask(full_size=True)
+    return true_outline(scene, accepted, with_sam=False)

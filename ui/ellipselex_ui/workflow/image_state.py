@@ -20,7 +20,7 @@ class ImageState:
         self.notice = ""  # about a saved object that cannot be shown
         self.bare_picture = SavedPicture(queued.scene, {}, {})
         self._store = store
-        self._cutouts: dict[tuple[str, int], Cutout | None] = {}
+        self._cutouts: dict[str, Cutout | None] = {}  # by their outlines
         self.refresh()
 
     def refresh(self) -> None:
@@ -34,16 +34,16 @@ class ImageState:
 
     def cutout(self, saved: SavedObject) -> Cutout | None:
         """None for an object whose mask is damaged, which must not keep the person from the picture."""
-        if (key := (saved.id, saved.revision)) not in self._cutouts:
+        if (key := str(saved.geometry)) not in self._cutouts:
             try:
                 self._cutouts[key] = Cutout.of(self.scene, saved.patch())
             except EllipselexError as error:
                 self._cutouts[key], self.notice = None, f"{error}, and is not shown"
         return self._cutouts[key]
 
-    def show_as(self, saved: SavedObject, cutout: Cutout) -> None:
+    def show_as(self, saved: SavedObject, cutout: Cutout | None) -> None:
         """Show an object that has just been saved with its soft edges, which would be slow to make again."""
-        self._cutouts[saved.id, saved.revision] = cutout
+        self._cutouts[str(saved.geometry)] = cutout
 
     def taken(self, but: SavedObject | None = None) -> list[Mask]:
         """The masks of the saved objects, at the working size."""

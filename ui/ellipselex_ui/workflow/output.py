@@ -32,7 +32,9 @@ class Output:
         self.is_new = not is_file(folder / MARKER)
         self.saved: set[str] = set()  # the ids of the objects saved in this run
         self.finisher = Finisher(lambda: self.store, wake)
-        self.exporter = Exporter(self._export, wake, lambda: self.store.folder / _PENDING)
+        self.exporter = Exporter(
+            lambda format: self.store.export(format), self.finisher.wait, wake, lambda: self.store.folder / _PENDING
+        )
         self._first_folder, self._options, self._images_folder = folder, options, images_folder
         self._exclusive, self._claim = exclusive, ExitStack()
         self._labels: list[str] | None = None
@@ -97,10 +99,6 @@ class Output:
             self.finisher.close()
             if "store" in vars(self) and self._needs_export():
                 self.store.export(["coco", *self._options.exports])
-
-    def _export(self, format: str) -> Path:
-        self.finisher.wait()
-        return self.store.export(format)
 
     def _needs_export(self) -> bool:
         """Also with nothing saved now: an earlier run may have been killed between a save and its export."""

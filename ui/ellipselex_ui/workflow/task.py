@@ -161,7 +161,7 @@ class SelectTask:
             return partial(self._report_export, state)
         if chore := view.next_chore() or (workspace.options.proposes and workspace.proposals.next_chore()):
             return chore
-        is_busy = models.pending or workspace.proposals.is_busy
+        is_busy = models.pending or workspace.proposals.is_busy or workspace.output.finisher.is_busy
         return self._prefetch if workspace.has_next and not (is_busy or image.prefetched_next) else None
 
     def _begin_in_advance(self, state: State) -> None:

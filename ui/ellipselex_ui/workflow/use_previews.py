@@ -29,7 +29,7 @@ class UsePreviews:
         """Those of the latest object are kept with its picture."""
         scene = workspace.image.scene
         latest: list[UsePreviews] = scene.once("use previews", list)
-        if not latest or latest[0].saved != saved:
+        if not latest or latest[0].saved.geometry != saved.geometry:
             latest[:] = [cls(scene, saved)]
         return latest[0]
 

@@ -116,6 +116,7 @@ class Workspace:
         self.image = ImageState(queued, self.store, self.options, lambda: self.wake())
         if last:
             last.models.abandoned = True
+            self.cutouts.cancel()
         self.selection = self.upcoming = self._lookahead = None
         self.proposals = PictureProposals(self.image, self._learned, self.threads, self._proposals_changed)
         self.cutouts = CutoutMaker(self.store, self.output.finisher.thread, lambda: self.wake())

@@ -1,12 +1,19 @@
 """Handlers that save, change and export objects."""
 
+from contextlib import suppress
+
 from msgspec.structs import replace
 
+from ellipselex.error_model import Answer
+from ellipselex.errors import EllipselexError
+from ellipselex.log import Log
+from ellipselex.store import SavedObject
 from ellipselex_ui.workflow import effects, labelling, places
 from ellipselex_ui.workflow.engine import Transition
 from ellipselex_ui.workflow.handlers.dispatch import perform
 from ellipselex_ui.workflow.handlers.proposals import with_found_object
-from ellipselex_ui.workflow.state import State
+from ellipselex_ui.workflow.handlers.uses import when_finished
+from ellipselex_ui.workflow.state import Attempt, State
 from ellipselex_ui.workflow.transitions import Next, go
 from ellipselex_ui.workflow.workspace import Workspace
 
@@ -16,9 +23,7 @@ def save(effect: effects.Save, state: State, workspace: Workspace) -> Next:
     if not (attempt := state.attempt):  # it could not be resumed after a kill, and has been set aside
         return Transition(state)
     image, selection = workspace.image, workspace.current_selection
-    # A revision that the effect does not know was saved by the last run, just before it was killed.
-    new = (saved for saved, name in zip(image.objects, image.revisions, strict=True) if name not in effect.revisions)
-    if saved := next(new, None):
+    if saved := _saved_before_kill(effect, attempt, workspace):
         workspace.output.finish(selection, saved)
     else:
         saved = workspace.output.save(selection, attempt.label, replaces=image.find(attempt.replaces))
@@ -40,6 +45,21 @@ def save(effect: effects.Save, state: State, workspace: Workspace) -> Next:
     return go(state, places.UseCutout(saved.id)) if is_cutout else Transition(state)
 
 
+def _saved_before_kill(effect: effects.Save, attempt: Attempt, workspace: Workspace) -> SavedObject | None:
+    """A revision that the effect does not know, if it has this selection's answers. Others save here too."""
+
+    def answers(log: Log) -> list[Answer]:
+        return [event for event in log.events if isinstance(event, Answer)]
+
+    image, known = workspace.image, {name.rpartition("-")[0] for name in effect.revisions}
+    for saved, name in zip(image.objects, image.revisions, strict=True):
+        if name not in effect.revisions and (saved.id == attempt.replaces or saved.id not in known):
+            with suppress(EllipselexError):
+                if answers(Log.load(saved.log_path)) == answers(workspace.current_selection.log):
+                    return saved
+    return None
+
+
 @perform.register
 def change_object(effect: effects.ChangeObject, state: State, workspace: Workspace) -> Next:
     if not (saved := workspace.image.find(effect.saved_id)):
@@ -50,7 +70,7 @@ def change_object(effect: effects.ChangeObject, state: State, workspace: Workspa
         state, news = replace(state, last_label=effect.label), f"is now “{effect.label}”"
     elif effect.change == "revert":
         if workspace.output.finisher.selection_of(saved):  # the earlier outline may be unfinished too
-            workspace.output.finisher.wait()
+            state = when_finished(state, workspace)
         earlier = next(each for each in workspace.store.revisions(saved) if each.revision == effect.revision)
         if earlier.geometry != saved.geometry:
             workspace.output.save_mask(workspace.image.scene, earlier.mask(), replaces=saved)

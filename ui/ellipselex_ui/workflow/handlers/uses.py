@@ -2,7 +2,6 @@
 
 from msgspec.structs import replace
 
-from ellipselex.errors import EllipselexError
 from ellipselex.files import shown
 from ellipselex_ui.workflow import effects
 from ellipselex_ui.workflow.engine import Transition
@@ -42,13 +41,10 @@ def after_uses(state: State, workspace: Workspace, *first: effects.Effect) -> Ne
 @perform.register
 def finish_interrupted(effect: effects.FinishInterrupted, state: State, workspace: Workspace) -> Next:
     finisher = workspace.output.finisher
-    for note in finisher.interrupted():
-        try:
-            finisher.go_on_with(note, workspace.image.scene, workspace.options)
-        except EllipselexError as error:
-            workspace.report(f"a cut-out is left unfinished for now: {error}")
-        state = when_finished(state, workspace)  # each time, so that only one of their pictures is in memory
-    return Transition(state)
+    for name in finisher.interrupted():
+        finisher.go_on_with(name, workspace.image.scene, workspace.options)
+    workspace.output.exporter.refresh()
+    return Transition(when_finished(state, workspace))
 
 
 def when_finished(state: State, workspace: Workspace) -> State:
@@ -68,7 +64,7 @@ def with_outcomes(state: State, workspace: Workspace) -> State:
             state = replace(state, news=f"Saved in {outcome.path.parent.name} as “{outcome.path.name}”.")
         elif outcome.is_copied:
             state = replace(state, news="Copied to the clipboard. Paste it wherever you like.")
-        elif outcome.cutout and workspace.image.find(outcome.saved.id):
-            workspace.image.show_as(outcome.saved, outcome.cutout)
+        elif outcome.finished and workspace.image.find(outcome.finished.id):
+            workspace.image.show_as(outcome.finished, outcome.cutout)
             workspace.image.refresh()
     return state
