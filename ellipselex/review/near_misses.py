@@ -1,7 +1,8 @@
 """Rejected proposals that may have only a wrong name, or an outline that needs a little fixing."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -18,20 +19,25 @@ from ellipselex.review.proposals import Proposal, Proposals
 _LEAST_CHANCE = 0.2
 
 
-class NearMiss(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class NearMiss:
     """A rejected proposal.
 
     Attributes:
         patch: its outline, which `mask` gives as a whole array.
         label: the label with which it was rejected.
         chance: that it has an F1 of 0.5 or more with an object, of any label, that has not been accepted.
-        labels: the probability of each label for the outline, likeliest first.
     """
 
     patch: Patch
     label: str
     chance: float
-    labels: dict[str, float]
+    _guess: Callable[[], dict[str, float]] = field(repr=False)
+
+    @cached_property
+    def labels(self) -> dict[str, float]:
+        """The probability of each label for the outline, likeliest first."""
+        return self._guess()
 
     @property
     def mask(self) -> Mask:
@@ -48,8 +54,8 @@ def near_misses(
         chances[rivals(among, proposal)] = 0
     while chances.max(initial=0) >= _LEAST_CHANCE:
         proposal = rejected[best := int(chances.argmax())]
-        labels = label_chances(scene, proposal.patch, pool.labels, pool.examples)
-        found.append(NearMiss(proposal.patch, proposal.label, float(chances[best]), labels))
+        guess = partial(label_chances, scene, proposal.patch, pool.labels, pool.examples)
+        found.append(NearMiss(proposal.patch, proposal.label, float(chances[best]), guess))
         chances[best] = chances[rivals(among, proposal)] = 0
     return found
 

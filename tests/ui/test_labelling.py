@@ -11,9 +11,12 @@ from ellipselex import Ellipse, Models, Scene
 from ellipselex.error_model import Answer
 from ellipselex.errors import ModelUnavailableError
 from ellipselex.geometry import Patch
+from ellipselex.label_priors import rank_labels
 from ellipselex.store import Store
+from ellipselex_devices import Spec
 from ellipselex_devices.signals import MENU
 from ellipselex_simulate import ExactPerson
+from ellipselex_ui.profiles import Profile
 from ellipselex_ui.simulated import user
 from ellipselex_ui.simulated.user import Hand
 from ellipselex_ui.workflow.labelling import sure_label
@@ -34,7 +37,7 @@ def start_real(start, picture, coffee, cache):
 
     def start_real(**settings):
         models = Models(cache_dir=cache)
-        workflow = start(method="guided", refine="sam", label=None, error_rate=0.0, models=models, **settings)
+        workflow = start(method="guided", refine="sam", label=None, models=models, **{"error_rate": 0.0} | settings)
         user.settle(workflow)
         return workflow
 
@@ -159,3 +162,34 @@ def test_the_download_for_a_new_label_shows_its_progress(start_real, picture, ou
     monkeypatch.undo()
     user.settle(workflow)
     assert not workflow.screen.status and labels_in(out, picture) == ["mug"]
+
+
+def test_accepted_proposals_are_saved_before_a_menu_that_comes_unasked(start_real, picture, out):
+    workflow = start_real(profile=Profile(input=Spec.parse("keyboard,offer=1")))
+    labels = [label for _, label in give(workflow, True).question.objects]
+    assert give(workflow, True).stage is Stage.MENU
+    Hand(0).choose(workflow, "No more proposals")
+    assert labels_in(out, picture) == labels
+
+
+def test_a_review_that_ends_with_a_near_miss_still_teaches_the_error_rate(start_real):
+    workflow = start_real(labels=("cup",), error_rate=None)
+    give(workflow, True)
+    while workflow.stage is Stage.ASKING:
+        give(workflow, False)
+    learned = workflow.task.workspace.proposals.review(workflow.state.labelling.record).error_model
+    assert learned != workflow.state.errors.questions
+    Hand(0).choose(workflow, "Rename or fix it", "Leave this object")
+    while workflow.stage is Stage.NEAR_MISS:
+        Hand(0).choose(workflow, "Skip it")
+    assert workflow.stage is Stage.READY and workflow.state.errors.questions == learned
+
+
+@pytest.mark.parametrize(
+    ("in_use", "listed", "first"), [(["Cup", "cup"], (), "Cup"), (["dining table"], ("diningtable",), "diningtable")]
+)
+def test_a_guess_holds_among_other_spellings_and_the_lists_comes_first(start_real, in_use, listed, first):
+    workflow = start_real(labels=listed or ("cup",))
+    patch, _ = give(workflow, True).question.object_patches[0]
+    guesses = workflow.task.workspace.proposals.guesses(patch, in_use, listed)
+    assert rank_labels(["zebra", *listed], in_use, guesses)[0].name == first

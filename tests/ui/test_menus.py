@@ -114,6 +114,13 @@ def test_after_a_wrong_no_a_habit_leads_straight_back(start, picture, pictures, 
     assert cost(workflow, "Select an object") == presses
 
 
+def test_a_habit_is_one_persons(start, picture):
+    write_picture(picture.with_name("b.png"), seed=1)
+    Hand(0).choose(workflow := start(), "Next picture")
+    assert start().state.detours == workflow.state.detours < 1
+    assert start(error_rate=0.2).state.detours == 1
+
+
 def test_settings_are_five_presses_from_the_main_menu(start, picture):
     write_picture(picture.with_name("b.png"), seed=1)
     assert cost(workflow := start(), "Settings") <= 5 and workflow.stage is Stage.SETTINGS

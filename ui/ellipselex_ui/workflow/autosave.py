@@ -74,7 +74,7 @@ def restore(workspace: Workspace, noted_picture: Path | None = None) -> Next:
     workspace.open(image)
     new = _new_state(workspace)
     if last.person == new.person:
-        new = replace(new, errors=last.errors.in_new_run())
+        new = replace(new, errors=last.errors.in_new_run(), detours=last.detours)
     if log and last.attempt:
         if (
             workspace.options.mend in (None, last.position.mend)
@@ -100,7 +100,7 @@ def _new_state(workspace: Workspace, notice: str = "") -> State:
 
 def _resumed(stored: _Stored, new: State, workspace: Workspace, *first: Effect) -> Next:
     """The stored state, with what belongs to this run taken from `new`."""
-    state = replace(stored.state, position=new.position, person=new.person, errors=new.errors)
+    state = replace(stored.state, position=new.position, person=new.person, errors=new.errors, detours=new.detours)
     state = replace(state, notice="", export_report="")
     state = with_skipped_files(state, workspace)
     if state.labelling and workspace.options.task != "label":

@@ -66,7 +66,7 @@ class Spelling(Place, frozen=True):
 
 
 class Proposals(Place, frozen=True):
-    pass
+    has_failed: bool = False  # those that were accepted could not be saved
 
 
 # Between objects

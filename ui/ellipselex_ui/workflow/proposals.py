@@ -13,7 +13,7 @@ from ellipselex.errors import EllipselexError
 from ellipselex.geometry import Patch
 from ellipselex.review.candidates import found_candidates
 from ellipselex.review.label_chances import labels_around
-from ellipselex.review.names import is_detected, spellings
+from ellipselex.review.names import is_detected, plain_name, spellings
 from ellipselex.review.review import Review
 from ellipselex_ui.workflow.examples import LearnedLabels
 from ellipselex_ui.workflow.image_state import ImageState
@@ -121,10 +121,11 @@ class PictureProposals:
         if not is_large:
             left = _LIKE_THOSE_AROUND * (1 - sum(chances.values()))
             chances |= {name: chances.get(name, 0) + left * share for name, share in labels_around(scene).items()}
-        spelled = spellings(chances, None) | spellings(chances, [*in_use, *listed])
+        spelled = spellings(chances, None) | spellings(chances, [*listed, *in_use])
         guesses = {label: chances[name] for name, label in spelled.items()}
         judged = (label for label in in_use if (is_large if is_detected(scene, label) else label in guesses))
-        return guesses | {label: 0.0 for label in judged if guesses.get(label, 0) < _UNLIKE}
+        likely = {plain_name(label) for label, chance in guesses.items() if chance >= _UNLIKE}
+        return guesses | {label: 0.0 for label in judged if plain_name(label) not in likely}
 
     # The review
 

@@ -36,6 +36,7 @@ class Labelling(Struct, frozen=True, kw_only=True):
     labels: tuple[str, ...] = ()  # that it began with; none for all
     saved_ids: tuple[str, ...] = ()  # of the review's objects, as far as they have been saved
     settled_answers: int = 0  # of the review. Undo stops there, since the person has since saved an object by hand.
+    learned_answers: int = 0  # of the review, when the person's error rates were last learned from it
     passed: tuple[Box, ...] = ()  # the rejected proposals that the person has had the chance to rename or fix
     is_reviewed: bool = False  # no proposals are shown, unless a new example leads to more
 

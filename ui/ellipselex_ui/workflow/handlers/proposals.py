@@ -2,17 +2,18 @@
 
 from msgspec.structs import replace
 
+from ellipselex.errors import EllipselexError
 from ellipselex.masks import enlarged
 from ellipselex.review.names import is_detected
 from ellipselex.review.review import Review
 from ellipselex.run_lengths import to_rle
 from ellipselex.store import SavedObject
-from ellipselex_ui.workflow import effects, transitions
+from ellipselex_ui.workflow import effects, places, transitions
 from ellipselex_ui.workflow.engine import Transition
 from ellipselex_ui.workflow.handlers.dispatch import perform
 from ellipselex_ui.workflow.handlers.selection import work_on
 from ellipselex_ui.workflow.state import Attempt, State
-from ellipselex_ui.workflow.transitions import Next, back_to_work, with_labelling
+from ellipselex_ui.workflow.transitions import Next, back_to_work, go, with_labelling
 from ellipselex_ui.workflow.workspace import Workspace
 
 
@@ -43,6 +44,9 @@ def save_proposals(effect: effects.SaveProposals, state: State, workspace: Works
             code = to_rle(mask)  # an earlier try, or a run that was killed, may have saved it
             same = (saved for saved in image.objects if saved.geometry["segmentation"] == code)
             ids.append((next(same, None) or workspace.output.save_mask(image.scene, mask, label)).id)
+    except EllipselexError as error:
+        workspace.report(str(error))
+        return go(replace(state, notice=f"{effect.failure}: {error}"), places.Proposals(has_failed=True))
     finally:
         workspace.output.saved.update(ids)
         workspace.output.forget_labels()
@@ -71,7 +75,7 @@ def with_found_object(state: State, workspace: Workspace, saved: SavedObject) ->
     If the detector does not know the label, the review goes on, with whatever resembles the new example.
     """
     labelling, cutout = state.labelling, workspace.image.cutout(saved)
-    if not (labelling and cutout and workspace.proposals.review(labelling.record)):
+    if not (labelling and cutout and workspace.options.proposes and workspace.proposals.review(labelling.record)):
         return state
     review = _fork(state, workspace)
     review.add(cutout.patch, saved.label)

@@ -31,25 +31,25 @@ def proposals(place: places.Proposals, state: State, workspace: Workspace) -> Vi
         record = found.begin(labels or None, state.errors.questions, thorough=options.effort == "careful")
         return go(structs.replace(state, labelling=Labelling(record=record, labels=labels)), place)
     if len(review.object_patches) != len(labelling.saved_ids):
-        return _saving(state)
+        return _try_again(state) if place.has_failed else back_to_work(state, effects.SaveProposals())
     if not review.done:
         return ProposalsView(review, workspace)
     if not found.has_searched:
         return View(Stage.WAITING, _LOOKING, expired=lambda: found.has_searched)
+    if near := next((each for each in review.rejected if each.patch.box not in labelling.passed), None):
+        return _near_miss(near, state, workspace)
     if not found.has_learned:
         give_up = Timeout(_LONGEST_LESSON, _ended(review, state, workspace), "")
         return View(Stage.WAITING, _LOOKING, expired=lambda: found.has_learned, timeout=give_up)
-    if near := next((each for each in review.rejected if each.patch.box not in labelling.passed), None):
-        return _near_miss(near, state, workspace)
     return _ended(review, state, workspace)
 
 
 def _ended(review: Review, state: State, workspace: Workspace) -> Next:
     """The review's record is kept, as an object that is selected later may lead to more proposals."""
-    if len(review.answers) > state.current_labelling.settled_answers:
+    if len(review.answers) != state.current_labelling.learned_answers:
         errors = state.errors.after_selection(review.error_model, scanning=workspace.scanning)
         state = structs.replace(state, errors=errors)
-    return back_to_work(with_labelling(state, is_reviewed=True))
+    return back_to_work(with_labelling(state, is_reviewed=True, learned_answers=len(review.answers)))
 
 
 class ProposalsView(AskingView):
@@ -66,11 +66,8 @@ class ProposalsView(AskingView):
         return replace(screen, picture=self._picture, answers=self._answers, progress=self._progress)
 
 
-def _saving(state: State) -> Menu | Next:
-    """Save what has been accepted. If that has just failed, ask first."""
+def _try_again(state: State) -> Menu:
     save = back_to_work(state, effects.SaveProposals())
-    if not state.notice.startswith(effects.SaveProposals.failure):
-        return save
     options = [Option("again", "Try again", save), Option("quit", "Quit", go(state, places.ConfirmQuitting()))]
     return Menu(Stage.LEAVE, "Try to save them again?", options, hint="Your answers are kept.")
 

@@ -25,6 +25,8 @@ def question_menu(place: places.QuestionMenu, state: State, workspace: Workspace
         review = workspace.proposals.review(state.current_labelling.record)
         if not review or review.done:
             return back_to_work(state)
+        if len(review.object_patches) != len(state.current_labelling.saved_ids):  # some options end the review
+            return go(state, place, effects.SaveProposals())
         can_undo = len(review.answers) > state.current_labelling.settled_answers
         own, picture = _for_proposals(state, review), workspace.proposals.picture(review)
     back_question = f"Go back to the {'cut-out' if is_at_cutout else 'question'}?"
