@@ -52,11 +52,6 @@ class Tree:
         lines = self.python(HERE / "timings_calls.py", "old" if self.is_release else "new", *arguments).splitlines()
         return [Timing(*each) for each in json.loads(lines[-1])]
 
-    def played(self, input: str, *arguments: object) -> list[Timing]:
-        """What the tree's own timings_window.py measures."""
-        lines = self.python(self.path / "benchmarks" / "timings_window.py", time.time(), *arguments).splitlines()
-        return [Timing(feature, input, seconds) for feature, seconds in json.loads(lines[-1]).items()]
-
     def photograph(self, size: str) -> Path:
         return made.photographs(self.inputs, size) / "1.jpg"
 
@@ -66,15 +61,21 @@ def fresh() -> Path:
 
 
 def launch(tree: Tree) -> Iterator[Timing]:
-    for size in "640", "12MP":
-        arguments = tree.path / "benchmarks", tree.photograph(size).parent, fresh()
-        lines = tree.python(HERE / "timings_launch.py", time.time(), *arguments).splitlines()
-        yield from (Timing(feature, size, seconds) for feature, seconds in json.loads(lines[-1]).items())
+    arguments = tree.path / "benchmarks", tree.photograph("12MP").parent, fresh()
+    lines = tree.python(HERE / "timings_launch.py", time.time(), *arguments).splitlines()
+    yield from (Timing(feature, "12MP", seconds) for feature, seconds in json.loads(lines[-1]).items())
 
 
 def window(tree: Tree) -> Iterator[Timing]:
+    """Each tree's own timings_window.py knows its screens."""
     for size in "640", "50MP":
-        yield from tree.played(size, "cup", tree.photograph(size).parent, "--label", "cup", "--out", fresh())
+        arguments = "cup", tree.photograph(size).parent, "--label", "cup", "--out", fresh()
+        lines = tree.python(tree.path / "benchmarks" / "timings_window.py", time.time(), *arguments).splitlines()
+        figures = json.loads(lines[-1])
+        # Alone, that wait is nearly nothing in a prepared picture, and gives no ratio.
+        joining = figures["press to the next picture"] + figures.pop("from there to the models' joining")
+        figures["press to the next picture, with its models"] = joining
+        yield from (Timing(feature, size, seconds) for feature, seconds in sorted(figures.items()))
 
 
 def pick(tree: Tree) -> list[Timing]:
@@ -173,6 +174,7 @@ def show(title: str, now: Table, before: Table) -> None:
 
 
 def worst_gaps(rows: list[Timing]) -> str:
+    rows = [each for each in rows if "%" not in each.feature]
     slower = [each for each in rows if each.peer == "0.3.0" and each.seconds > each.peer_seconds + NOTICEABLE]
     worst = {each.feature: each for each in sorted(slower, key=lambda each: each.ratio)}.values()
     listed = sorted(worst, key=lambda each: -each.ratio)[:3]

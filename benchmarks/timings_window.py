@@ -1,6 +1,6 @@
 """The window's part of timings.py: the real `ellipselex select`, with a thread that presses keys in it.
 
-    python benchmarks/timings_window.py LAUNCHED_AT cup|saves ARGUMENT...
+    python benchmarks/timings_window.py LAUNCHED_AT cup ARGUMENT...
 
 `cup` needs `--label` among the arguments, or its first yes would label everything.
 
@@ -87,10 +87,10 @@ class Played(app.EventLoop):
         waits["from there to the models' joining"].append(time.time() - self.drawn_at)
         while self._shown.status:  # the search for further objects
             time.sleep(0.02)
-        time.sleep(1)
-        used = time.process_time()
-        time.sleep(IDLE_SECONDS)
-        waits["idle, % of a core"].append(100 * (time.process_time() - used) / IDLE_SECONDS)
+        for _ in range(20):  # what is prepared ahead shows no status
+            if _share_of_a_core(0.5) < 0.1:
+                break
+        waits["idle, % of a core"].append(100 * _share_of_a_core(IDLE_SECONDS))
 
     def is_waiting_for_models(self) -> bool:
         """The screen's status would not tell, as it also covers the search for further objects that follows."""
@@ -113,13 +113,11 @@ class Played(app.EventLoop):
         area = question.area[::4, ::4]
         return bool((area & cup).sum() > (cup.sum() / 2 if question.kind == "most" else 0))
 
-    def saves(self) -> None:
-        for _ in range(3):
-            self.tap(KEYS.K_y, "press to the first question")
-            self.tap(KEYS.K_y, "press to question")
-            self.tap(KEYS.K_s, "press to the cut-out")
-            self.tap(KEYS.K_s, "save to the next screen")
-            self.tap(KEYS.K_PAGEDOWN, "press to the next picture")
+
+def _share_of_a_core(seconds: float) -> float:
+    used = time.process_time()
+    time.sleep(seconds)
+    return (time.process_time() - used) / seconds
 
 
 def report(closed_at: float) -> None:
