@@ -25,6 +25,8 @@ _POLISHING, _SORTING = 0.3, 1.4  # the worth of a bit about the outline, and of 
 _AT_STAKE = 0.55, 0.93  # the expected F1 up to which other questions have all that worth, and from which they have none
 # The least chance of a yes for an offer, by the pixels: questions can mend a large outline, but not a small one.
 _AREAS, _LEAST_CHANCES = (300, 10_000), (0.1, 0.33)
+# The same by the expected F1: up to about 0.8, each question still gains much, however small the object.
+_UNSETTLED, _LEAST_WHILE_UNSETTLED = (0.76, 0.86), (0.38, 0.1)
 
 _SAME_OBJECT, _SAME_MASK = 0.8, 0.96  # F1
 # The other answers that come before an object is offered again, by its refusals. Someone who keeps refusing has a flaw
@@ -79,7 +81,8 @@ def saving(chance: float, *, accepts: bool, forgone: float, bits: float, expecte
         area: of the mask, in pixels.
     """
     cost = np.interp(expected_f1, _AT_STAKE, (1, 0)) * (_POLISHING * bits + _SORTING * max(forgone, 0))
-    least = np.interp(np.log(area), np.log(_AREAS), _LEAST_CHANCES)
+    by_area = np.interp(np.log(area), np.log(_AREAS), _LEAST_CHANCES)
+    least = max(by_area, np.interp(expected_f1, _UNSETTLED, _LEAST_WHILE_UNSETTLED))
     return float(min(chance * (1 if accepts else _UNCONFIRMED) - cost, chance - least))
 
 
