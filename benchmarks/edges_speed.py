@@ -35,6 +35,7 @@ def ours(image: str, mask: str, megapixels: float) -> str:
     true_outline(sample, ellipselex.Ellipse(113, 291, 0, 118, 0.81).mask(sample.shape), with_sam=True)
     pixels, truth = enlarged(image, mask, megapixels)
     scene = ellipselex.Scene(pixels)
+    scene.prepare()  # as for the questions
     working, clock = as_mask(truth > 127, "the object", scene.shape, scene.full_shape), [time.process_time()]
     full = true_outline(scene, working, with_sam=True)
     clock.append(time.process_time())

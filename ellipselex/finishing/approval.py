@@ -26,18 +26,20 @@ def overreach(approved: Mask, changed: Mask, likeness: Array | None = None) -> M
     radius, length = (max(share * math.sqrt(area), _LEAST_PIXELS) for share in (_PART_RADIUS, _LIMB_LENGTH))
     added, lost = changed & ~approved, approved & ~changed
     places, parts = np.zeros_like(approved), np.zeros_like(approved)
+    if (tips := lost & (_distance_to(changed) > length)).any():
+        tips &= _distance_to(~approved) < length / 2  # the middle of a gap is as far from the changed mask
     for change, sign in (added, -1), (lost, 1):
         if (cores := _distance_to(~change) > radius).any():
             labels, areas = pieces(_distance_to(cores) <= radius)
-            substantial = areas >= _PART_AREA * area
+            substantial = (areas >= _PART_AREA * area) | (np.bincount(labels[tips], minlength=len(areas)) > 0)
+            substantial[0] = False
             parts |= substantial[labels]
             if likeness is not None:
                 agrees = sign * (mean_likeness(likeness, labels, areas) - EVEN) > 0
                 substantial &= ~agrees | (areas > _MOST_AREA * area)
             if substantial.any():
                 places |= _distance_to(substantial[labels]) <= radius  # with the corners that a disc misses
-    if (tips := lost & (_distance_to(changed) > length)).any():
-        tips &= _distance_to(~approved) < length / 2  # the middle of a gap is as far from the changed mask
+    if tips.any():
         tips &= _distance_to(parts) > radius  # those have been judged
         places |= pieces_touching(lost & (_distance_to(tips) <= 1.5 * length), tips)
     least = max(_HOLE_AREA * area, _LEAST_PIXELS**2)

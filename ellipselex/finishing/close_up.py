@@ -16,7 +16,6 @@ from ellipselex.models.sam_prompts import SamPrompt, regridded
 _SIDE, _CELLS = 1024, 256  # of SAM's input, and of its output
 _MARGIN = 0.06  # of the object's longer side
 _LEAST_SIDE, _MOST_STRETCH = 192, 2.5  # of a crop. SAM does badly on a few pixels enlarged, or on a narrow strip
-_BORDER_CELLS = 8  # SAM grows unsure this near to its input's border, and often leaves the last rows out
 _LEAST_AGREEMENT = 0.5
 SURE = 1.0  # a logit at which SAM is in little doubt
 
@@ -31,9 +30,6 @@ def close_up_logits(scene: BaseScene, approved: Mask, reduction: Reduction) -> A
     cells = cv2.resize(cover, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA) > 127
     if not cells.any() or (logits := _agreeing_logits(_encoding(scene, crop), cells)) is None:
         return None
-    at_border = crop[0] == 0, crop[3] == scene.full_shape[1], crop[2] == scene.full_shape[0], crop[1] == 0
-    for turns in np.flatnonzero(at_border).tolist():
-        _reach_the_border(np.rot90(logits, turns), np.rot90(cells, turns))
     return regridded(logits, crop, over, approved.shape)
 
 
@@ -90,10 +86,3 @@ def _spread_points(region: Mask, count: int, zoom: int) -> tuple[Point, ...]:
         points.append((zoom * y + zoom // 2, zoom * x + zoom // 2))
         depth = np.minimum(depth, 0.3 * np.hypot(ys - y, xs - x))
     return tuple(points)
-
-
-def _reach_the_border(logits: Array, cells: Mask) -> None:
-    """Carries the object on to the top row, in place, where it runs into the rows that SAM is unsure of."""
-    rows, below = logits[:_BORDER_CELLS], logits[_BORDER_CELLS]
-    runs_out = cells[2] | (cells[_BORDER_CELLS // 2] & (rows.min(axis=0) > -SURE))
-    np.maximum(rows, np.minimum(below, SURE), out=rows, where=runs_out & (below > 0) | cells[:_BORDER_CELLS] & cells[0])

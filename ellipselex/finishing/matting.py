@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ellipselex.arrays import Array, Box, Image, Mask, Shape
-from ellipselex.base_scene import BaseScene
+from ellipselex.base_scene import BaseScene, check_scene
 from ellipselex.finishing.approval import mostly_gone, overreach, pieces_touching
 from ellipselex.finishing.colours import clean_colours
 from ellipselex.finishing.edges import edge_alpha
-from ellipselex.finishing.hard_edges import crispen
+from ellipselex.finishing.hard_edges import follow_path
 from ellipselex.finishing.recent import Recent
 from ellipselex.finishing.reduction import Reduction
 from ellipselex.geometry import bounding_box, window
@@ -19,9 +19,10 @@ from ellipselex.images import Picture
 from ellipselex.masks import as_mask
 from ellipselex.run_lengths import to_rle
 
-_DOUBT = 0.7  # pixels
+_DOUBT = 1.2  # pixels
 _LEAST_AREA = 600  # pixels. A smaller object is nearly all edge, and shows the network too little of itself
 _LEAST_SHARE = 0.005  # of the mask, for a piece that must stay more opaque than not
+_HALO = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7))  # around what is plainly attached, where faint alpha stays
 _FAINT = 32  # of 255. Within this of clear, a pixel is lost to the eye
 
 
@@ -60,6 +61,8 @@ def matte(scene: BaseScene | Picture, mask: ArrayLike) -> Matte:
         scene: The scene, or just its picture.
         mask: The object, at the picture's full size.
     """
+    if not isinstance(scene, Picture):
+        check_scene(scene)
     picture = scene if isinstance(scene, Picture) else scene.picture
     shape = picture.pixels.shape[0], picture.pixels.shape[1]
     checked = as_mask(mask, "the mask", shape, shape)
@@ -90,7 +93,7 @@ def _cut_out(picture: Picture, mask: Mask, reduction: Reduction) -> Array:
     clean_colours(
         rgba, colours, alpha, reduction.factor, None if picture.alpha is None else reduction.of(picture.alpha)
     )
-    crispen(rgba, alpha, reduction.factor, (mask.shape[0], mask.shape[1]))
+    follow_path(rgba, alpha, mask, reduction)
     if picture.alpha is not None:
         # Where the picture is a cut-out already, the two edges are one, and their product would wear it away.
         own = picture.alpha[place]
@@ -104,7 +107,8 @@ def _alpha(image: Image, mask: Mask) -> Array:
     if area < _LEAST_AREA:
         return smoothed
     alpha = edge_alpha(image, mask, _DOUBT)
-    alpha *= pieces_touching(alpha > 0, mask)
+    attached = pieces_touching(alpha > _FAINT, mask)
+    alpha *= cv2.dilate(attached.view(np.uint8), _HALO)
     places = overreach(mask, np.where(mask, alpha > _FAINT, alpha > 255 - _FAINT))
     places |= mostly_gone(mask, mask & (alpha < 128), _LEAST_SHARE * area)
     return cv2.copyTo(smoothed, cv2.dilate(places.view(np.uint8), np.ones((3, 3))), alpha)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from skimage import data
 
 from ellipselex import EllipselexError, Scene
-from ellipselex.finishing import edges, matte, reduction
+from ellipselex.finishing import edges, matte, matting, reduction
 from ellipselex.geometry import bounding_box
 
 RED = 201, 61, 41
@@ -122,3 +122,21 @@ def test_an_empty_mask_gives_nothing_and_one_of_another_size_is_refused(disc):
     assert not matte(Scene(disc.image), disc.mask & False).full_size().any()
     with pytest.raises(EllipselexError, match="shape"):
         matte(Scene(disc.image), disc.mask[::2, ::2])
+
+
+def test_a_fleck_that_only_haze_joins_to_the_object_goes(disc, monkeypatch):
+    alpha = disc.mask * np.uint8(255)
+    alpha[100, 182:195], alpha[99:102, 195:198] = 10, 160
+    monkeypatch.setattr(matting, "edge_alpha", lambda *_: alpha)
+    assert not alpha_of(disc.image, disc.mask)[:, 187:].any()
+
+
+def test_a_clipping_path_s_gentle_slope_has_no_steps(composite):
+    def slab(canvas):
+        cv2.fillPoly(canvas, [np.array([(400, 400), (3600, 800), (3600, 2000), (400, 2000)])], 255)
+
+    thing = composite(slab, (1200, 2000), 2)
+    inside = cv2.erode(thing.mask.view(np.uint8), np.ones((3, 3))) > 0
+    heights = alpha_of(thing.image, inside)[:600, 300:1700].sum(axis=0)
+    assert np.abs(heights - inside[:600, 300:1700].sum(axis=0)).mean() < 0.3
+    assert np.abs(np.diff(heights)).max() < 0.35  # the mask's are a whole pixel

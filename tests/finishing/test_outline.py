@@ -1,9 +1,10 @@
 import cv2
 import numpy as np
 import pytest
+from skimage import data
 
 from ellipselex import EllipselexError, ModelUnavailableWarning, Scene
-from ellipselex.finishing import close_up, outline, true_outline
+from ellipselex.finishing import close_up, matte, outline, true_outline
 from ellipselex.masks import as_mask, enlarged
 from ellipselex.metrics import f1
 
@@ -47,7 +48,7 @@ def test_a_gap_that_sam_finds_opens_only_if_the_background_shows_there(composite
         cv2.circle(cv2.circle(canvas, (480, 400), 250, 255, cv2.FILLED), (480, 400), 28, 0, cv2.FILLED)
 
     thing = composite(pierced)
-    monkeypatch.setattr(outline, "close_up_logits", lambda _, __, reduction: reduction.of_mask(thing.mask) * 18.0 - 9)
+    sam_draws(monkeypatch, thing.mask)
     found = true_outline(Scene((thing if is_real else disc).image), disc.mask, with_sam=True)
     assert found[97:103, 117:123].mean() == (0 if is_real else 1)
 
@@ -91,3 +92,48 @@ def test_empty_full_and_tiny_masks_stay_so_and_one_of_another_size_is_refused(di
     assert 0 < true_outline(scene, mask, with_sam=False).sum() < 60
     with pytest.raises(EllipselexError, match="shape"):
         true_outline(scene, mask[1:], with_sam=False)
+
+
+def sam_draws(monkeypatch, mask):
+    monkeypatch.setattr(outline, "close_up_logits", lambda _, __, reduction: reduction.of_mask(mask) * 18.0 - 9)
+
+
+@pytest.mark.parametrize("turns", range(4))
+@pytest.mark.parametrize("is_real", [True, False])
+def test_a_narrow_gap_along_the_border_closes_only_if_the_object_goes_on_there(composite, turns, is_real):
+    def slab(top):
+        return composite(lambda canvas: cv2.rectangle(canvas, (100, top), (1100, 300), 255, cv2.FILLED), (400, 1200), 1)
+
+    short, thing = slab(12), slab(12 if is_real else 0)
+    scene = Scene(np.rot90(thing.image, turns).copy(), max_side=1200)
+    found = np.rot90(true_outline(scene, np.rot90(short.mask, turns), with_sam=False), -turns)
+    assert (found ^ thing.mask).sum() < 500  # the gap has 12,000
+
+
+def test_a_small_lump_of_background_that_sam_drops_is_not_kept_as_a_limb(composite, monkeypatch):
+    thing = composite(lambda canvas: cv2.circle(canvas, (400, 400), 300, 255, cv2.FILLED), (800, 800), 1)
+    approved = thing.mask.copy()
+    approved[388:412, 690:745] = True  # 0.4% of the object
+    sam_draws(monkeypatch, thing.mask)
+    assert not true_outline(Scene(thing.image), approved, with_sam=True)[:, 704:].any()
+
+
+@pytest.mark.parametrize(("is_alive", "least", "most"), [(False, 0.5, 1.2), (True, -0.25, 0.25)])
+def test_only_a_lifeless_thing_is_cut_inside_its_edge(composite, monkeypatch, is_alive, least, most):
+    def with_aerial(canvas):
+        cv2.line(cv2.circle(canvas, (1200, 1200), 400, 255, cv2.FILLED), (1200, 800), (1200, 600), 255, 5)
+
+    thing = composite(with_aerial, (1200, 2000), 2)
+    sam_draws(monkeypatch, thing.mask)
+    monkeypatch.setattr(outline, "_is_alive", lambda *_: is_alive)
+    scene = Scene(thing.image, max_side=2000)
+    mask = true_outline(scene, thing.mask, with_sam=True)
+    for layer in mask, matte(scene, mask).full_size()[..., 3] / 255:
+        assert least < (thing.alpha - layer).sum() / (2 * np.pi * 200) < most
+        assert (layer[305:400].sum(axis=1) > 2).all()
+
+
+def test_the_detector_tells_people_and_animals_from_things(coffee):
+    for image, expected in (data.astronaut(), True), (data.chelsea(), True), (data.coffee(), False):
+        scene = Scene(image)
+        assert outline._is_alive(scene, np.ones(scene.shape, bool)) is expected
