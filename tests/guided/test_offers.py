@@ -7,9 +7,11 @@ import pytest
 
 from ellipselex import Ellipse, Log, Prompt, Question, Scene, segment
 from ellipselex.decoders.guided.probes import ONE_OF_THESE
+from ellipselex.decoders.guided.proposals import sam_proposals
 from ellipselex.geometry import Patch, window
 from ellipselex.masks import pieces
 from ellipselex.metrics import f1
+from ellipselex.models.sam import SamEncoding
 from ellipselex_simulate import ExactPerson
 
 
@@ -128,6 +130,13 @@ def test_a_few_rivals_are_asked_about_as_whole_objects(cups):
     steps = run.decoder.sweep(question)
     assert len(steps) > 1 and all(run.decoder.sweep(step) == steps for step in steps)
     assert all((one.area <= other.area).all() for one, other in pairwise(steps))
+
+
+def test_sam_proposes_only_once_for_a_picture(cups, monkeypatch):
+    scene = cups[0]
+    first, _ = sam_proposals(scene)
+    monkeypatch.delattr(SamEncoding, "decode")
+    assert [patch.box for patch in sam_proposals(scene)[0]] == [patch.box for patch in first]
 
 
 def test_the_prior_goes_to_what_is_left(cups):

@@ -45,9 +45,9 @@ def sam_proposals(scene: BaseScene) -> tuple[list[Patch], Array]:
 def stored_proposals(
     scene: BaseScene, key: str, propose: Callable[[], Iterable[tuple[Patch, ProposalFacts]]]
 ) -> tuple[list[Patch], Array]:
-    """What `propose` gives, as masks and rows of facts. It is kept in the disk cache under `key`."""
+    """What `propose` gives, as masks and rows of facts. The scene and the disk cache keep it under `key`."""
     folders = list(fetch_models(scene.models).values())
-    arrays = stored(scene, key, folders, lambda: _packed(propose()))
+    arrays = scene.once((key, *folders), lambda: stored(scene, key, folders, lambda: _packed(propose())))
     patches, used = [], 0
     for y0, x0, y1, x1 in arrays["boxes"].tolist():
         pixels = np.unpackbits(arrays["bits"][used:], count=(y1 - y0) * (x1 - x0)).view(bool)
