@@ -17,7 +17,7 @@ def reaching_the_border(image: Image, mask: Mask, box: Box, shape: Shape) -> Mas
     mask, depth = mask.copy(), round(_DEPTH * max(mask.shape))
     at_border = box[0] == 0, box[3] == shape[1], box[2] == shape[0], box[1] == 0
     for turns in np.flatnonzero(at_border).tolist():
-        rows, colours = (np.rot90(layer, turns)[: 3 * depth] for layer in (mask, image))
+        rows, colours = np.rot90(mask, turns)[: 3 * depth], np.rot90(image, turns)[: 3 * depth]
         gaps = np.zeros(rows.shape, bool)
         gaps[:depth] = ~rows[:depth] & np.maximum.accumulate(rows[:depth][::-1])[::-1]
         if gaps.any():

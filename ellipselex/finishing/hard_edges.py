@@ -75,6 +75,6 @@ def _hardness(alpha: Array) -> tuple[Array, Array]:
     narrow = cv2.convertScaleAbs(((_SOFT - width) / (_SOFT - _HARD)).clip(0, 1), alpha=255)
     narrow = cv2.resize(narrow, None, fx=_CELL, fy=_CELL)[: alpha.shape[0], : alpha.shape[1]]
     body = cv2.erode(cv2.inRange(alpha, 128, 255), np.ones((7, 7)))
-    thin = cv2.inRange(alpha, 96, 255) & ~cv2.dilate(body, np.ones((11, 11)))
-    beside = cv2.dilate(body, np.ones((17, 17))) & ~cv2.dilate(thin, np.ones((13, 13)))
+    thin = cv2.subtract(cv2.inRange(alpha, 96, 255), cv2.dilate(body, np.ones((11, 11))))
+    beside = cv2.subtract(cv2.dilate(body, np.ones((17, 17))), cv2.dilate(thin, np.ones((13, 13))))
     return cv2.min(narrow, cv2.blur(beside, (5, 5))), length

@@ -55,7 +55,7 @@ _recent = Recent[Matte]()
 def matte(scene: BaseScene | Picture, mask: ArrayLike) -> Matte:
     """Cuts an object out, with soft edges that are free of the background's colour. Any thread may call it.
 
-    It needs no pretrained model, and the last few results for a picture are remembered.
+    It needs no pretrained model. The last four results for a picture are remembered, or fewer above 4 megapixels.
 
     Args:
         scene: The scene, or just its picture.

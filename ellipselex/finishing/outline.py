@@ -46,7 +46,7 @@ def true_outline(scene: BaseScene, mask: ArrayLike, *, with_sam: bool) -> Mask:
     """
     check_scene(scene)
     checked = as_mask(mask, "the mask", scene.shape, scene.full_shape)
-    key = to_rle(checked)["counts"], scene.shape, with_sam and scene.models.sam
+    key = to_rle(checked)["counts"], scene.shape, with_sam and (scene.models.sam, scene.models.detector)
     return _recent.get(scene.picture, key, lambda: Patch.of(_outline(scene, checked, with_sam=with_sam))).mask()
 
 

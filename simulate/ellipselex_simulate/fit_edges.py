@@ -1,6 +1,10 @@
 """Trains the edge network on generated composites. It takes torch 2.9 or later, and 5 minutes on one core by default.
 
 python -m ellipselex_simulate.fit_edges OUT.safetensors [--steps N] [--seed N] [--start WEIGHTS.safetensors]
+
+The shipped models/edges.safetensors had the default 3,500 steps, and then `--steps 10300 --seed 1` from those weights.
+The commands do not give it exactly: the second run's learning rate fell by the clock, the mix of composites varied,
+and only the last 3,500 steps had fuzzy edges.
 """
 
 import argparse

@@ -127,7 +127,7 @@ def test_an_empty_mask_gives_nothing_and_one_of_another_size_is_refused(disc):
 def test_a_fleck_that_only_haze_joins_to_the_object_goes(disc, monkeypatch):
     alpha = disc.mask * np.uint8(255)
     alpha[100, 182:195], alpha[99:102, 195:198] = 10, 160
-    monkeypatch.setattr(matting, "edge_alpha", lambda *_: alpha)
+    monkeypatch.setattr(matting, "edge_alpha", lambda *_: reduction.Reduction.around(disc.mask).of(alpha).copy())
     assert not alpha_of(disc.image, disc.mask)[:, 187:].any()
 
 
