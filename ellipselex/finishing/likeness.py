@@ -16,7 +16,7 @@ def background_likeness(image: Image, *masks: Mask) -> Array:
     levels = image // np.uint8(256 // _BINS)
     bins = (levels[..., 0].astype(np.uint16) * _BINS + levels[..., 1]) * _BINS + levels[..., 2]
     sides = np.logical_and.reduce(masks), ~np.logical_or.reduce(masks)
-    inside, outside = (np.bincount(bins[side], minlength=_BINS**3) / max(int(np.count_nonzero(side)), 1) for side in sides)
+    inside, outside = (np.bincount(bins[side], minlength=_BINS**3) / max(side.sum(), 1) for side in sides)
     return ((outside + 1e-9 * EVEN) / (inside + outside + 1e-9)).astype(np.float32)[bins]
 
 
