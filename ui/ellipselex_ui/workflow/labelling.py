@@ -12,7 +12,7 @@ from ellipselex_ui.workflow.state import State
 from ellipselex_ui.workflow.transitions import Next
 from ellipselex_ui.workflow.workspace import Workspace
 
-_SURE = 0.7  # the chance from which a guessed label is given unasked. Renaming takes about twice the presses of asking.
+_SURE = 0.8  # the chance from which a guessed label is given unasked. Renaming takes three presses more than asking.
 _SAME_BOX = 0.85  # F1
 
 
