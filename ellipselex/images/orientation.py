@@ -58,7 +58,7 @@ def oriented(array: Array, code: Any, *, back: bool = False) -> Array:
     if code in SIDEWAYS:
         pixels = cv2.transpose(pixels)
     if code in _FLIPS:
-        pixels = cv2.flip(pixels, _FLIPS[code])
+        pixels = cv2.flip(pixels, _FLIPS[code], pixels if code in SIDEWAYS else None)  # in place, if it is a copy
     return np.atleast_3d(pixels).view(array.dtype).reshape(*pixels.shape[:2], *array.shape[2:])
 
 
