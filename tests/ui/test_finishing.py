@@ -16,6 +16,7 @@ from ellipselex import Scene, uses
 from ellipselex.error_model import Answer
 from ellipselex.errors import EllipselexError
 from ellipselex.finishing import matte, true_outline
+from ellipselex.memory import collector_paused
 from ellipselex.selection import Selection
 from ellipselex.store import Store
 from ellipselex_ui.simulated.discs import DISCS, truth, write_picture
@@ -267,6 +268,19 @@ def test_waiting_for_the_edges_does_not_put_off_the_next_export(gate, start, out
     settle(workflow)
     choose(workflow, "Change it", "Remove it", "Remove it")
     assert comes(lambda: not exported())
+
+
+def test_a_picture_is_freed_as_soon_as_it_is_finished(gate, start, picture):
+    write_picture(picture.with_name("b.png"), seed=1)
+    choose(workflow := start(task="cutout"), "Select an object")
+    answer_for(workflow, 0)
+    scene = weakref.ref(workflow.task.workspace.image.scene)
+    choose(workflow, "Save it", "Sticker", "Next picture")
+    gate.set()
+    with collector_paused():
+        workflow.task.workspace.output.finisher.thread.submit(lambda: None).result()
+        settle(workflow)
+        assert not scene()
 
 
 def test_pictures_that_are_left_at_their_cut_outs_do_not_pile_up_in_memory(gate, start, picture):

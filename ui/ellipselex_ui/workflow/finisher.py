@@ -1,5 +1,6 @@
 """Finishes saved objects and makes their uses on a thread of its own, so that neither holds up a press."""
 
+import gc
 import logging
 import time
 from collections import deque
@@ -39,7 +40,7 @@ class Outcome(NamedTuple):
     """What became of one job."""
 
     finished: SavedObject | None = None
-    cutout: Cutout | None = None  # of that object
+    cutout: Cutout | None = None  # of that object, if its picture is open
     is_copied: bool = False
     path: Path | None = None  # of the picture that a use made
     error: str = ""
@@ -69,6 +70,7 @@ class Finisher:
 
     def __init__(self, store: Callable[[], Store], wake: Callable[[], None]) -> None:
         self.thread = ThreadPoolExecutor(1, initializer=name_as_background)
+        self.open_picture = ""  # the hash of its pixels
         self._store, self._wake = store, wake
         self._jobs: deque[_Job] = deque()
 
@@ -95,18 +97,21 @@ class Finisher:
         return bool(self._jobs) and self._jobs[0].outcome.done()
 
     def outcomes(self) -> Iterator[Outcome]:
-        """Takes those of the jobs that are done."""
+        """Takes those of the jobs that are done, and frees any picture but the open one that they were the last of."""
         while self.has_outcome:
+            picture = self._jobs[0].note.pixels_sha256
             yield self._jobs.popleft().outcome.result()
+            if picture not in (self.open_picture, *(job.note.pixels_sha256 for job in self._jobs)):
+                gc.collect()  # the collector counts objects, and not a photograph's megabytes
 
     def selection_of(self, saved: SavedObject) -> Selection | None:
         """The selection that an object is still to get its true outline from, if any."""
         selections = (job.selection for job in reversed(self._jobs) if job.note.saved_id == saved.id)
         return next(filter(None, selections), None)
 
-    def wait(self, *, but_of: BaseScene | None = None, seconds: float | None = None) -> None:
-        """Wait for the jobs so far, or for those of all pictures but one."""
-        spared = but_of and but_of.picture.pixels_sha256
+    def wait(self, *, for_open_picture: bool = True, seconds: float | None = None) -> None:
+        """Wait for the jobs so far, or only for those of pictures that have been left."""
+        spared = None if for_open_picture else self.open_picture
         wait([job.outcome for job in tuple(self._jobs) if job.note.pixels_sha256 != spared], seconds)
 
     def close(self) -> None:
@@ -170,7 +175,8 @@ class Finisher:
     def _finish(self, scene: BaseScene, saved: SavedObject, mask: Mask, name: str = "") -> Outcome:
         finished = self._store().complete(scene, saved, mask)
         self._discard(name)
-        return Outcome(finished, Cutout.finished(scene, mask))
+        is_shown = scene.picture.pixels_sha256 == self.open_picture
+        return Outcome(finished, Cutout.finished(scene, mask) if is_shown else None)
 
     def _use(self, scene: BaseScene, saved: SavedObject, use: str, ready: uses.Result | None, name: str) -> Outcome:
         """Doing it again after a kill makes no second file, since the first is found to be the same."""

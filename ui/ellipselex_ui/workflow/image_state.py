@@ -41,7 +41,7 @@ class ImageState:
                 self._cutouts[key], self.notice = None, f"{error}, and is not shown"
         return self._cutouts[key]
 
-    def show_as(self, saved: SavedObject, cutout: Cutout | None) -> None:
+    def show_as(self, saved: SavedObject, cutout: Cutout) -> None:
         """Show an object that has just been saved with its soft edges, which would be slow to make again."""
         self._cutouts[str(saved.geometry)] = cutout
 

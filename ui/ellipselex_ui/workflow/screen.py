@@ -128,12 +128,13 @@ class Cutout:
     @classmethod
     def finished(cls, scene: BaseScene, mask: Mask) -> Self | None:
         """With the soft edges that it is saved with, from a mask of the full size. This is slow for a large one."""
+        patch = Patch.of(mask).sampled(scene.shape)  # first, so that its copies are not held beside the colours'
         if not (rgba := (soft := matte(scene, mask)).pixels).size:
             return None
         if soft.profile:  # the screen applies none
             rgba = np.dstack([scene.picture.pixels[window(soft.box)], rgba[..., 3]])
         premultiplied: Array = cv2.cvtColor(rgba, cv2.COLOR_RGBA2mRGBA)
-        return cls(reduced(premultiplied, _CUTOUT_SIDE), Patch.of(mask).sampled(scene.shape))
+        return cls(reduced(premultiplied, _CUTOUT_SIDE), patch)
 
 
 @dataclass(frozen=True, eq=False)

@@ -118,6 +118,7 @@ class Workspace:
             last.models.abandoned = True
             self.cutouts.cancel()
         self.selection = self.upcoming = self._lookahead = None
+        self.output.finisher.open_picture = queued.scene.picture.pixels_sha256
         self.proposals = PictureProposals(self.image, self._learned, self.threads, self._proposals_changed)
         self.cutouts = CutoutMaker(self.store, self.output.finisher.thread, lambda: self.wake())
 

@@ -65,6 +65,7 @@ def with_outcomes(state: State, workspace: Workspace) -> State:
         elif outcome.is_copied:
             state = replace(state, news="Copied to the clipboard. Paste it wherever you like.")
         elif outcome.finished and workspace.image.find(outcome.finished.id):
-            workspace.image.show_as(outcome.finished, outcome.cutout)
+            if outcome.cutout:
+                workspace.image.show_as(outcome.finished, outcome.cutout)
             workspace.image.refresh()
     return state
