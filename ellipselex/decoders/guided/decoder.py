@@ -129,6 +129,7 @@ class GuidedDecoder(Decoder):
         def saved(prospect: Prospect) -> float:
             return saving(
                 prospect.chance,
+                setup.task,
                 accepts=prospect.doubt_after_yes(errors) <= allowed_doubt(error_rate(self._replies)),
                 forgone=sorting - sorting_of(prospect.chances[sample.drawn], sample, errors),
                 bits=capacity(errors.mean_rate),

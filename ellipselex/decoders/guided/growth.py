@@ -41,7 +41,8 @@ class _Mending(NamedTuple):
     nearby: float  # the weight of each local region, where those hypotheses together have 1
 
 
-_OF_LEAD = _Mending(share=0.4, edits=24, suppliers=14, nearby=0.1)
+_OF_LEAD = _Mending(share=0.7, edits=24, suppliers=14, nearby=0.1)
+_OF_SUBJECT = _OF_LEAD._replace(share=0.4)  # SAM seldom misses a part of a prominent subject
 _OF_SAVED = _Mending(share=0.93, edits=60, suppliers=60, nearby=0.003)
 
 
@@ -65,7 +66,7 @@ class Growth:
                 prompt = BoxPrompt(box, (*inside, *anchor(lead.patch)), outside)
                 return replace(self, sharpened=(*self.sharpened, lead)), self._reprompted(belief, [prompt], sharp=True)
             if not (f1_with(lead, self.mended) > 0.96).any():
-                return self._mending(belief, lead, _OF_LEAD)
+                return self._mending(belief, lead, _OF_SUBJECT if self.setup.task == "cutout" else _OF_LEAD)
         boxes = self._unseen_boxes(sample, rng)
         if not len(boxes):
             return self, belief

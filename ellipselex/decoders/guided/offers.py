@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ellipselex.arrays import Array
+from ellipselex.decoders.base import Task
 from ellipselex.decoders.guided.matches import Match
 from ellipselex.decoders.guided.outlines import Outline, f1_with
 from ellipselex.decoders.guided.probes import Reply
@@ -25,8 +26,9 @@ _POLISHING, _SORTING = 0.3, 1.4  # the worth of a bit about the outline, and of 
 _AT_STAKE = 0.55, 0.93  # the expected F1 up to which other questions have all that worth, and from which they have none
 # The least chance of a yes for an offer, by the pixels: questions can mend a large outline, but not a small one.
 _AREAS, _LEAST_CHANCES = (300, 10_000), (0.1, 0.33)
-# The same by the expected F1: up to about 0.8, each question still gains much, however small the object.
-_UNSETTLED, _LEAST_WHILE_UNSETTLED = (0.76, 0.86), (0.38, 0.1)
+# The same while the expected F1 is low, when each question still gains much. The prior knows a picture's subject better
+# than it knows what is to be labelled, which may be any region.
+_UNSETTLED, _LEAST_WHILE_UNSETTLED = (0.76, 0.86), {"cutout": 0.38, "label": 0.55}
 
 _SAME_OBJECT, _SAME_MASK = 0.8, 0.96  # F1
 # The other answers that come before an object is offered again, by its refusals. Someone who keeps refusing has a flaw
@@ -69,11 +71,14 @@ class Verdicts(NamedTuple):
         return self.since_refusal >= _PATIENCE or chance >= _LIKELY_SLIP
 
 
-def saving(chance: float, *, accepts: bool, forgone: float, bits: float, expected_f1: float, area: float) -> float:
+def saving(
+    chance: float, task: Task, *, accepts: bool, forgone: float, bits: float, expected_f1: float, area: float
+) -> float:
     """The presses that an offer is expected to save over the best other question. It is negative for a loss.
 
     Args:
         chance: of a true yes.
+        task: what the mask is for.
         accepts: whether one yes would be sure enough.
         forgone: how much more the other question tells about which object is meant, in halvings.
         bits: the most that one of this person's answers can carry.
@@ -82,7 +87,7 @@ def saving(chance: float, *, accepts: bool, forgone: float, bits: float, expecte
     """
     cost = np.interp(expected_f1, _AT_STAKE, (1, 0)) * (_POLISHING * bits + _SORTING * max(forgone, 0))
     by_area = np.interp(np.log(area), np.log(_AREAS), _LEAST_CHANCES)
-    least = max(by_area, np.interp(expected_f1, _UNSETTLED, _LEAST_WHILE_UNSETTLED))
+    least = max(by_area, np.interp(expected_f1, _UNSETTLED, (_LEAST_WHILE_UNSETTLED[task], 0)))
     return float(min(chance * (1 if accepts else _UNCONFIRMED) - cost, chance - least))
 
 

@@ -8,16 +8,18 @@ import numpy as np
 
 from ellipselex.arrays import Array, Box, Point, Shape
 from ellipselex.base_scene import BaseScene
+from ellipselex.boxes import box_areas
 from ellipselex.decoders.base import Setup
 from ellipselex.geometry import Ellipse, Patch, padded
 from ellipselex.models.inference import sam_encoding
-from ellipselex.models.sam_prompts import EDGE_LOGIT, SamPrompt, distinct_masks
+from ellipselex.models.sam_prompts import EDGE_LOGIT, SamMasks, SamPrompt, distinct_masks
 from ellipselex.models.shaper import reshaped
 from ellipselex.prompt import Prompt
 from ellipselex.segmenters.prompted.grabcut import segment_grabcut
 from ellipselex.segmenters.registry import segmenter
 
 _MOST_POINTS = 3  # of each kind, the latest
+_FILLED_AREAS, _FILLED_WEIGHTS = (1500, 8000), (1, 0.2)  # in a large box, SAM's own outline is the better one
 _LEVEL_STEPS = (-1.8, 1.6)  # a looser and a tighter cut, which differ just where SAM is unsure
 
 
@@ -47,7 +49,8 @@ def _by_sam(setup: Setup, prompts: Sequence[BoxPrompt], sharp: bool) -> Iterator
     found = sam_encoding(setup.scene).decode(for_sam, side=None if sharp else 14)
     if setup.task == "label":  # labellers draw roughly, and a cut-out needs the real edge
         filled = reshaped(found, [prompt.window for prompt in for_sam], fill=True)
-        yield from ((masks.patch(logits), 1) for masks, logits in zip(found, filled, strict=True))
+        weights = np.interp(box_areas(np.array([asked.box for asked in prompts])), _FILLED_AREAS, _FILLED_WEIGHTS)
+        yield from zip(map(SamMasks.patch, found, filled), weights.tolist(), strict=True)
     for masks in found:
         for patch, score, _, agreeing in distinct_masks(masks):
             yield patch, score**2 * (agreeing / 4) ** 0.5
