@@ -56,8 +56,8 @@ def examples(
         if truth.pixels.size and (given := box_of(scene, truth)) is not None:
             corners = given.reshape(2, 2)
             spread = _JITTER_SHARE * (corners[1] - corners[0]) + _JITTER_PIXELS
-            jittered = (np.sort(rng.normal(corners, jitter * spread), axis=0) for jitter in _JITTERS)
-            boxes = [tuple(each.ravel().tolist()) for each in jittered]
+            jittered = (np.sort(rng.normal(corners, jitter * spread), axis=0).tolist() for jitter in _JITTERS)
+            boxes = [(y0, x0, y1, x1) for (y0, x0), (y1, x1) in jittered]
             mask = truth.mask().astype(np.float32)
             for masks, box in zip(seen_in_boxes(scene, boxes), boxes, strict=True):
                 seen = network_input(masks, box)
