@@ -11,7 +11,8 @@ from ellipselex.masks import pieces
 
 # Lengths are shares of the square root of the object's area, and areas are shares of that area.
 _PART_RADIUS, _PART_AREA = 0.012, 0.005  # a substantial part holds such a disc, and is this large
-_MOST_AREA = 0.02  # of a part that may change sides because of its colours
+_SMALL_AREA, _MOST_AREA = 0.02, 0.05  # of a part that may change sides on any evidence, and on strong evidence
+_STRONG = 0.45  # how far past even the likeness then is. SAM alone cannot take it so far
 _LIMB_LENGTH = 0.05  # a thin part that stands out this far is a limb, and no scrap
 _HOLE_AREA = 0.0005
 _LEAST_PIXELS = 2.0  # for each of those lengths, and the side of each area
@@ -35,7 +36,8 @@ def overreach(approved: Mask, changed: Mask, likeness: Array | None = None) -> M
             substantial[0] = False
             parts |= substantial[labels]
             if likeness is not None:
-                agrees = sign * (mean_likeness(likeness, labels, areas) - EVEN) > 0
+                needed = np.where(areas > _SMALL_AREA * area, _STRONG, 0)
+                agrees = sign * (mean_likeness(likeness, labels, areas) - EVEN) > needed
                 substantial &= ~agrees | (areas > _MOST_AREA * area)
             if substantial.any():
                 places |= _distance_to(substantial[labels]) <= radius  # with the corners that a disc misses

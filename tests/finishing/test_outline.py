@@ -1,3 +1,5 @@
+from functools import partial
+
 import cv2
 import numpy as np
 import pytest
@@ -137,3 +139,15 @@ def test_the_detector_tells_people_and_animals_from_things(coffee):
     for image, expected in (data.astronaut(), True), (data.chelsea(), True), (data.coffee(), False):
         scene = Scene(image)
         assert outline._is_alive(scene, np.ones(scene.shape, bool)) is expected
+
+
+@pytest.mark.parametrize("is_background", [True, False])
+def test_a_larger_part_goes_only_if_sam_and_its_colours_both_say_so(composite, monkeypatch, is_background):
+    def box(canvas, *, with_lid):
+        cv2.rectangle(canvas, (50, 100), (450, 500), 255, cv2.FILLED)
+        cv2.rectangle(canvas, (150, 70), (350, 99), 255 * with_lid, cv2.FILLED)  # 4% of it
+
+    bare, lidded = (composite(partial(box, with_lid=each), (550, 500), 1) for each in (False, True))
+    sam_draws(monkeypatch, bare.mask)
+    found = true_outline(Scene((bare if is_background else lidded).image), lidded.mask, with_sam=True)
+    assert found[75:95, 160:340].mean() == (not is_background)
