@@ -27,6 +27,7 @@ _LEAST_DOUBT, _MOST_DOUBT, _DOUBT_OF_WORKING_PIXEL, _DOUBT_OF_BAND = 1.2, 4.0, 1
 _LOGIT_WEIGHT = 0.08  # beside the colours' likeness, in judging whether a small part may change sides
 _PLAIN_OUTLINE = 5.5  # a compact thing's outline, over the square root of its area
 _MOST_INTRICACY = 1.5  # of a thing that gets a clipping path, in plain outlines
+_BENEFIT_OF_DOUBT = 0.3  # a logit. Where SAM wavers on such a thing, it is mostly a dark underside or a glossy rim
 _ALIVE = {"person", "bird", "cat", "dog", "horse", "sheep", "cow", "elephant", "bear", "zebra", "giraffe", "teddy bear"}
 _SCRAP_SHARE = 0.002  # of the object
 _PINHOLE_PIXELS, _PINHOLE_SHARE = 20, 0.0005  # a pinhole is under both
@@ -57,6 +58,9 @@ def _outline(scene: BaseScene, mask: Mask, *, with_sam: bool) -> Mask:
     reduction = Reduction.around(full)
     approved = rough = reduction.of_mask(full)
     logits = _asked_of_sam(scene, approved, reduction) if with_sam else None
+    is_solid = logits is not None and _intricacy(approved) < _MOST_INTRICACY and not _is_alive(scene, mask)
+    if logits is not None and is_solid:
+        logits = logits + _BENEFIT_OF_DOUBT
     with reduction.turn():
         small = reduction.of(scene.picture.pixels)
         likeness = background_likeness(small, approved, approved if logits is None else logits > 0)
@@ -69,13 +73,12 @@ def _outline(scene: BaseScene, mask: Mask, *, with_sam: bool) -> Mask:
             evidence = likeness - _LOGIT_WEIGHT * logits.clip(-4, 4) * ~new_holes
             rough, doubt = np.where(overreach(approved, drawn, evidence), approved, drawn), _doubt_of(logits)
         rough = reaching_the_border(small, rough, reduction.box, scene.full_shape)
-        # Segmenters are least exact on intricate things.
-        intricacy = outline_length(rough) / math.sqrt(np.count_nonzero(rough) + 1) / _PLAIN_OUTLINE
+        intricacy = _intricacy(rough)  # segmenters are least exact on intricate things
         alpha = edge_alpha(small, rough, min(max(doubt, _LEAST_DOUBT) * max(intricacy, 1), _MOST_DOUBT))
         found = _without_scraps(alpha > 127, rough, likeness)
         found = np.where(overreach(rough, found, likeness), rough, found)
         alpha = np.where(found == (alpha > 127), alpha, found * np.uint8(255))
-        if logits is not None and intricacy < _MOST_INTRICACY and not _is_alive(scene, mask):
+        if is_solid and intricacy < _MOST_INTRICACY:
             alpha = clipping_path(alpha, scene.full_shape)
         full[window(reduction.box)] = reduction.restored(alpha, small, scene.picture.pixels) > 127
     return full
@@ -86,6 +89,11 @@ def _asked_of_sam(scene: BaseScene, approved: Mask, reduction: Reduction) -> Arr
     found: list[Array | None] = [None]
     scene.fallback.try_models(lambda: found.append(close_up_logits(scene, approved, reduction)))
     return found[-1]
+
+
+def _intricacy(mask: Mask) -> float:
+    """The outline's length, as a multiple of that of a compact thing of the same area."""
+    return outline_length(mask) / math.sqrt(np.count_nonzero(mask) + 1) / _PLAIN_OUTLINE
 
 
 def _is_alive(scene: BaseScene, mask: Mask) -> bool:
