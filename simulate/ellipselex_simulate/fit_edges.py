@@ -1,10 +1,10 @@
 """Trains the edge network on generated composites. It takes torch 2.9 or later, and 5 minutes on one core by default.
 
-python -m ellipselex_simulate.fit_edges OUT.safetensors [--steps N] [--seed N] [--rate R] [--start WEIGHTS.safetensors]
+python -m ellipselex_simulate.fit_edges OUT.safetensors [--steps N] [--seed N] [--start WEIGHTS.safetensors]
 
-The shipped models/edges.safetensors had three runs, each from the last: the defaults, `--steps 10300 --seed 1`, and
-`--steps 4500 --seed 2 --rate 0.0012`. The commands do not give it exactly. The first two runs had fewer soft edges and
-no squared error, and the second's learning rate fell by the clock.
+The shipped models/edges.safetensors had the default 3,500 steps, and then `--steps 10300 --seed 1` from those weights.
+The commands do not give it exactly: the second run's learning rate fell by the clock, the mix of composites varied,
+and only the last 3,500 steps had fuzzy edges.
 """
 
 import argparse
@@ -52,21 +52,19 @@ def examples(rng: np.random.Generator, figures: int) -> Iterator[tuple[Array, ..
 
 
 def loss_of(alpha: Tensor, truth: Tensor) -> Tensor:
-    """Each example's error of alpha, plain and squared, and of its slopes. Passing a true 0 or 1 costs nothing."""
+    """Each example's error of alpha and of its slopes. Passing 0 or 1 costs nothing where the truth is there too."""
     errors = torch.where((truth < 0.004) & (alpha < 0) | (truth > 0.996) & (alpha > 1), 0, alpha - truth)
-    return (errors.abs() + errors**2).mean((1, 2, 3)) + sum(
-        errors.diff(dim=axis).abs().mean((1, 2, 3)) for axis in (2, 3)
-    ) / 2
+    return errors.abs().mean((1, 2, 3)) + sum(errors.diff(dim=axis).abs().mean((1, 2, 3)) for axis in (2, 3)) / 2
 
 
-def fit(network: EdgeNetwork, steps: int, rng: np.random.Generator, rate: float = _RATE) -> None:
+def fit(network: EdgeNetwork, steps: int, rng: np.random.Generator) -> None:
     """Muon trains the inner layers, since it needs far fewer steps than Adam. It takes their kernels as matrices."""
     network.to(memory_format=torch.channels_last)
     kernels = [each for each in network.parameters() if each.ndim == 4 and each is not network.last.weight]
     others = [each for each in network.parameters() if all(each is not kernel for kernel in kernels)]
     matrices = [nn.Parameter(kernel.data.movedim(1, -1).view(len(kernel), -1)) for kernel in kernels]
-    muon = torch.optim.Muon(matrices, rate, weight_decay=0.03, momentum=0.9, adjust_lr_fn="match_rms_adamw")
-    optimisers = muon, torch.optim.Adam(others, rate / 2)
+    muon = torch.optim.Muon(matrices, _RATE, weight_decay=0.03, momentum=0.9, adjust_lr_fn="match_rms_adamw")
+    optimisers = muon, torch.optim.Adam(others, _RATE / 2)
     schedules = [
         torch.optim.lr_scheduler.LambdaLR(each, lambda step: min((step + 1) / 60, 1, 1.5 * (1 - step / steps)))
         for each in optimisers
@@ -98,10 +96,9 @@ if __name__ == "__main__":
     parser.add_argument("out", type=Path)
     parser.add_argument("--steps", type=int, default=3500)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--rate", type=float, default=_RATE)
     parser.add_argument("--start", type=Path, help="weights to go on from")
     arguments = parser.parse_args()
     torch.manual_seed(arguments.seed)
     trained = EdgeNetwork(arguments.start)
-    fit(trained, arguments.steps, np.random.default_rng(arguments.seed), arguments.rate)
+    fit(trained, arguments.steps, np.random.default_rng(arguments.seed))
     save_file({name: tensor.half().contiguous() for name, tensor in trained.state_dict().items()}, arguments.out)

@@ -42,11 +42,11 @@ def photographed(rng: Generator, figure: Figure, surfaces: Surfaces) -> Composit
         shadow = _patches(rng, side) * np.exp(np.minimum(depth, 0) / log_uniform(rng, 3, 40))
         back += shadow[..., None] * (_mean_colour(front) * rng.choice([0, 0.7, 1]).item() - back)
 
-    focus = log_uniform(rng, 0.3, 0.9) if rng.random() < 0.6 else log_uniform(rng, 0.9, 5)
+    focus = log_uniform(rng, 0.3, 0.9) if rng.random() < (0.76 if solid else 0.68) else log_uniform(rng, 0.9, 4)
     fuzz = log_uniform(rng, 1, 3) if rng.random() < 0.25 else 0  # felt, wool and fine hair are soft even in focus
     alpha, front = blurred(figure.alpha, max(focus, fuzz)).clip(0, 1), blurred(front.clip(0, 1), focus)
     back = blurred(back.clip(0, 1), focus if rng.random() < 0.7 else min(focus, 0.7))  # mostly no sharper
-    if rng.random() < 0.4:  # light mixes before the camera's curve, and some true mattes are measured there
+    if rng.random() < 0.3:  # light mixes before the camera's curve, and some true mattes are measured there
         image = np.sqrt(cv2.blendLinear(front * front, back * back, alpha, 1 - alpha))
     else:
         image = cv2.blendLinear(front, back, alpha, 1 - alpha)
