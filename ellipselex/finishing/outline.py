@@ -114,11 +114,11 @@ def _doubt_of(logits: Array) -> float:
 
 
 def _without_speckle(logits: Array, likeness: Array) -> Mask:
-    """SAM's mask without the pieces that it is unsure of, or such holes unless they look like the background."""
+    """SAM's mask without the pieces and holes that it is unsure of. A hole of the background's colours needs less."""
     mask = pieces_touching(logits > 0, logits > SURE)
     labels, areas = pieces(~mask, connectivity=4)
-    sure = np.bincount(labels[logits < -SURE], minlength=len(areas)) > 0
-    return mask | ~(sure | (mean_likeness(likeness, labels, areas) > EVEN))[labels]
+    sure, half_sure = (np.bincount(labels[logits < -least], minlength=len(areas)) > 0 for least in (SURE, SURE / 2))
+    return mask | ~(sure | (half_sure & (mean_likeness(likeness, labels, areas) > EVEN)))[labels]
 
 
 def _without_scraps(found: Mask, rough: Mask, likeness: Array) -> Mask:
