@@ -1,6 +1,6 @@
 """Press to screen while a cut-out is being finished: python benchmarks/edges_presses.py IMAGE [MEGAPIXELS...]
 
-It needs Xvfb. The photograph is enlarged to each size and opened in the real window. Each press comes 0.25 s after
+It needs Xvfb. The photograph is enlarged to each size and opened in the real window. Each press comes 0.45 s after
 its screen: yes to the first offer, "Save in Pictures", another object, and no to its questions until the first cut-out
 is finished. A wait lasts from when a press was due until the next screen that takes one has been drawn. Saving and
 using first wait 0.4 s or more to see that the switch is not firing by itself, at any size.
@@ -17,7 +17,7 @@ from pathlib import Path
 
 import cv2
 
-PACE = 0.25  # seconds. Quicker presses are taken for a switch that fires by itself
+PACE = 0.45  # seconds. After quicker presses, a save waits longer to see that the switch is not firing by itself
 
 
 def play(picture: str, out: str) -> None:

@@ -35,7 +35,7 @@ def _truth_values(value: ArrayLike, name: str) -> Mask:
         raise EllipselexError(f"{name} must be an array of True and False, or of whole numbers")
     if array.dtype.kind == "f" and not np.array_equal(array, np.rint(array)):
         raise EllipselexError(f"{name} holds fractions or NaN; give True and False, as from `mask > 0.5`")
-    return np.asarray(array != 0)
+    return array.astype(bool)
 
 
 def outline_length(mask: Mask) -> int:
