@@ -25,8 +25,9 @@ def explained(action: str, path: Path) -> Iterator[None]:
     """Turn the system's refusal to "read" or "write" into an error for the user."""
     try:
         yield
-    except FileExistsError as error:  # from making a folder
-        raise EllipselexError(f"cannot {action} {shown(path)}: a file has the name of its folder") from error
+    except FileExistsError as error:  # it may be in the place of one of the path's folders
+        name = Path(error.filename2 or error.filename or path).name
+        raise EllipselexError(f"cannot {action} {shown(path)}: a file named “{name}” exists already") from error
     except OSError as error:
         raise EllipselexError(f"cannot {action} {shown(path)}: {error.strerror or error}{_hint(error)}") from error
 

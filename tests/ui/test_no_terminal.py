@@ -41,7 +41,7 @@ def test_icons_that_cannot_be_made_leave_the_earlier_ones(home, capsys):
     assert cli.run(["icon", "--at-login"]) == 0
     shutil.rmtree(home / "Desktop")
     (home / "Desktop").write_text("in the way", "utf-8")
-    assert cli.run(["icon", "--at-login"]) == 1 and "a file has the name of its folder" in capsys.readouterr().err
+    assert cli.run(["icon", "--at-login"]) == 1 and "a file named “Desktop” exists" in capsys.readouterr().err
     assert ".config/autostart/ellipselex.desktop" in files_in(home)
 
 
