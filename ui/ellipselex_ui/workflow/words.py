@@ -38,7 +38,7 @@ _BY_KIND: dict[Kind, tuple[str, str, str]] = {
     ),
     "better": ("Look at the ringed place.", "The new one", "The old one"),
 }
-_ONE_OBJECT = "The clear shape should be one whole object.", "It is right", "It is wrong"
+_ONE_OBJECT = "The clear shape should be one whole object. It may come again, to be sure.", "It is right", "It is wrong"
 _ONE_OF_THESE = "Look at the clear shapes.", "It is one of them", "None of them"
 
 _BY_ORDER_STEP = (
