@@ -67,7 +67,7 @@ def _boxes(scene: BaseScene, detector: str) -> list[Array]:
 
 def _fused(by_kind: Views) -> Array:
     """One box for each object, best first: the weighted mean of the box that each view has for it."""
-    views = [view for kind in by_kind for view in kind]
+    views = by_kind.every
     boxes, chances = np.concatenate([view.boxes for view in views]), np.concatenate([view.chances for view in views])
     view_of = np.repeat(np.arange(len(views)), [len(view.boxes) for view in views])
     scores, classes = chances.max(axis=1), chances.argmax(axis=1)

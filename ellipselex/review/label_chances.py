@@ -44,7 +44,7 @@ def labels_around(scene: BaseScene) -> dict[str, float]:
     """The chance of each of the detector's labels for an object that it has missed, going by what else it sees."""
     if not (detector := scene.models.detector):
         return {}
-    views = [view for kind in detector_views(scene, detector, more=has_found_more(scene)) for view in kind]
+    views = detector_views(scene, detector, more=has_found_more(scene)).every
     seen, names = np.concatenate([view.chances for view in views]).sum(axis=0) ** _COUNT_POWER, class_names(detector)
     return {names[str(number)]: float(seen[number] / seen.sum()) for number in np.flatnonzero(seen)}
 
@@ -60,7 +60,7 @@ def _detected(scene: BaseScene, outline: Outline) -> dict[str, float]:
 def naming_features(scene: BaseScene, detector: str, outline: Outline, *, more: bool) -> tuple[list[str], Array]:
     """The detector's names that have any support for an outline, and a row of features for each."""
     names, box = class_names(detector), outline.measurements[None, BOX]
-    views = [view for kind in detector_views(scene, detector, more=more) for view in kind]
+    views = detector_views(scene, detector, more=more).every
     loose, tight = (support(views, box, power, len(names))[0][0] for power in (2, 8))
     classes = np.flatnonzero(loose > _LEAST_SUPPORT)
     found, proposals = [names[str(number)] for number in classes], detected_proposals(scene, detector, more=more)

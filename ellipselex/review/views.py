@@ -34,6 +34,10 @@ class Views(NamedTuple):
     mirrored: list[View]
     tiles: list[View]
 
+    @property
+    def every(self) -> list[View]:
+        return [view for kind in self for view in kind]
+
 
 def detector_views(scene: BaseScene, detector: str, *, more: bool) -> Views:
     found = detections(scene, detector)

@@ -6,6 +6,7 @@ Beside the records themselves, `records/` holds:
     examples.safetensors    what was learned of the person's labels; it may be deleted
     export-FORMAT.json      what an export last wrote, so that the next is quicker
     pending-exports/        an empty file for each export that was chosen in the window and has not finished
+    pending-jobs/           a note for each cut-out or use that the window has still to finish
     removed/, kept/         the files of removed objects, and edited files that an export has replaced
     0.3.0/                  the records of release 0.3.0, after they were converted
 """

@@ -80,8 +80,8 @@ def with_found_object(state: State, workspace: Workspace, saved: SavedObject) ->
     review = _fork(state, workspace)
     review.add(cutout.patch, saved.label)
     is_reviewed = labelling.is_reviewed and is_detected(review.scene, saved.label)
-    state = with_labelling(state, record=workspace.proposals.keep(review), is_reviewed=is_reviewed)
-    return with_labelling(state, saved_ids=(*labelling.saved_ids, saved.id), settled_answers=len(review.answers))
+    state, ids = _with_review(state, workspace, review), (*labelling.saved_ids, saved.id)
+    return with_labelling(state, saved_ids=ids, settled_answers=len(review.answers), is_reviewed=is_reviewed)
 
 
 def _fork(state: State, workspace: Workspace) -> Review:
