@@ -48,6 +48,7 @@ def choose(
     """Learn which semantic segmenter to trust for each image and region, and label images with the best of them.
 
     With --voc it trains on the train list, predicts the val list, and scores it if its truth is there.
+    Every file is checked first. An image that was also in training, under any name, is not scored.
     """
     require_research("`ellipselex choose`")
     given: dict[str, Any] = {

@@ -32,7 +32,11 @@ def fuse(
     ] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace results that are there already.")] = False,
 ) -> None:
-    """Fuse several segmentations of an image into the one that agrees best with them all."""
+    """Fuse several segmentations of an image into the one that agrees best with them all.
+
+    It writes .npy or a grey PNG, and never over an input. Folders are fused name by name, as are the sub-folders that
+    they all have.
+    """
     require_research("`ellipselex fuse`")
     from ellipselex.fusion.consensus import fusion_of
     from ellipselex.label_maps import write_label_map

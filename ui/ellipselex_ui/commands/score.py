@@ -29,7 +29,11 @@ def score(
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON in place of a table.")] = False,
 ) -> None:
-    """Score label maps against true ones: PRI, VoI, GCE, GCE*, BDE and covering."""
+    """Score label maps against true ones: PRI, VoI, GCE, GCE*, BDE and covering.
+
+    A map is scored against all true maps of its name, at any depth, so BSDS300's human/color works as it is. A map in a
+    sub-folder needs the same relative path. A true map is scored against the other true maps of its image.
+    """
     from ellipselex.region_metrics import RegionScores
 
     scores = _among(truth) if maps is None else _against(maps, truth)

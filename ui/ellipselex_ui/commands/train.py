@@ -29,7 +29,7 @@ def train(
         bool, typer.Option("--overwrite", help="Replace that file, and a checkpoint of another run.")
     ] = False,
     validation: Annotated[
-        Path | None, option(_DATA, "DATA", "Images to validate on. Left out, a tenth is held out.")
+        Path | None, option(_DATA, "DATA", "Images to validate on, from its val split. Left out, a tenth is held out.")
     ] = None,
     split: Annotated[str | None, option(_DATA, "NAME", "The split, if the data has several. Left out, train.")] = None,
     images: Annotated[Path | None, option(_DATA, "DIR", "The images, if they are not beside the labels.")] = None,
@@ -39,7 +39,7 @@ def train(
     steps: Annotated[int | None, option(_FITTING, "N", "Batches of a network, trees, or passes of the SVM.")] = None,
     size: Annotated[int | None, option(_FITTING, "PIXELS", "The longer side to which images are reduced.")] = None,
     batch_size: Annotated[int | None, option(_FITTING, "N", "Crops in each step of a network.")] = None,
-    learning_rate: Annotated[float | None, option(_FITTING, "R", "A network's highest rate.")] = None,
+    learning_rate: Annotated[float | None, option(_FITTING, "R", "AdamW's highest rate.")] = None,
     backbone: Annotated[
         str | None, option(_FITTING, "NAME_OR_FOLDER", "A timm ResNet, such as timm/resnet50.a1_in1k.")
     ] = None,
