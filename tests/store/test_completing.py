@@ -1,6 +1,7 @@
 """A revision that is saved without its files, and gets its finished outline later."""
 
 import json
+import threading
 
 import numpy as np
 import pytest
@@ -8,6 +9,8 @@ from PIL import Image
 
 from ellipselex import EllipselexError
 from ellipselex.run_lengths import from_rle, to_rle
+from ellipselex.store.cutouts import Pngs
+from ellipselex.store.exports import pngs
 
 
 def bar(left, width=10):
@@ -66,6 +69,32 @@ def test_a_cut_out_that_someone_has_retouched_meanwhile_is_kept(store, photo):
     store.complete(scene, saved, bar(5, 11))
     assert retouched in [path.read_bytes() for path in store.folder.glob("records/kept/*")]
     assert np.array_equal(np.asarray(Image.open(saved.mask_path)) > 0, bar(5, 11))
+
+
+@pytest.mark.parametrize("is_removed_meanwhile", [False, True])
+@pytest.mark.parametrize("moment", ["read_picture", "write_atomically"])
+def test_an_export_replaces_no_file_that_is_finished_meanwhile(store, photo, monkeypatch, moment, is_removed_meanwhile):
+    saved = store.save_mask(scene := photo(), bar(5), pngs=False)
+
+    def finish():
+        store.complete(scene, saved, bar(5, 11))
+        if is_removed_meanwhile:
+            store.remove(saved)
+
+    def overtaken(*arguments):
+        if not finisher.ident:
+            finisher.start()
+            finisher.join(0.5)  # unless it is made to wait
+        return step(*arguments)
+
+    finisher, step = threading.Thread(target=finish), getattr(pngs, moment)
+    monkeypatch.setattr(pngs, moment, overtaken)
+    store.export()
+    finisher.join()
+    store.export()
+    store.restore(saved)
+    assert np.array_equal(np.asarray(Image.open(saved.mask_path)) > 0, bar(5, 11))
+    assert saved.cutout_path.read_bytes() == Pngs()(scene.picture, bar(5, 11))["cutout"]
 
 
 def test_files_that_cannot_be_written_come_with_the_next_export_and_are_finished(store, photo):

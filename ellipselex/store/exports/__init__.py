@@ -52,7 +52,7 @@ def export(index: Index, formats: list[str], images: Path | None) -> None:
     if not holds(path, content):
         write_atomically(path, content, last_look=check_unedited)
         index.note_seen(str(stamp(path)))
-    restore_pngs(snapshot)
+    restore_pngs(snapshot, index)
     _warn_of_missing(snapshot, index)
     for name in (name for name in formats if name != "coco"):
         with ExportFiles(index, snapshot, name).writing() as files:
