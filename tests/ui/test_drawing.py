@@ -16,7 +16,7 @@ from ellipselex_ui.profiles import Display, Profile
 from ellipselex_ui.simulated.user import Hand
 from ellipselex_ui.window import app, controls, lettering, marks, patterns
 from ellipselex_ui.window.controls import Controls, Status
-from ellipselex_ui.window.display import SMALLEST
+from ellipselex_ui.window.display import SMALLEST, opened_window
 from ellipselex_ui.window.painter import Painter
 from ellipselex_ui.window.speech import Speech
 from ellipselex_ui.window.viewport import Viewport
@@ -247,6 +247,17 @@ def test_the_picture_changes_no_more_than_six_times_a_second_however_fast_the_jo
         give(workflow, Command.UNDO if tick % 2 else True)
         view.draw()
     assert len(changes) == 6
+
+
+def test_a_closed_window_that_is_freed_late_leaves_the_next_one_open(monkeypatch):
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    closed = []
+    for count in range(1, 61):  # SDL often gives a window the address of an earlier one
+        with opened_window(SMALLEST) as window:
+            if count % 6 == 0:
+                closed.clear()
+            assert window.get_surface().size == SMALLEST
+        closed.append(window)
 
 
 def test_a_window_that_opens_behind_another_says_so_until_it_comes_to_the_front(monkeypatch):

@@ -4,7 +4,7 @@ import io
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import pygame
 from PIL import Image
@@ -20,14 +20,14 @@ POLL = 0.016  # seconds between looks at SDL's events; pygame's own wait looks e
 def opened_window(
     largest: tuple[int, int] = _LARGEST_AT_START, *, full_screen: bool = False
 ) -> Iterator[pygame.Window]:
-    try:
+    with ExitStack() as opened:
+        opened.callback(pygame.display.quit)
         window = _new_window(largest, full_screen=full_screen)
+        opened.callback(window.destroy)  # or freeing it later would destroy whichever window has its address by then
         window.minimum_size = SMALLEST
         window.set_icon(icon())
         pygame.key.stop_text_input()  # or an input method would take Space and Enter for itself
         yield window
-    finally:
-        pygame.display.quit()
 
 
 def icon_file(format: str) -> bytes:
