@@ -3,7 +3,8 @@
 idle -ask-> look -> respond -decision-> rest -> idle
              ^         '-no answer-> rest -> look, or after a few such rounds, pause
 
-If the menu is among the choices, a scan offers it as an item. Under the other schemes, it opens when no answer comes.
+If the menu is among the choices, a scan offers it as an item, and timed trials open it when no answer comes. Otherwise
+the question stays open, and after `wait` the cue says that the person has rested.
 """
 
 import math
@@ -37,6 +38,7 @@ class Cue(NamedTuple):
     left: float | None = None  # the share of the phase or the highlight that is still to run
     choice: str | None = None  # the highlighted one
     reason: str = ""  # of a pause
+    has_rested: bool = False  # no answer has come for `wait` seconds, and only waiting leads to the menu
 
 
 class Filter:
@@ -99,7 +101,9 @@ class Filter:
     @property
     def deadline(self) -> float:
         """The next time at which something happens without a signal."""
-        return min(self._ends, self._switches.deadline, self._flood_ends)
+        held = self._switches.held_since  # a press that was begun in time may take its time
+        is_pressing = self.phase == "respond" and held is not None and held >= self._state.time
+        return min(math.inf if is_pressing else self._ends, self._switches.deadline, self._flood_ends)
 
     def ask(self, now: float, choices: Sequence[str] = (YES, NO), *, lead: float = 0.0) -> None:
         """Start a question with these `choices` at time `now`. No signal counts for the first `lead` seconds."""
@@ -174,7 +178,7 @@ class Filter:
         if phase == "respond" and (lit := self._scheme.highlight(now, self._switches.held_since)):
             return Cue(phase, _left(lit.began, lit.ends, now), lit.choice)
         if phase == "respond" and not self.tuning.respond:
-            return Cue(phase)
+            return Cue(phase, has_rested=self._scheme.offers_menu and 0 < self.tuning.wait <= now - began)
         counting = self.timed and self._ends < math.inf
         return Cue(phase, _left(began, self._ends, now) if counting else None, reason=reason)
 

@@ -25,8 +25,8 @@ class Scheme:
 
     @property
     def gives_up_at(self) -> float:
-        """When the filter stops waiting for an answer."""
-        return self.began + self.tuning.wait if self.offers_menu and self.tuning.wait else math.inf
+        """When the filter stops waiting for an answer, unless trials are timed."""
+        return math.inf
 
     @property
     def offers_menu(self) -> bool:
@@ -55,7 +55,16 @@ class AutoScan(Scheme):
 
     @property
     def gives_up_at(self) -> float:
-        return self.began + (self.tuning.idle or math.inf) * len(self.choices) * self.tuning.scan
+        return self.began + self._steps * self.tuning.scan + self._late
+
+    @property
+    def _steps(self) -> float:
+        """How many choices light up before the scan pauses. The last stays lit while a press may be late for it."""
+        return math.ceil(self.tuning.idle * len(self.choices)) if self.tuning.idle and not self.period else math.inf
+
+    @property
+    def _late(self) -> float:
+        return min(self.tuning.late, self.tuning.scan / 2)
 
     @property
     def offers_menu(self) -> bool:
@@ -72,10 +81,10 @@ class AutoScan(Scheme):
         return self._meant(press).began
 
     def _meant(self, press: Press) -> Highlight:
-        return self.highlight(press.start.time - min(self.tuning.late, self.tuning.scan / 2), None)
+        return self.highlight(press.start.time - self._late, None)
 
     def highlight(self, now: float, held_since: float | None) -> Highlight:
-        step = max(int((now - self.began) / self.tuning.scan), 0)
+        step = int(min(max((now - self.began) / self.tuning.scan, 0), self._steps - 1))
         began = self.began + step * self.tuning.scan
         return Highlight(self.choices[step % len(self.choices)], began, began + self.tuning.scan)
 

@@ -42,8 +42,9 @@ class Decision(NamedTuple):
     confidence: float = 1.0
     score: float | None = None  # before calibration
     noisy: bool = False  # from a classifier, which errs more than a finger does
-    control: str = ""  # what was pressed; empty for a score, and for a menu that came by waiting
+    control: str = ""  # what was pressed; empty for a score, and for a menu that came by missed trials
     delay: float = 0.0  # seconds since the choice was first on offer
+    rested: float | None = None  # seconds for which the person had been shown that a no opens the menu, if they had
 
     @property
     def answer(self) -> Answer:

@@ -34,7 +34,7 @@ class Tuning:
     late: _Amount = 0.15  # a press this soon after a choice lights up was meant for the one before
     long: Annotated[float, _from(0.1)] = 0.6  # a press that lasts this long is a hold
     idle: _Amount = 3  # rounds without an answer before a pause; 0 for never
-    wait: _Amount = 10.0  # time without an answer before the menu comes up; 0 for never
+    wait: _Amount = 10.0  # time without an answer before a no opens the menu; 0 for never
     offer: _Amount | None = None  # answers after which the menu comes up; 0 for never; None leaves it to the device
     look: _Amount | None = None  # a trial's time for reading the question; None leaves it to the kind of signal
     respond: _Amount = 0.0  # a trial's time for answering; 0 for no limit

@@ -7,6 +7,7 @@ import pytest
 
 from ellipselex.calibration import Calibration
 from ellipselex_devices import Decision, Filter, Signal, Tuning
+from ellipselex_devices.filtering import Cue
 from ellipselex_devices.signals import PhaseChange
 
 BINDINGS = {"a": "yes", "b": "no", "c": "menu"}
@@ -107,6 +108,11 @@ def test_silence_pauses_a_scan_and_the_press_that_ends_the_pause_is_no_answer():
     assert never.phase == "respond"
 
 
+def test_the_last_item_of_a_scan_stays_lit_until_no_press_can_be_late_for_it():
+    made = opened(scheme="scan", scan=1, idle=1, late=0.3, endless=False)
+    assert made.cue(2.2).choice == "no" and choices(made, press("a", 2.2)) == ["no"]
+
+
 def test_a_tap_is_yes_and_a_hold_is_no_before_it_ends():
     tap, hold = decisions(opened(scheme="tap"), press("a", 1, 0.5), press("a", 3, 5))
     assert (tap.choice, hold.choice, hold.time) == ("yes", "no", 3.6)
@@ -186,11 +192,19 @@ def test_whatever_happens_a_question_gets_at_most_one_answer_and_from_its_own_ti
 WITH_MENU = "yes", "no", "menu"
 
 
-@pytest.mark.parametrize(("tuning", "at"), [({"wait": 4}, 4), ({"scheme": "tap"}, 10), ({"respond": 1, "rest": 1}, 5)])
-def test_no_answer_leads_to_the_menu_once_where_there_is_one(tuning, at):
+@pytest.mark.parametrize(("tuning", "at"), [({"wait": 4}, 4), ({"scheme": "tap"}, 10)])
+def test_a_question_stays_open_through_a_rest(tuning, at):
     made = opened(endless=False, **tuning)
+    assert not made.cue(99).has_rested, "there is no menu"
     made.ask(0, WITH_MENU)
-    assert [(decision.choice, decision.time) for decision in decisions(made, until=100)] == [("menu", at)]
+    assert [made.cue(time).has_rested for time in (at - 0.01, at)] == [False, True]
+    assert choices(made, press("a", at - 0.05)) == ["yes"]
+
+
+def test_missed_trials_lead_to_the_menu_once_where_there_is_one():
+    made = opened(endless=False, respond=1, rest=1)
+    made.ask(0, WITH_MENU)
+    assert [(decision.choice, decision.time) for decision in decisions(made, until=100)] == [("menu", 5)]
     made.ask(100)
     assert choices(made, until=1000) == []
 
@@ -198,7 +212,7 @@ def test_no_answer_leads_to_the_menu_once_where_there_is_one(tuning, at):
 def test_waiting_for_the_menu_can_be_turned_off():
     never = opened(wait=0, endless=False)
     never.ask(0, WITH_MENU)
-    assert choices(never, until=1e6) == [] and never.phase == "respond"
+    assert choices(never, until=1e6) == [] and never.cue(1e6) == Cue("respond")
 
 
 def test_a_scan_has_the_menu_as_an_item_and_a_slow_person_more_time_to_be_late():

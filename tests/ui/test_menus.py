@@ -11,7 +11,7 @@ from ellipselex import Scene
 from ellipselex.error_model import Answer, ErrorModel
 from ellipselex.labels import COCO_LABELS
 from ellipselex.store import Store
-from ellipselex_devices import Spec
+from ellipselex_devices import Decision, Spec
 from ellipselex_devices.signals import MENU
 from ellipselex_ui import cli
 from ellipselex_ui.profiles import Practice, Profile
@@ -71,27 +71,46 @@ def test_the_ways_out_of_a_question_take_few_presses(start, profile, option, pre
     assert (workflow.stage, len(workflow.screen.answers)) == (stage, answers)
 
 
-def test_someone_who_rests_and_then_says_yes_loses_nothing(start):
-    workflow, hand = start(), Hand(0)
-    question = workflow.screen.question
-    rested = hand.press(workflow, MENU)
-    assert (rested.stage, rested.question, rested.choices) == (Stage.ASKING, question, ("yes", "no"))
-    after = hand.press(workflow, "yes")
-    assert (after.stage, after.answers, hand.presses.total()) == (Stage.ASKING, (Answer(True),), 1)
-
-
 @pytest.mark.parametrize("wants_the_menu", [False, True])
 def test_a_no_after_a_rest_counts_by_itself_unless_the_menu_is_used(start, wants_the_menu):
     workflow, hand = start(profile=Profile(input=Spec.parse("keyboard,wait=1"))), Hand(0)
     woken = threading.Event()
     workflow.task.wake = woken.set
-    hand.press(workflow, MENU)
-    assert "press nothing" in hand.press(workflow, "no").notice
+    assert "press nothing" in hand.press(workflow, MENU).notice
     if wants_the_menu:
         hand.press(workflow, "no")
     assert woken.wait(20)
     after = settle(workflow)
     assert (after.stage, after.answers) == ((Stage.MENU, ()) if wants_the_menu else (Stage.ASKING, (Answer(False),)))
+
+
+@pytest.mark.parametrize("has_pressed", [False, True])
+@pytest.mark.parametrize("way_out", ["Go back", Command.MENU, Command.SAVE, Command.NEXT, Command.QUIT, Command.CLOSE])
+def test_a_no_after_a_rest_counts_however_the_menu_is_left_unused(start, way_out, has_pressed):
+    workflow, hand = start(), Hand(0)
+    hand.press(workflow, MENU)
+    if has_pressed:
+        hand.press(workflow, "no")
+    give(workflow, way_out) if isinstance(way_out, Command) else hand.choose(workflow, way_out)
+    assert start().screen.answers == (Answer(False),)
+
+
+def test_a_no_long_after_the_hint_takes_one_more_press_even_after_a_kill(start):
+    late = Decision("no", 0, 0, control="switch", rested=60)
+    start().receive(late.answer, late)
+    assert cost(workflow := start(), "Go back") == 1 and workflow.screen.answers == (Answer(False),)
+
+
+@pytest.mark.parametrize("path", [["Ask me again"], ["Pause", "Go on"], ["Settings", "Go back"]])
+def test_a_no_that_was_the_way_to_the_menu_is_no_answer(start, path):
+    screen = Hand(0).choose(start(), MENU, *path)
+    assert (screen.stage, screen.answers) == (Stage.ASKING, ())
+
+
+def test_a_classifier_that_takes_menu_in_a_scan_gets_it(start):
+    (workflow := start(profile=ONE)).receive(Answer(True))
+    workflow.receive(Command.MENU, Decision(MENU, 0, 0, noisy=True))
+    assert workflow.stage is Stage.MENU and not workflow.state.place.is_unasked
 
 
 def test_an_option_that_got_a_no_stays_dark_until_all_have_had_one(start):

@@ -9,7 +9,7 @@ import numpy as np
 import pygame
 import pytest
 
-from ellipselex import EllipselexError
+from ellipselex import EllipselexError, uses
 from ellipselex_devices import Decision, Listener
 from ellipselex_devices.signals import MENU
 from ellipselex_simulate import ExactPerson
@@ -128,6 +128,26 @@ def test_a_notice_that_stays_is_spoken_once(start, monkeypatch):
             view.draw()
             give(workflow, True)
     assert [text.startswith("Look at the file.") for text in said] == [True, False]
+
+
+def test_news_that_comes_late_is_spoken_and_the_scan_goes_on(start, picture, monkeypatch):
+    said = []
+    monkeypatch.setattr(speech.Speech, "say", lambda _, text: said.append(text))
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    monkeypatch.setattr(app, "PICTURE_STAYS", 0)
+    monkeypatch.setattr(uses.Result, "copy", lambda _: None)
+    workflow = start(profile=Profile(sound=Sound(speech=True)))
+    answer_for(workflow, 1)
+    turn, workspace = give(workflow, True).turn, workflow.task.workspace
+    with opened_window(SMALLEST) as window:
+        view = app.EventLoop(window, Unthreaded(workflow), Controls(Listener("keyboard")), speech.Speech())
+        view.draw()
+        workspace.output.finisher.use(workspace.image.scene, workspace.image.objects[0], "copy")
+        assert settle(workflow).turn == turn
+        for _ in range(2):
+            view.draw()
+            view.listen()
+    assert said[1:] == ["Copied to the clipboard. Paste it wherever you like."]
 
 
 def test_the_echo_of_a_bound_switch_is_no_assistants_key(monkeypatch):

@@ -83,7 +83,7 @@ def test_waiting_or_a_third_switch_brings_up_the_menu_and_a_kill_loses_no_answer
     app.shows("Question 4:")  # a yes after a rest is an answer
     time.sleep(3)
     app.key("n")
-    app.shows("Skip this question?")
+    app.until(lambda: not app.title.startswith("Question"))
     app.shows("Question 5:")  # and a no is one too, if nothing more is pressed
 
 

@@ -204,7 +204,7 @@ def test_a_full_disk_is_told_of_and_drops_no_object(start, picture, monkeypatch)
     screen = Hand(0).choose(workflow, MENU, "Leave this object")
     assert "No space left" in screen.notice and len(screen.answers) == 2
     monkeypatch.undo()
-    Hand(0).choose(workflow, MENU, "Go back")
+    Hand(0).choose(workflow, MENU, "Ask me again")
     assert workflow.screen.notice == "" and len(start().screen.answers) == 2
 
 

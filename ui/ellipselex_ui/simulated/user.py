@@ -92,19 +92,21 @@ class Hand:
         return (place + (1 if self.chance.random() < 0.5 else int(self.chance.integers(1, count)))) % count
 
     def decision(self, screen: Screen, meant: str) -> Decision:
-        tuning, choices = screen.profile.tuning, screen.choices
+        tuning, choices, rested = screen.profile.tuning, screen.choices, None
         if tuning.scheme == "scan":
             place = self.landing(choices.index(meant), len(choices))
             choice, seconds = choices[place], (place + REACTION) * self.step_seconds
-        elif meant == MENU and MENU in choices:  # with two switches, the way to it is to wait, and then to say no
-            self.seconds[screen.stage] += tuning.wait
-            return Decision(MENU, 0, 0)
         else:
+            if meant == MENU and MENU in choices:  # the way to it is to wait and then, unless trials are timed, say no
+                self.seconds[screen.stage] += tuning.wait
+                if tuning.respond:
+                    return Decision(MENU, 0, 0)
+                rested = REACTION * self.step_seconds
             place = self.landing(choices.index(NO if meant == MENU else meant), 2)
             choice, seconds = choices[place], REACTION * self.step_seconds
         self.presses[screen.stage] += 1
         self.seconds[screen.stage] += seconds
-        return Decision(choice, 0, 0, control="switch", delay=REACTION * self.step_seconds)
+        return Decision(choice, 0, 0, control="switch", delay=REACTION * self.step_seconds, rested=rested)
 
     def press(self, workflow: Workflow[State], meant: str) -> Screen:
         decision = self.decision(workflow.screen, meant)
@@ -116,8 +118,6 @@ class Hand:
         """Work through menus to one option after another, pressing until each is taken."""
         for name in path:
             self.press(workflow, MENU if name == MENU else choice_for(workflow.screen, name))
-            while workflow.state.has_rested:
-                self.press(workflow, MENU)
             while workflow.state.menu:
                 self.press(workflow, choice_for(workflow.screen, name))
         return workflow.screen

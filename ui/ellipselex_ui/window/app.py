@@ -20,9 +20,10 @@ from ellipselex_ui.window.controls import Controls, Status
 from ellipselex_ui.window.display import POLL, opened_window, set_full_screen
 from ellipselex_ui.window.painter import Painter
 from ellipselex_ui.window.speech import Speech
+from ellipselex_ui.workflow import words
 from ellipselex_ui.workflow.engine import Workflow
 from ellipselex_ui.workflow.screen import CANNOT_TELL, Command, Input, Pick, Screen, Stage
-from ellipselex_ui.workflow.worker import Submission, Worker
+from ellipselex_ui.workflow.worker import QUICKEST_ANSWER, Submission, Worker
 
 # A flash is a pair of changes, and WCAG allows three flashes a second.
 PICTURE_STAYS = 0.17
@@ -68,6 +69,7 @@ class EventLoop:
         self._drawn: object = None
         self._asked: int | None = None  # the turn that the device knows of
         self._shown_at = math.inf  # since when the person can have seen that turn
+        self._rested_at = math.inf  # since when it has said that a no opens the menu
         self._picture_since, self._busy_since, self._listened_at = -math.inf, math.inf, now()
         self._received: tuple[Answer | None, float] = None, -math.inf
         self._full_screen = self._shown.profile.display.full_screen
@@ -118,10 +120,14 @@ class EventLoop:
             if (given := self._shown.input_of(decision)) is None:
                 self._ask()
             else:
+                rested = decision.began - self._rested_at
+                decision = decision._replace(rested=rested if rested >= QUICKEST_ANSWER else None)
                 self.press(given, decision.began, decision.time, decision)
         controls.pause_while_firing(firing=self._worker.rapid_presses.is_firing(now()))
         if self._held_for_speech and not self._speech.speaking:
             self._ask()
+        if not self._speech.speaking:  # what comes late neither cuts a question short nor holds the device
+            self._speak()
 
     def _of_assistant(self, given: Input | None) -> Input | None:
         """In a scan of more than yes and no, an assistant's yes takes what is lit."""
@@ -151,14 +157,17 @@ class EventLoop:
         lit = answer if time < received_at + _LIGHT_STAYS and not display.reduced_motion else None
         status = controls.status(still=display.reduced_motion)
         if new:  # what was lit belongs to the last screen
-            status = status._replace(cue=status.cue._replace(choice=None))
+            status = status._replace(cue=status.cue._replace(choice=None, has_rested=False))
+            self._rested_at = math.inf
         surface = self._window.get_surface()  # in pixels, of which a dense display has more than `window.size` says
         if (screen, lit, status, surface.size) == self._drawn:
             return
         self._drawn = screen, lit, status, surface.size
         wanted = screen.profile.sound
         notice = screen.notice or self._speech.trouble * wanted.speech or self._no_tones * wanted.tones
-        self._painter.paint(surface, replace(screen, notice=notice), lit, status)
+        has_rested = status.cue.has_rested or self._rested_at < math.inf
+        said = screen.words._replace(hint=words.RESTED) if has_rested else screen.words
+        self._painter.paint(surface, replace(screen, words=said, notice=notice), lit, status)
         self._window.flip()
         time = now()
         if _changes(self._shown, screen):
@@ -166,6 +175,10 @@ class EventLoop:
         if status.cue.choice and self._status.cue.choice not in (None, status.cue.choice):
             self._sound("step")
         self._shown, self._status = screen, status
+        if has_rested and self._rested_at == math.inf:
+            self._rested_at = time
+            controls.mark("rested", time)
+            self._sound("other")
         if new:
             self._asked, self._shown_at = screen.turn, time
             controls.mark(_marker_of(screen), time)
@@ -184,10 +197,10 @@ class EventLoop:
             self._no_tones = sound.play(tone)
 
     def _speak(self) -> None:
-        """Read out the notice and the heading, but only if they are new, since a scan waits for the speech."""
+        """Read out the notice, the news and the heading, but only if they are new, since a scan waits for that."""
         screen = self._shown
-        parts = (screen.notice, screen.words.heading) if screen.profile.sound.speech else ()
-        if text := " ".join(part for part in parts if part not in self._said).strip():
+        parts = (screen.notice, screen.news, screen.words.heading) if screen.profile.sound.speech else ()
+        if text := " ".join(part for part in parts if part and part not in self._said):
             self._speech.say(text)
         self._said = parts
 

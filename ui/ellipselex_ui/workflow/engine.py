@@ -11,6 +11,9 @@ from ellipselex_ui.workflow.screen import Command, Input, Screen, ScreenPicture,
 
 S = TypeVar("S")
 
+# These first go back from a menu that holds an answer, which then counts.
+_LEAVING = Command.SAVE, Command.NEXT, Command.QUIT, Command.CLOSE
+
 
 class Transition(NamedTuple, Generic[S]):
     """The next state, and the effects to carry out before its screen is shown."""
@@ -81,14 +84,21 @@ class Workflow(Generic[S]):
     def receive(self, given: Input, decision: Decision | None = None) -> None:
         """Take an input. `decision` is the device's, and is None for an assistant's key."""
         self.finish_effects()
+        if given in _LEAVING and self.screen.holds_answer:
+            self.receive(Command.MENU)
+            self.finish_effects()
         if self.stage is not Stage.CLOSED:
-            self.follow(partial(self.task.update, self.state, given, decision))
+            is_press = bool(decision) or not isinstance(given, Command)
+            self.follow(partial(self.task.update, self.state, given, decision), is_press=is_press)
 
-    def follow(self, step: Callable[[], Transition[S]]) -> None:
-        """Make a transition, in the place of any effects that are waiting."""
-        self.effects = ()
+    def follow(self, step: Callable[[], Transition[S]], *, is_press: bool = True) -> None:
+        """Make a transition, in the place of any effects that are waiting.
+
+        A press uses up its turn even if nothing changes, so that the next one is not taken for a repeat.
+        """
+        meaning, self.effects = None if is_press else self.screen.meaning, ()
         self._advance(step, asked=True)
-        self.turn += 1  # also if nothing changed, so that the next press is not taken for a repeat
+        self.turn += is_press or self.screen.meaning != meaning
         self._store()
 
     @property
@@ -102,9 +112,9 @@ class Workflow(Generic[S]):
             self.turn += 1
             self._store()
         elif step := self.task.background(self.state):
-            state, stage = self.state, self.stage
+            state, meaning = self.state, self.screen.meaning
             self._advance(step, asked=False)
-            self.turn += self.stage is not stage
+            self.turn += self.screen.meaning != meaning
             if self.effects or self.state != state:
                 self._store()
 

@@ -29,7 +29,7 @@ class Questions(Place, frozen=True):
 
 class QuestionMenu(Place, frozen=True):
     held: Answer | None = None  # a no that came after a rest. It may be the person's answer, or their way to the menu.
-    is_unasked: bool = False  # the menu has come up by itself
+    is_unasked: bool = False  # the menu has come up by itself, or the no came too late to be meant for it
 
 
 class KeepWorking(Place, frozen=True):

@@ -209,18 +209,26 @@ class Screen:
     so_far: Cutout | None = None  # the mask, once it is steady
     status: str = ""  # what the models are doing
     notice: str = ""  # something that went wrong, and that the work goes on without
+    news: str = ""  # what was last done, if the hint tells of it
     target: Cutout | None = None  # in a copy task, or in practice
     tiles: tuple[Tile, ...] = ()
     lit: tuple[int, ...] = ()  # the tiles that a yes stands for
     grid: bool = False  # the tiles take the picture's place
     items: tuple[Item, ...] = ()  # what a scan goes through, where that is not yes and no
     has_menu: bool = False
+    holds_answer: bool = False  # a no, which counts unless the person makes use of this menu
     profile: Profile = Profile()  # noqa: RUF009 (frozen)
 
     @property
     def question(self) -> Question | None:
         """The question that the picture shows, if any."""
         return self.picture.question if isinstance(self.picture, QuestionPicture | CutoutPicture) else None
+
+    @property
+    def meaning(self) -> tuple[object, ...]:
+        """What the switches are asked about. Hints, notices and finer pictures of the same thing are no part of it."""
+        said, items = self.words._replace(hint=""), [(item.name, item.tiles) for item in self.items]
+        return self.stage, said, self.caption, self.question, self.answers, self.target, self.lit, items
 
     @property
     def choices(self) -> tuple[str, ...]:

@@ -1,7 +1,5 @@
 """What the menu switch and an assistant's keys do."""
 
-from msgspec.structs import replace
-
 from ellipselex_devices.signals import Decision
 from ellipselex_ui.workflow import effects, places, transitions
 from ellipselex_ui.workflow.engine import Transition
@@ -12,15 +10,12 @@ from ellipselex_ui.workflow.transitions import Next, back_to_work, go
 from ellipselex_ui.workflow.view import View
 from ellipselex_ui.workflow.workspace import Workspace
 
-_OPTION_IDS = {Command.UNDO: "delete", Command.SAVE: "save"}  # a menu that has this option takes it for the key
+# A menu that has this option takes it for the key.
+_OPTION_IDS = {Command.UNDO: "delete", Command.SAVE: "save", Command.MENU: "answer"}
 
 
 def on_command(state: State, workspace: Workspace, view: View, command: Command, decision: Decision | None) -> Next:
     stage = view.stage
-    if command is Command.MENU and stage is Stage.ASKING and decision and not decision.control:  # no answer has come
-        if workspace.profile.tuning.respond:  # in timed trials, each answer is given with its screen in view
-            return transitions.open_question_menu(state, is_unasked=True)
-        return Transition(replace(state, has_rested=True))
     if command is Command.CLOSE or (command is Command.QUIT and stage in (Stage.LEAVE, Stage.WAITING)):
         return transitions.save_and_quit(state, workspace, terminated=True)
     if stage in SETTING_UP:
@@ -32,7 +27,8 @@ def on_command(state: State, workspace: Workspace, view: View, command: Command,
     if isinstance(view, Menu) and (option := view.option(_OPTION_IDS.get(command, ""))):
         return take(state, option)
     if command is Command.MENU and stage in (Stage.ASKING, Stage.REVIEW):
-        return transitions.open_question_menu(state)
+        were_trials_missed = bool(decision and not (decision.control or workspace.scanning))
+        return transitions.open_question_menu(state, is_unasked=were_trials_missed)
     if command is Command.UNDO and stage in (Stage.ASKING, Stage.REVIEW, Stage.MENU):
         return transitions.undo(state)
     if state.attempt:

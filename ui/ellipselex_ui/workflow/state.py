@@ -71,7 +71,6 @@ class State(Struct, frozen=True, kw_only=True):
     place: AnyPlace = CurrentWork()
     ranges: tuple[int, ...] = ()  # in a long menu, the index of each range that has been opened
     menu: MenuProgress | None = None
-    has_rested: bool = False  # the question on show has had no answer for a while, so that a no opens the menu
     since_menu: int = 0  # answers to questions
     attempt: Attempt | None = None
     labelling: Labelling | None = None

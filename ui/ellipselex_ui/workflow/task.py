@@ -99,6 +99,8 @@ class SelectTask:
             progress=selection.progress if selection else None,
             status=words.model_status(image.models.download) if is_looking else finishing,
             notice=next(filter(None, notices), ""),
+            news=state.news if self.view.stage is Stage.READY and not busy else "",
+            holds_answer=isinstance(state.place, places.QuestionMenu) and state.place.held is not None,
             has_menu=not busy and self.view.stage is Stage.REVIEW and workspace.scanning,
             profile=workspace.profile,
         )

@@ -18,7 +18,7 @@ ANSWERS_BETWEEN_MENUS = 15  # for an input that may never rest, and so cannot wa
 
 def go(state: State, place: places.Place, *first: Effect) -> Next:
     """Go to a place, after carrying out any effects."""
-    return Transition(replace(state, place=place, ranges=(), menu=None, has_rested=False), first)
+    return Transition(replace(state, place=place, ranges=(), menu=None), first)
 
 
 def back_to_work(state: State, *first: Effect) -> Next:

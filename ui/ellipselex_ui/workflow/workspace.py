@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 import msgspec
 
@@ -174,9 +174,10 @@ class Workspace:
         return self.options.begin(image.scene, errors=errors, fixing=fixing, taken=taken, examples=examples, wait=wait)
 
     @property
-    def is_at_part(self) -> bool:
-        """Whether the questions are about a part to add or to take away, and not about the whole cut-out."""
-        return self.current_selection.stage in ("add", "subtract")
+    def part_stage(self) -> Literal["add", "subtract"] | None:
+        """What becomes of the part that the questions are about. None if they are about the whole cut-out."""
+        stage = self.current_selection.stage
+        return stage if stage in ("add", "subtract") else None
 
     def keep_version(self) -> None:
         """Note the cut-out as one that the person has seen, and may want back."""

@@ -64,7 +64,7 @@ def weigh(effect: effects.Weigh, state: State, workspace: Workspace) -> Next:
     attempt = replace(attempt, presses=(*attempt.presses, len(given)))
     state = replace(state, attempt=attempt)
     if selection.accepted:
-        return back_to_work(with_attempt(state, due="finished"), effects.CutOut(is_accepted=not workspace.is_at_part))
+        return back_to_work(with_attempt(state, due="finished"), effects.CutOut(is_accepted=not workspace.part_stage))
     if attempt.offers_cutout(selection):
         return back_to_work(with_attempt(state, due="finished"))
     if attempt.offers_to_stop and len(workspace.queue.paths) > 1:  # whoever opens one picture means to select in it
@@ -86,7 +86,7 @@ def cut_out(effect: effects.CutOut, state: State, workspace: Workspace) -> Next:
     if not state.attempt:  # it could not be resumed after a kill, and has been set aside
         return Transition(state)
     if not (picture := workspace.cut_out()):
-        if workspace.is_at_part:
+        if workspace.part_stage:
             return Transition(replace(state, notice="That would leave nothing."), (effects.ChangeCutout("abandon"),))
         return transitions.decline_cutout(replace(state, notice=words.EMPTY_MASK))
     state = replace(state, guesses=workspace.guesses(picture.cutout))

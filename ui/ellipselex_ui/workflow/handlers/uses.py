@@ -11,7 +11,7 @@ from ellipselex_ui.workflow.transitions import Next, back_to_work
 from ellipselex_ui.workflow.use_previews import UsePreviews
 from ellipselex_ui.workflow.workspace import Workspace
 
-_PATIENCE = 0.1  # seconds. A use that is this quick is told of, and spoken, with the next screen.
+_PATIENCE = 0.1  # seconds. A use that is this quick is told of with the next screen.
 
 
 @perform.register

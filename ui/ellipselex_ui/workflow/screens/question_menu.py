@@ -29,14 +29,12 @@ def question_menu(place: places.QuestionMenu, state: State, workspace: Workspace
             return go(state, place, effects.SaveProposals())
         can_undo = len(review.answers) > state.current_labelling.settled_answers
         own, picture = _for_proposals(state, review), workspace.proposals.picture(review)
-    back_question = f"Go back to the {'cut-out' if is_at_cutout else 'question'}?"
     cannot_tell = transitions.answer(state, CANNOT_TELL)
     options = [
-        Option("back", "Go back", back_to_work(state), 0.8 if place.is_unasked else 0.04, question=back_question),
+        *_ways_back(place, state, is_at_cutout=is_at_cutout),
         not is_at_cutout and Option("cannot-tell", "Can't tell", cannot_tell, 0.36, question="Skip this question?"),
         can_undo and Option("undo", "Undo", transitions.undo(state), 0.24, question="Undo your last answer?"),
         Option("pause", "Pause", go(state, places.Paused()), 0.16),
-        place.held is not None and Option("answer", "Answer no", transitions.answer(state, place.held), 0.05),
         *own,
         workspace.has_next
         and Option("next", "Next picture", transitions.next_image(state, workspace), 0.012, stake=Stake.SURE),
@@ -47,12 +45,25 @@ def question_menu(place: places.QuestionMenu, state: State, workspace: Workspace
     return Menu(Stage.MENU, "Menu", options, picture=picture, timeout=timeout)
 
 
+def _ways_back(place: places.QuestionMenu, state: State, *, is_at_cutout: bool) -> list[Option]:
+    """Whoever goes back has had no use for the menu, so a no that it holds was their answer."""
+    weight = 0.8 if place.is_unasked else 0.04
+    if place.held is None:
+        question = f"Go back to the {'cut-out' if is_at_cutout else 'question'}?"
+        return [Option("back", "Go back", back_to_work(state), weight, question=question)]
+    answer = transitions.answer(state, place.held)
+    return [
+        Option("answer", "Go back with “no”", answer, 2 * weight, question="Keep “no” as your answer?"),
+        Option("back", "Ask me again", back_to_work(state), 0.02, question="Go back without answering?"),
+    ]
+
+
 def _for_object(state: State, workspace: Workspace) -> list[Option | bool]:
     attempt, stage = state.current_attempt, workspace.current_selection.stage
     leave = Option("leave", "Leave this object", transitions.leave_object(state), 0.045, stake=Stake.SURE)
     abandon = effects.ChangeCutout("abandon")
-    if stage in ("add", "subtract"):
-        again = back_to_work(state, abandon, effects.ChangeCutout(stage))
+    if part_stage := workspace.part_stage:
+        again = back_to_work(state, abandon, effects.ChangeCutout(part_stage))
         ways: list[Option | bool] = [
             Option("abandon", "Cancel this part", back_to_work(state, abandon), 0.06),
             bool(attempt.presses) and Option("restart", "Start this part again", again, 0.015, stake=Stake.SURE),

@@ -65,16 +65,16 @@ class OfferView(QuestionView):
 
     def __init__(self, picture: CutoutPicture, state: State, workspace: Workspace) -> None:
         self._label = None  # that a yes would save it with, if that is a guess
-        if not (workspace.is_at_part or labelling.is_settled(state, workspace)):
+        if not (workspace.part_stage or labelling.is_settled(state, workspace)):
             self._label = labelling.sure_label(picture.cutout, state, workspace)
         super().__init__(self._words(state, workspace), workspace)
         self._picture, self._cutouts = picture, workspace.cutouts
-        self._may_finish = not workspace.is_at_part
+        self._may_finish = not workspace.part_stage
         self._accepted: Selection | None = None  # the selection after a yes, until its finished cut-out is on show
 
     def _words(self, state: State, workspace: Workspace) -> Words:
         lookahead, yes = workspace.lookahead, "That is it"
-        if workspace.is_at_part:
+        if workspace.part_stage:
             hint = "Only this part is shown. The whole cut-out comes next."
         elif not lookahead.after(Answer(True)).accepted:
             hint = "A small flaw can be fixed afterwards."
