@@ -132,6 +132,10 @@ class Filter:
         self.advance(now)
         self._pause(cause, reason)
 
+    def open_menu(self) -> None:
+        """End the question with a decision for the menu, which no press has made."""
+        self._decide(Decision(MENU, self._now, self._now))
+
     def feed(self, signal: Signal) -> None:
         """Take one signal, and advance to its time."""
         self.advance(signal.time)
@@ -233,7 +237,7 @@ class Filter:
             if self.tuning.respond and not 0 < self.tuning.idle <= self._unanswered:
                 self._rest()
             elif self._scheme.offers_menu:
-                self._decide(Decision(MENU, self._now, self._now))
+                self.open_menu()
             else:
                 self._pause("idle", _IDLE)
 

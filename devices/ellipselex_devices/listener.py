@@ -119,6 +119,8 @@ class Listener:
                 signal = self._signals.get_nowait()
             except queue.Empty:
                 self.filter.advance(moment)
+                if self.device.waits_for_menu and self.filter.cue(moment).has_rested:
+                    self.filter.open_menu()
                 break
             if isinstance(signal, Exception):
                 raise signal

@@ -2,6 +2,8 @@
 
 An invitation marks the moment from which answers counted. Times are measured from the latest invitation, so that a
 replay keeps in step with questions that come sooner or later than they did.
+
+In version 1, a full wait at a question opened the menu with no signal, so only the menu's invitation follows it.
 """
 
 import json
@@ -15,7 +17,7 @@ import msgspec
 from ellipselex.files import explained
 from ellipselex_devices.signals import Signal, now
 
-FORMAT, VERSION = "ellipselex-recording", 1
+FORMAT, VERSION = "ellipselex-recording", 2
 INVITATION = "invite"
 
 

@@ -6,6 +6,7 @@ import random
 import subprocess
 import threading
 import time
+from pathlib import Path
 
 import pytest
 
@@ -78,6 +79,37 @@ def test_udp_saves_a_mask_and_its_recording_saves_the_same(launch, picture, out,
     app = launch("select", picture, "--out", "again", "--input", "replay:kept", *SMALL, first="")
     app.shows("another")
     assert [disc_of(saved.mask()) for saved in Store(tmp_path / "again").objects(Scene(picture))] == [2]
+
+
+def answers_replayed(launch, start, picture, out, recording):
+    app = launch("select", picture, "--out", out, "--input", f"replay:{recording},wait=2", *SMALL, first="")
+    app.shows("the recording has ended")
+    app.process.terminate()
+    app.ended()
+    return start(out).screen.answers
+
+
+def test_a_full_wait_in_a_recording_of_0_3_0_opens_the_menu(launch, start, picture, out):
+    """It holds yes, no, a wait, a yes to "Go back", no and yes."""
+    recording = Path(__file__).parent / "data" / "0.3.0" / "recording.jsonl"
+    answers = answers_replayed(launch, start, picture, out, recording)
+    assert [answer.yes for answer in answers] == [True, False, False, True]
+
+
+def test_a_recording_with_rests_replays_to_the_same_answers(launch, start, picture, out, tmp_path):
+    app = launch("select", picture, "--out", out, "--input", "keyboard,wait=2", "--record", "kept", *SMALL)
+    for key, number in ("y", 2), ("n", 3):  # the menu holds the no, which then counts by itself
+        time.sleep(2.3)
+        app.key(key)
+        app.shows(f"Question {number}:")
+    time.sleep(3.5)
+    for key in "n", "y":  # so late a no is offered as the answer
+        app.press(key)
+    app.process.terminate()
+    app.ended()
+    given = start().screen.answers
+    assert [answer.yes for answer in given] == [True, False, False]
+    assert answers_replayed(launch, start, picture, tmp_path / "again", "kept") == given
 
 
 def test_lsl_probabilities_save_a_mask_as_soft_evidence_and_markers_tell_of_it(request, picture, out, tmp_path):
@@ -231,7 +263,7 @@ def test_listen_alone_lists_what_is_attached(request):
 def test_a_bad_input_gives_one_line_that_names_it(spec, cause, capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "bad.txt").write_text("y\nmaybe\n", "utf-8")
-    (tmp_path / "later.jsonl").write_text(json.dumps({"format": "ellipselex-recording", "version": 2}), "utf-8")
+    (tmp_path / "later.jsonl").write_text(json.dumps({"format": "ellipselex-recording", "version": 3}), "utf-8")
     assert cli.run(["listen", "--input", spec]) == 1
     printed, errors = capsys.readouterr()
     assert not printed and len(errors.splitlines()) == 1 and cause in errors

@@ -46,6 +46,11 @@ class Device:
         """A spec and a description for each device of this kind that can be used now."""
         return []
 
+    @property
+    def waits_for_menu(self) -> bool:
+        """Whether it expects the menu to come up by itself after a full wait, and sends nothing until then."""
+        return False
+
     def invite(self) -> None:
         """Called whenever answers begin to count, so that a replay can keep in step."""
 

@@ -31,7 +31,8 @@ class Replay(PortDevice):
         if not spec.address:
             raise EllipselexError("replay needs a file, as in replay:session.jsonl")
         self._path = Path(spec.address).expanduser()
-        self.default_bindings = messages.BINDINGS
+        self.default_bindings, self._version = messages.BINDINGS, recording.VERSION
+        self._next: Signal | str | None = None
         for _ in self._entries():  # report a bad line now, and not halfway through a job
             pass
         self._invited, self._over = threading.Event(), False
@@ -39,6 +40,10 @@ class Replay(PortDevice):
     def connect(self) -> None:
         self._coming = self._entries()
         self._next, self._since = next(self._coming, None), now()
+
+    @property
+    def waits_for_menu(self) -> bool:
+        return self._version == 1 and self._next == recording.INVITATION
 
     def invite(self) -> None:
         self._invited.set()
@@ -98,7 +103,7 @@ class Replay(PortDevice):
         if msgspec.json.decode(line, type=recording.RecordingVersion).version > recording.VERSION:
             raise EllipselexError(f"{shown(self._path)} was made by a later EllipseLex; update this one")
         header = msgspec.json.decode(line, type=recording.RecordingHeader)
-        self.default_bindings, self.noisy = header.bindings, header.noisy
+        self.default_bindings, self.noisy, self._version = header.bindings, header.noisy, header.version
 
 
 def _is_answer(signal: Signal) -> bool:
