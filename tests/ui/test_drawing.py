@@ -15,6 +15,7 @@ from ellipselex_devices.filtering import Cue
 from ellipselex_ui.profiles import Display, Profile
 from ellipselex_ui.simulated.user import Hand
 from ellipselex_ui.window import app, controls, lettering, marks, patterns
+from ellipselex_ui.window.colours import GOLD
 from ellipselex_ui.window.controls import Controls, Status
 from ellipselex_ui.window.display import SMALLEST, opened_window
 from ellipselex_ui.window.painter import Painter
@@ -162,6 +163,14 @@ def test_the_photograph_gets_four_fifths_of_a_small_screens_height_also_in_a_sca
     picture = QuestionPicture(scene, Question("point", (0, 0, 300, 400), point=(9, 399)), None)
     shown = painted(asking(picture, profile=profile), (1366, 768), status=Status(Cue(), "Press", "keyboard"))
     assert (shown[:, 400] == (1, 99, 1)).all(axis=1).mean() >= 0.8
+
+
+@pytest.mark.parametrize("text_size", [1, 2])
+def test_a_rest_puts_a_band_across_the_window_and_moves_nothing(start, text_size):
+    screen = replace(start().screen, profile=Profile(display=Display(text_size=text_size)))
+    before, after = (painted(screen, status=Status(Cue(has_rested=rested))) for rested in (False, True))
+    rows = np.flatnonzero((before != after).any(axis=(1, 2)))
+    assert rows.max() < 150 and (after[rows] == GOLD).all(axis=2).mean() > 0.7
 
 
 def test_each_of_six_tiny_objects_is_shown_large_and_uncovered_whatever_its_label():

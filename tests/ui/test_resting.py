@@ -8,7 +8,7 @@ import pytest
 
 from ellipselex.error_model import Answer
 from ellipselex_devices import Listener, Signal, Spec, listener
-from ellipselex_ui.profiles import Profile
+from ellipselex_ui.profiles import Profile, Sound
 from ellipselex_ui.window import app, controls
 from ellipselex_ui.window.display import POLL, SMALLEST, opened_window
 from ellipselex_ui.window.speech import Speech
@@ -38,7 +38,7 @@ class Desk:
 
     def paint(self, surface, screen, lit, status):
         self.time += PAINTING
-        self.hint_at = (self.hint_at or self.time) if screen.words.hint == words.RESTED else None
+        self.hint_at = (self.hint_at or self.time) if status.cue.has_rested else None
 
     def run_until(self, end):
         while self.time < end:
@@ -83,7 +83,7 @@ def answers(screen):
 def desk(start, monkeypatch):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     with opened_window(SMALLEST) as window:
-        yield lambda spec: Desk(window, start(profile=Profile(input=Spec.parse(spec))), monkeypatch)
+        yield lambda spec, **more: Desk(window, start(profile=Profile(input=Spec.parse(spec), **more)), monkeypatch)
 
 
 def sweep(desk, control, length, earliest, latest):
@@ -157,3 +157,15 @@ def test_a_no_long_after_the_hint_is_first_taken_for_an_answer(desk, rest, first
     desk.press("return", rest)
     desk.run_until(rest + 0.3)
     assert desk.workflow.screen.words.heading == first
+
+
+def test_the_hint_is_spoken_once_and_ends_with_its_question(desk, monkeypatch):
+    said = []
+    monkeypatch.setattr(Speech, "say", lambda _, text: said.append(text))
+    monkeypatch.setattr(Speech, "stop", lambda _: said.append("stop"))
+    desk = desk("keyboard,wait=1,scheme=tap", sound=Sound(speech=True))
+    desk.press("space", 2, 0.3)
+    desk.run_until(2.2)
+    assert said[1:] == [words.RESTED]
+    desk.run_until(2.8)
+    assert said[1:3] == [words.RESTED, "stop"] and words.RESTED not in said[3:]

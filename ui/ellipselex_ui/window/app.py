@@ -159,15 +159,15 @@ class EventLoop:
         if new:  # what was lit belongs to the last screen
             status = status._replace(cue=status.cue._replace(choice=None, has_rested=False))
             self._rested_at = math.inf
+        elif self._rested_at < math.inf:  # the hint outlasts a pause, and a press under way
+            status = status._replace(cue=status.cue._replace(has_rested=True))
         surface = self._window.get_surface()  # in pixels, of which a dense display has more than `window.size` says
         if (screen, lit, status, surface.size) == self._drawn:
             return
         self._drawn = screen, lit, status, surface.size
         wanted = screen.profile.sound
         notice = screen.notice or self._speech.trouble * wanted.speech or self._no_tones * wanted.tones
-        has_rested = status.cue.has_rested or self._rested_at < math.inf
-        said = screen.words._replace(hint=words.RESTED) if has_rested else screen.words
-        self._painter.paint(surface, replace(screen, words=said, notice=notice), lit, status)
+        self._painter.paint(surface, replace(screen, notice=notice), lit, status)
         self._window.flip()
         time = now()
         if _changes(self._shown, screen):
@@ -175,7 +175,7 @@ class EventLoop:
         if status.cue.choice and self._status.cue.choice not in (None, status.cue.choice):
             self._sound("step")
         self._shown, self._status = screen, status
-        if has_rested and self._rested_at == math.inf:
+        if status.cue.has_rested and self._rested_at == math.inf:
             self._rested_at = time
             controls.mark("rested", time)
             self._sound("other")
@@ -197,9 +197,11 @@ class EventLoop:
             self._no_tones = sound.play(tone)
 
     def _speak(self) -> None:
-        """Read out the notice, the news and the heading, but only if they are new, since a scan waits for that."""
-        screen = self._shown
-        parts = (screen.notice, screen.news, screen.words.heading) if screen.profile.sound.speech else ()
+        """Read out what the screen says, but only the parts that are new, since a scan waits for that."""
+        screen, hint = self._shown, words.RESTED * self._status.cue.has_rested
+        parts = (screen.notice, screen.news, screen.words.heading, hint) if screen.profile.sound.speech else ()
+        if words.RESTED in self._said and not hint:  # it is not true of the next question
+            self._speech.stop()
         if text := " ".join(part for part in parts if part and part not in self._said):
             self._speech.say(text)
         self._said = parts

@@ -14,6 +14,7 @@ from ellipselex_ui.window.colours import BLUE, FAINT, GOLD, GROUND, INK, PANEL, 
 from ellipselex_ui.window.controls import Status
 from ellipselex_ui.window.picture_canvas import GAP
 from ellipselex_ui.window.pictures import LEAST_CARD, PictureArea
+from ellipselex_ui.workflow import words
 from ellipselex_ui.workflow.screen import (
     Item,
     QuestionPicture,
@@ -56,7 +57,8 @@ class Painter:
         item = _lit_item(screen, status)
         picture = item.picture or screen.picture
         stressed = _stressed(screen, picture)
-        top = _paint_header(canvas.scaled(display.text_size**0.72), small, page, screen, stressed) + canvas.px(5)
+        top = _paint_heading(canvas.scaled(display.text_size**0.72), page, screen.words.heading, stressed)
+        top = _paint_hint(small, page.move_to(top=top), screen, has_rested=status.cue.has_rested) + canvas.px(5)
         page = page.move_to(top=top, height=page.height - top)
         if screen.notice:
             line = _take(page, medium.px(_NOTICE), 0).move(0, -canvas.px(2))
@@ -143,16 +145,27 @@ def _stressed(screen: Screen, picture: ScreenPicture) -> Question | None:
     return picture.question if _STRESSED[picture.question.kind][0] in screen.words.heading else None
 
 
-def _paint_header(heading: Canvas, hint: Canvas, page: Rect, screen: Screen, stressed: Question | None) -> int:
-    """Paint the heading and the hint, and give the y below them, which is the same on every screen."""
-    words, top = screen.words, heading.px(_HEADING)
-    line = heading.text(words.heading, 38, bold=True, room=page.width, midleft=(page.left, heading.px(27)))
+def _paint_heading(canvas: Canvas, page: Rect, heading: str, stressed: Question | None) -> int:
+    """Paint the heading, and give the y below it."""
+    line = canvas.text(heading, 38, bold=True, room=page.width, midleft=(page.left, canvas.px(27)))
     if stressed:
-        heading.stress(line, words.heading, *_STRESSED[stressed.kind])
-    for text in hint.wrapped(words.hint, 20, page.width, lines=1 + (screen.profile.display.text_size > _ROOMY)):
-        hint.text(text, 20, FAINT, room=page.width, midleft=(page.left, top + hint.px(_HINT / 2)))
-        top += hint.px(_HINT)
-    return top
+        canvas.stress(line, heading, *_STRESSED[stressed.kind])
+    return canvas.px(_HEADING)
+
+
+def _paint_hint(canvas: Canvas, rect: Rect, screen: Screen, *, has_rested: bool) -> int:
+    """Paint the hint at the top of `rect`, and give the y below it, which is the same on every screen."""
+    lines, step = 1 + (screen.profile.display.text_size > _ROOMY), canvas.px(_HINT)
+    band = rect.move_to(height=lines * step)
+    if has_rested:
+        panel = band.move(0, canvas.px(3))  # clear of the line under a stressed word
+        canvas.panel(panel, GOLD, 8)
+        inner = panel.inflate(-2 * canvas.px(10), 0)
+        canvas.text(words.RESTED, 16 + 5 * lines, GROUND, bold=True, room=inner.width, midleft=inner.midleft)
+    else:
+        for number, text in enumerate(canvas.wrapped(screen.words.hint, 20, band.width, lines=lines)):
+            canvas.text(text, 20, FAINT, room=band.width, midleft=(band.left, band.top + number * step + step // 2))
+    return band.bottom
 
 
 def _paint_pause(canvas: Canvas, rect: Rect, reason: str) -> None:
