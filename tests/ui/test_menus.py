@@ -95,6 +95,18 @@ def test_a_no_after_a_rest_counts_however_the_menu_is_left_unused(start, way_out
     assert start().screen.answers == (Answer(False),)
 
 
+@pytest.mark.parametrize("has_pressed", [False, True])
+def test_an_assistants_undo_takes_back_only_a_no_that_is_held(start, has_pressed):
+    workflow, hand = start(), Hand(0)
+    before = give(workflow, True)
+    assert hand.press(workflow, MENU).holds_answer
+    if has_pressed:
+        hand.press(workflow, "no")
+    after = give(workflow, Command.UNDO)
+    assert (after.stage, after.question, after.answers) == (Stage.ASKING, before.question, before.answers)
+    assert give(workflow, Command.UNDO).answers == ()
+
+
 def test_a_no_long_after_the_hint_takes_one_more_press_even_after_a_kill(start):
     late = Decision("no", 0, 0, control="switch", rested=60)
     start().receive(late.answer, late)

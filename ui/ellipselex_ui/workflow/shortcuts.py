@@ -29,6 +29,8 @@ def on_command(state: State, workspace: Workspace, view: View, command: Command,
     if command is Command.MENU and stage in (Stage.ASKING, Stage.REVIEW):
         were_trials_missed = bool(decision and not (decision.control or workspace.scanning))
         return transitions.open_question_menu(state, is_unasked=were_trials_missed)
+    if command is Command.UNDO and isinstance(state.place, places.QuestionMenu) and state.place.held is not None:
+        return back_to_work(state)  # the held no is the latest answer, and has not been weighed
     if command is Command.UNDO and stage in (Stage.ASKING, Stage.REVIEW, Stage.MENU):
         return transitions.undo(state)
     if state.attempt:
