@@ -29,6 +29,7 @@ _SUSPECT_AGE = 5.0  # seconds; a signal this old probably has another clock's ti
 _MAX_SCORE = 1e12  # beyond it, a sum could overflow
 _IDLE = "no answer came. Press your switch to go on"
 _FLOODING = "the device is sending faster than anyone can answer"
+_RECORDED_PAUSE = "the recording was paused here, and will go on by itself"
 
 
 class Cue(NamedTuple):
@@ -45,7 +46,8 @@ class Filter:
     """Turns signals into at most one decision for each question.
 
     Call `ask` when a question is shown, `feed` for each signal, `advance` when `deadline` has come, and `take` to
-    collect the events. Set `on_press` to be told of every debounced press, even one that answers nothing.
+    collect the events. Set `on_press` to be told of every debounced press, even one that answers nothing, and
+    `on_open` to be told whenever answers begin to count.
 
     Args:
         tuning: The access scheme and the timings.
@@ -66,6 +68,7 @@ class Filter:
     ) -> None:
         self.tuning, self.bindings = tuning, bindings
         self.on_press: Callable[[Press], None] = lambda _: None
+        self.on_open: Callable[[], None] = lambda: None
         self._calibration, self._caution, self._noisy, self._endless = calibration, UncalibratedScaler(), noisy, endless
         self._switches = Switches(tuning)
         self._events: list[Event] = []
@@ -142,6 +145,10 @@ class Filter:
         if signal.kind in ("lost", "found"):
             self._switches.forget()
             self._pause("device", signal.control if signal.kind == "lost" else None)
+        elif signal.kind in ("pause", "resume"):
+            self._pause(signal.control, _RECORDED_PAUSE if signal.kind == "pause" else None)
+        elif signal.kind == "again":
+            self.ask(signal.time, self._choices, lead=self._lead)
         elif signal.kind in ("score", "odds"):
             self._scored(signal)
         elif signal.kind == "token" and signal.continuous and self._weighs(signal):
@@ -218,6 +225,7 @@ class Filter:
         self._scheme = kind(self.tuning, self._choices, self._now)
         self._sum, self._count = 0.0, 0
         self._enter("respond", self._scheme.period or self._scheme.gives_up_at - self._now)
+        self.on_open()
 
     def _rest(self) -> None:
         if self.tuning.rest:

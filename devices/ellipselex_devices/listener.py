@@ -14,7 +14,7 @@ from ellipselex_devices.filtering import Filter
 from ellipselex_devices.rate_monitor import RateMonitor
 from ellipselex_devices.recording import Recorder
 from ellipselex_devices.repeats import RepeatDetector
-from ellipselex_devices.signals import ROLES, Event, PhaseChange, Signal, now
+from ellipselex_devices.signals import ROLES, Event, Signal, now
 from ellipselex_devices.sources.base import MAX_RATE, READ_TIMEOUT, PortDevice
 from ellipselex_devices.sources.registry import device_class
 from ellipselex_devices.spec import Spec
@@ -22,6 +22,7 @@ from ellipselex_devices.tuning import Tuning
 
 _BACKLOG, _AT_ONCE = 2 * MAX_RATE, 256  # signals queued, and signals taken by one poll
 _RETRY = 0.25  # seconds
+_GRACE = 5.0  # seconds that a replay allows beyond the longest time after which a screen changes by itself
 
 
 class Listener:
@@ -51,6 +52,8 @@ class Listener:
         self.filter = Filter(
             tuning, self.device.bindings, calibration=calibration, noisy=self.device.noisy, endless=endless
         )
+        self.filter.on_open = self._invite
+        self._stuck_since = math.inf  # since when a replay and the question have waited for each other
         self.wake = threading.Event()
         self._flip, self._record = spec.flag("flip"), record
         self._recorder: Recorder | None = None
@@ -107,12 +110,33 @@ class Listener:
         """Record a signal and pass it to the filter. The event loop calls this for keys, clicks and gamepads."""
         if self._flip and signal.kind != "token":
             signal = signal._replace(value=-signal.value if signal.kind in ("score", "odds") else 1 - signal.value)
-        if self._recorder:
-            self._recorder.write(signal)
+        self._write(signal)
         self.filter.feed(signal)
 
+    def pause(self, cause: str, reason: str | None) -> None:
+        """As `Filter.pause`, and a replay of the recording pauses there too."""
+        self._write(signal := Signal("pause" if reason else "resume", now(), cause))
+        self.filter.pause(signal.time, cause, reason)
+
+    def stop_replays(self, cause: str) -> None:
+        """Record that a `cause` other than the device's signals has changed the screen. A replay ends there."""
+        self._write(Signal("stop", now(), cause))
+
+    def _write(self, signal: Signal) -> None:
+        if self._recorder:
+            self.filter.advance(signal.time)  # an invitation that is due comes first
+            self._recorder.write(signal)
+
+    def _invite(self) -> None:
+        self.device.invite()
+        if self._recorder:
+            self._recorder.invite()
+
     def poll(self) -> list[Event]:
-        """Return the decisions, phase changes and remarks since the last call. It is quick even during a flood."""
+        """Return the decisions, phase changes and remarks since the last call. It is quick even during a flood.
+
+        Raises `EllipselexError` if a replay cannot go on.
+        """
         for _ in range(_AT_ONCE):
             moment = now()
             try:
@@ -131,12 +155,18 @@ class Listener:
         else:
             self.wake.set()
         events = self.filter.take()
-        for event in events:
-            if isinstance(event, PhaseChange) and event.phase == "respond":
-                self.device.invite()
-                if self._recorder:
-                    self._recorder.invite()
+        self._check_step(has_moved=bool(events))
         return events
+
+    def _check_step(self, *, has_moved: bool) -> None:
+        """End a replay that waits for the next question while this one waits for a press."""
+        is_stuck = self.device.waits_for_question and self.filter.phase in ("respond", "pause") and not has_moved
+        self._stuck_since, tuning = min(self._stuck_since, now()) if is_stuck else math.inf, self.filter.tuning
+        if now() - self._stuck_since > tuning.wait + self.filter.look + tuning.respond + tuning.rest + _GRACE:
+            raise EllipselexError(
+                f"{self.device.name} is out of step: it has no answer to this question. It was made with other"
+                " pictures or settings, or something else changed the screen"
+            )
 
     def _read(self, device: PortDevice, connected: bool) -> None:
         try:

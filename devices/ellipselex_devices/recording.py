@@ -1,9 +1,11 @@
 """The format of a recording of a device: a line of JSON for the header, and one for each signal or invitation.
 
 An invitation marks the moment from which answers counted. Times are measured from the latest invitation, so that a
-replay keeps in step with questions that come sooner or later than they did.
+replay keeps in step with questions that come sooner or later than they did. The window's pauses are signals too,
+and a "stop" stands for whatever else was done to the screen.
 
-In version 1, a full wait at a question opened the menu with no signal, so only the menu's invitation follows it.
+Version 1 has neither. In it, a full wait at a question opened the menu with no signal, so only the menu's invitation
+follows it.
 """
 
 import json

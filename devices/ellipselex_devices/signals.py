@@ -18,12 +18,16 @@ Kind: TypeAlias = Literal[
     "odds",  # the same, where it claims to be log-odds
     "lost",  # the device cannot be used, and `control` says why
     "found",
+    "again",  # the window asks its question afresh
+    "pause",  # in a recording: the window paused, and `control` names the cause
+    "resume",
+    "stop",  # in a recording: the screen was changed by what `control` names, which a replay cannot repeat
 ]
 Phase: TypeAlias = Literal["idle", "look", "respond", "rest", "pause"]
 
 
 class Signal(NamedTuple):
-    """One thing that a device has sent."""
+    """One thing that a device has sent, or that has come between it and the question."""
 
     kind: Kind
     time: float  # of its arrival

@@ -112,6 +112,22 @@ def test_a_recording_with_rests_replays_to_the_same_answers(launch, start, pictu
     assert answers_replayed(launch, start, picture, tmp_path / "again", "kept") == given
 
 
+def test_a_replay_goes_past_a_lost_focus_and_ends_in_one_line_at_an_assistants_key(launch, start, picture, tmp_path):
+    app = launch("select", picture, "--out", "first", "--record", "kept", *SMALL)
+    app.press("y")
+    other = launch("listen", "--input", "keyboard", first="Press your switch")
+    app.shows("Paused")
+    other.xdotool("windowfocus", "--sync", app.window)
+    app.until(lambda: "Paused" not in app.title)
+    for key in "n", "u":
+        app.press(key)
+    app.process.terminate()
+    app.ended()
+    status, lines = launch("select", picture, "--out", "again", "--input", "replay:kept", *SMALL, first="").ended()
+    assert status == 1 and len(lines) == 1 and "an assistant's key" in lines[0]
+    assert [answer.yes for answer in start(tmp_path / "again").screen.answers] == [True, False]
+
+
 def test_lsl_probabilities_save_a_mask_as_soft_evidence_and_markers_tell_of_it(request, picture, out, tmp_path):
     if not in_own_network(request):
         return

@@ -47,6 +47,11 @@ class Device:
         return []
 
     @property
+    def waits_for_question(self) -> bool:
+        """Whether it sends nothing until the next `invite`."""
+        return False
+
+    @property
     def waits_for_menu(self) -> bool:
         """Whether it expects the menu to come up by itself after a full wait, and sends nothing until then."""
         return False

@@ -42,8 +42,12 @@ class Replay(PortDevice):
         self._next, self._since = next(self._coming, None), now()
 
     @property
+    def waits_for_question(self) -> bool:
+        return self._next == recording.INVITATION
+
+    @property
     def waits_for_menu(self) -> bool:
-        return self._version == 1 and self._next == recording.INVITATION
+        return self._version == 1 and self.waits_for_question
 
     def invite(self) -> None:
         self._invited.set()
@@ -59,6 +63,12 @@ class Replay(PortDevice):
             time.sleep(min(max(wait, 0), READ_TIMEOUT))
             if wait > READ_TIMEOUT:
                 return []
+            if entry.kind == "stop":
+                raise EllipselexError(
+                    f"the replay of {shown(self._path)} ends where {entry.control} changed the screen"
+                )
+            if entry.kind in ("lost", "pause", "again"):  # the question begins afresh, with a new invitation
+                self._invited.clear()
         elif self._invited.wait(READ_TIMEOUT):
             self._invited.clear()
             self._since = now()

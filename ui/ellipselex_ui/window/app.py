@@ -74,6 +74,7 @@ class EventLoop:
         self._received: tuple[Answer | None, float] = None, -math.inf
         self._full_screen = self._shown.profile.display.full_screen
         self._held_for_speech = False
+        self._is_assisted = False  # the last input that counted was not the device's
         self._said: tuple[str, ...] = ()
         self._no_tones = ""
 
@@ -84,6 +85,7 @@ class EventLoop:
     def _read_receipts(self) -> None:
         for submission, accepted in self._worker.receipts():
             if accepted:
+                self._is_assisted = not submission.decision
                 self._acknowledge(submission)
             # The device has used up its question. While switches are bound, it only hears them if it is asked.
             if submission.decision and (not accepted or self._shown.stage is Stage.BINDING):
@@ -104,10 +106,9 @@ class EventLoop:
         controls, since, self._listened_at = self._controls, self._listened_at, now()
         for event in pygame.event.get():
             if event.type in (pygame.WINDOWFOCUSGAINED, pygame.WINDOWFOCUSLOST):
-                controls.focus(held=event.type == pygame.WINDOWFOCUSGAINED)
-                if controls.needs_focus:
+                controls.focus(held=(held := event.type == pygame.WINDOWFOCUSGAINED))
+                if held and controls.needs_focus:
                     self._shown_at = now()  # a key that is already down arrives as a press, and so does a click
-                    self._ask()
             elif event.type in (pygame.WINDOWMINIMIZED, pygame.WINDOWRESTORED, pygame.WINDOWMAXIMIZED):
                 controls.hide(hidden=event.type == pygame.WINDOWMINIMIZED)
             elif event.type == pygame.WINDOWEXPOSED:
@@ -182,6 +183,8 @@ class EventLoop:
         if new:
             self._asked, self._shown_at = screen.turn, time
             controls.mark(_marker_of(screen), time)
+            if self._is_assisted and screen.choices:
+                controls.listener.stop_replays("an assistant's key or the close button")
             self._speak()
             self._ask()
         if (title := _title(screen, status.cue.reason)) != self._window.title:

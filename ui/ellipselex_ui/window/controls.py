@@ -39,7 +39,8 @@ class Controls:
         self.listener, self._markers, self._filter = listener, markers, listener.filter
         self.on_press: Callable[[float], None] = lambda _: None  # hears the time of each press of a switch
         self._filter.on_press = self._pressed
-        self._paused = False
+        self._paused = self._firing = False
+        self._is_replay = listener.spec.kind == "replay"
         self._any: list[DesktopDevice] = []  # all the desktop's devices, while switches are being bound
         self._take_up_device()
         self._behind_from = now() + _FOCUS_COMES_WITHIN if self.needs_focus else math.inf
@@ -54,7 +55,7 @@ class Controls:
         self._status = Status(Cue(), _HOW.get(tuning.scheme, ""), settings, (self._caps(YES, "y"), self._caps(NO, "n")))
         self.needs_focus = bool(self._desktop and self._desktop.needs_focus)
         if not self.needs_focus:
-            self._filter.pause(now(), "focus", None)
+            self.listener.pause("focus", None)
         if self._desktop:
             self._desktop.start()
 
@@ -96,25 +97,30 @@ class Controls:
             self._filter.withdraw(time)
 
     def focus(self, *, held: bool) -> None:
-        """Pause a keyboard or mouse that has lost the focus.
+        """Pause a keyboard or mouse that has lost the focus, and ask afresh when it has it.
 
         Other devices go on: their users could not bring the window back, and a lab's recorder may be in front.
         """
         self._behind_from = math.inf
         if self.needs_focus:
-            self._filter.pause(now(), "focus", None if held else _NO_FOCUS)
+            self.listener.pause("focus", None if held else _NO_FOCUS)
+            self.listener.feed(Signal("again", now()))  # also for a window that was opened behind another
 
     def pause_while_firing(self, *, firing: bool) -> None:
+        if firing and not self._firing:
+            self.listener.stop_replays("a switch that kept firing")
+        self._firing = firing
         self._filter.pause(now(), "firing", _FIRING if firing else None)
 
     def _pressed(self, press: Press) -> None:
         """A replay may run at any speed, and in timed trials a classifier may send all the time."""
         is_classifier = self.listener.device.noisy or press.start.kind in ("score", "odds")
-        if not (self.listener.spec.kind == "replay" or (is_classifier and self._filter.timed)):
+        if not (self._is_replay or (is_classifier and self._filter.timed)):
             self.on_press(press.time)
 
     def hide(self, *, hidden: bool) -> None:
-        self._filter.pause(now(), "hidden", "the window is minimised" if hidden else None)
+        if not self._is_replay:  # which needs no eyes, and would lose its presses
+            self.listener.pause("hidden", "the window is minimised" if hidden else None)
 
     def takes(self, event: pygame.Event, since: float) -> bool:
         """Offer the device an event that happened after `since`, and say whether it was one of the device's own."""
