@@ -68,7 +68,7 @@ def load_networks(models: Models, *, with_detector: bool) -> None:
     if folder := local_folder(models.sam):
         loaded_encoder(models)
         loaded(sam_decoder, folder, models.device)
-        shaper_network(fill=True)
+        shaper_network()
 
 
 def stored(

@@ -1,7 +1,7 @@
 """A small network that redraws SAM's mask for a box as labellers would draw it.
 
-SAM outlines one surface, so for a laid table or a bed it leaves most of the box empty. One set of weights is for the
-detector's boxes, which may be well off. The other fills a box that the answers have given, where SAM does badly.
+SAM outlines one surface, so for a laid table or a bed it leaves most of the box empty. Showing the network the colours
+or SAM's features as well gained nothing.
 """
 
 from collections.abc import Sequence
@@ -17,21 +17,20 @@ from ellipselex.models.sam_prompts import SamMasks, regridded
 from ellipselex.models.shaper_input import SURE, grid_box, network_input
 
 GRAPH = GraphSpec("shaper", "shipped", Path(__file__).with_suffix(".safetensors"))
-_FILLING = GRAPH.weights.with_stem("box_filler")
 
 
-def reshaped(found: Sequence[SamMasks], boxes: Sequence[FloatBox], *, fill: bool = False) -> list[Array]:
+def reshaped(found: Sequence[SamMasks], boxes: Sequence[FloatBox]) -> list[Array]:
     """New logits for each box. The change is coarse, so the fine detail is still SAM's."""
-    [changes] = shaper_network(fill=fill)(np.array(list(map(network_input, found, boxes))))
+    [changes] = shaper_network()(np.array(list(map(network_input, found, boxes))))
     return [
         np.clip(masks.logits[0], -SURE, SURE) + regridded(change, grid_box(box), masks.seen, masks.logits.shape[1:])
         for masks, box, change in zip(found, boxes, changes, strict=True)
     ]
 
 
-def shaper_network(*, fill: bool = False) -> Network:
-    return loaded(_on_the_cpu, _FILLING if fill else GRAPH.weights)
+def shaper_network() -> Network:
+    return loaded(_on_the_cpu, GRAPH.weights)
 
 
-def _on_the_cpu(weights: Path) -> Network:
-    return Network(GRAPH._replace(weights=weights), "cpu")
+def _on_the_cpu(_weights: Path) -> Network:
+    return Network(GRAPH, "cpu")

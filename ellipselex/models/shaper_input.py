@@ -1,11 +1,11 @@
-"""What the shaper is shown: SAM's masks on a small grid over a detection's box."""
+"""What the shaper is shown: SAM's masks on a small grid over a box."""
 
 import numpy as np
 
 from ellipselex.arrays import Array, FloatBox
 from ellipselex.models.sam_prompts import EDGE_LOGIT, SamMasks, regridded
 
-CELLS, _REACH = 24, 1.3  # it sees a grid over the box and a margin, where the box runs from -1 to 1
+CELLS, _REACH = 32, 1.3  # it sees a grid over the box and a margin, where the box runs from -1 to 1
 _STEPS = ((np.arange(CELLS) + 0.5) / CELLS * 2 - 1) * _REACH
 _ACROSS = np.abs(np.meshgrid(_STEPS, _STEPS, indexing="ij"))
 SURE = 12  # SAM's logits are cut off here, so that the network can overrule them

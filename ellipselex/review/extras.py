@@ -52,7 +52,7 @@ def _finished(scene: BaseScene) -> set[str]:
 
 
 def _masks(scene: BaseScene, detector: str, part: int) -> tuple[list[Patch], Array]:
-    key = f"part {part} of the proposals in tiles of {scene.full_shape} 1"
+    key = f"part {part} of the proposals in tiles of {scene.full_shape} 2"
     propose = partial(masks_in_boxes, scene, [tuple(box) for box in _boxes(scene, detector)[part].tolist()])
     return scene.once(key, lambda: stored_proposals(scene, key, propose))
 

@@ -24,7 +24,7 @@ from ellipselex.models.sam import SamEncoder, SamEncoding, sam_decoder
 from ellipselex.models.sam_prompts import SamPrompt
 
 CUP = (18, 172, 305, 412)
-PLANES = np.random.default_rng(0).normal(size=(3, 12, 24, 24)).astype(np.float32)
+PLANES = np.random.default_rng(0).normal(size=(3, 12, 32, 32)).astype(np.float32)
 
 
 def inputs_for(spec, image):

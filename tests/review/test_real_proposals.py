@@ -55,7 +55,7 @@ def test_a_review_finds_the_cup_and_takes_in_the_tiles(coffee, cup_rim):
 
 def test_a_small_box_is_filled_where_sam_sees_no_object(coffee):
     box = 20, 20, 34, 28  # on the bare table
-    [filled] = reshaped(found := seen_in_boxes(coffee, [box]), [box], fill=True)
+    [filled] = reshaped(found := seen_in_boxes(coffee, [box]), [box])
     assert f1(found[0].patch(filled).mask(), Ellipse.in_box(box).mask(coffee.shape)) > 0.75
 
 

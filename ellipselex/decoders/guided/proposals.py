@@ -39,7 +39,7 @@ class ProposalFacts(NamedTuple):
 
 def sam_proposals(scene: BaseScene) -> tuple[list[Patch], Array]:
     """The masks, and a row of `ProposalFacts` for each."""
-    return stored_proposals(scene, "proposals 5", lambda: chain(_from_detections(scene), _from_points(scene)))
+    return stored_proposals(scene, "proposals 6", lambda: chain(_from_detections(scene), _from_points(scene)))
 
 
 def stored_proposals(

@@ -48,7 +48,7 @@ def _by_sam(setup: Setup, prompts: Sequence[BoxPrompt], sharp: bool) -> Iterator
     ]
     found = sam_encoding(setup.scene).decode(for_sam, side=None if sharp else 14)
     if setup.task == "label":  # labellers draw roughly, and a cut-out needs the real edge
-        filled = reshaped(found, [prompt.window for prompt in for_sam], fill=True)
+        filled = reshaped(found, [prompt.window for prompt in for_sam])
         weights = np.interp(box_areas(np.array([asked.box for asked in prompts])), _FILLED_AREAS, _FILLED_WEIGHTS)
         yield from zip(map(SamMasks.patch, found, filled), weights.tolist(), strict=True)
     for masks in found:

@@ -1,33 +1,46 @@
-"""The shaper's network."""
+"""The shaper's network: a small U-Net."""
 
 from pathlib import Path
 
 import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
+from torch.nn import functional
 
 from ellipselex.models.sam_prompts import EDGE_LOGIT
 from ellipselex.models.shaper_input import CELLS, SURE
 
-_PLANES, _WIDTH = 12, 16
+_PLANES, _NARROW, _WIDE = 12, 16, 32
 
 
-class Shaper(nn.Sequential):
+class Shaper(nn.Module):
     """From a batch of `network_input` arrays to a change of SAM's first mask. With no file, it is untrained."""
 
     example, free_axes = (torch.zeros(2, _PLANES, CELLS, CELLS),), ((0,),)
 
     def __init__(self, file: Path | None = None) -> None:
         super().__init__()
-        for channels, step in ((_PLANES, 1), (_WIDTH, 2), (_WIDTH, 4)):
-            self.extend([nn.Conv2d(channels, _WIDTH, 3, padding=step, dilation=step), nn.ReLU()])
-        self.append(nn.Conv2d(_WIDTH, 1, 1))
+        self.fine = _layer(_PLANES, _NARROW)
+        self.middle = nn.Sequential(_layer(_NARROW, _WIDE, stride=2), _layer(_WIDE, _WIDE))
+        self.coarse = nn.Sequential(_layer(_WIDE, _WIDE, stride=2), _layer(_WIDE, _WIDE, dilation=2))
+        self.up = _layer(_WIDE, _NARROW)
+        self.last = nn.Sequential(_layer(_NARROW, _NARROW), nn.Conv2d(_NARROW, 1, 1))
         if file:
             self.load_state_dict(load_file(file))
 
     def forward(self, inputs: Tensor) -> tuple[Tensor]:
-        return (SURE / 2 * super().forward(inputs)[:, 0],)
+        middle = self.middle(fine := self.fine(inputs))
+        middle = self.up(middle + _doubled(self.coarse(middle)))
+        return (SURE / 2 * self.last(fine + _doubled(middle))[:, 0],)
 
     def margin(self, inputs: Tensor) -> Tensor:
         """How far above the edge's level each cell ends up."""
         return SURE / 2 * inputs[:, 0] + self(inputs)[0] - EDGE_LOGIT
+
+
+def _layer(inputs: int, outputs: int, *, stride: int = 1, dilation: int = 1) -> nn.Module:
+    return nn.Sequential(nn.Conv2d(inputs, outputs, 3, stride, padding=dilation, dilation=dilation), nn.ReLU())
+
+
+def _doubled(values: Tensor) -> Tensor:
+    return functional.interpolate(values, scale_factor=2, mode="bilinear")
