@@ -121,7 +121,7 @@ def test_before_and_after_differ_only_in_the_change_which_is_ringed():
     assert before[100, 135:150].max() > 200 > before[40, 25:145].max()
 
 
-def test_saved_objects_are_marked_within_their_outlines_and_the_line_stays():
+def test_saved_objects_are_marked_along_their_rims_and_what_lies_on_them_stays_bare():
     viewport, saved = (
         Viewport.fitted(Scene(PHOTOS["grey"]), VIEWS[0], SHAPE[::-1], 2),
         Ellipse(100, 130, 0, 60, 1).mask(SHAPE),
@@ -130,7 +130,8 @@ def test_saved_objects_are_marked_within_their_outlines_and_the_line_stays():
     changed = (
         marks.with_question(viewport, question, [Patch.of(saved)]) != marks.with_question(viewport, question)
     ).any(axis=2)
-    assert changed[saved].mean() > 0.9 and not changed[~saved].any() and not changed[:, 150:153].any()
+    rim, inside = saved & ~Ellipse(100, 130, 0, 54, 1).mask(SHAPE), Ellipse(100, 130, 0, 50, 1).mask(SHAPE)
+    assert changed[rim].mean() > 0.9 and not changed[~saved | inside].any() and not changed[:, 150:153].any()
 
 
 def test_a_viewport_holds_all_of_any_view_and_fits_its_room():

@@ -18,8 +18,8 @@ from ellipselex_ui.window.patterns import chequers, dotted, greys_behind, resize
 from ellipselex_ui.window.viewport import Viewport
 from ellipselex_ui.workflow.order_steps import NO, TIE, OrderStep
 
-TICK = np.array([(0.28, 0.52), (0.44, 0.67), (0.72, 0.35)])  # (x, y) in a unit square
 _SHIFT = 4  # OpenCV takes positions in sixteenths of a pixel
+_RIM = 4  # pens
 _GHOST = 0.16  # how much of the photograph shows through the chequers behind two versions of a cut-out
 
 
@@ -36,7 +36,7 @@ def with_question(viewport: Viewport, question: Question, saved: Sequence[Patch]
         draw = _with_missing if question.kind == "missing" else _with_extra
         return draw(viewport, viewport.covered(question.mask_patch), viewport.covered(question.patch))
     if question.patch is None:
-        picture = _with_saved(viewport, viewport.photo, saved, question.point)
+        picture = _with_saved(viewport, viewport.photo, saved)
         if question.point is not None:
             _draw_sight(picture, viewport, question.point)
         return picture
@@ -81,31 +81,21 @@ def _with_outlines(
     return picture
 
 
-def _with_saved(viewport: Viewport, ground: Array, saved: Sequence[Patch], point: Point | None = None) -> Array:
-    """Saved objects get gold dots and a tick, but no line, which is kept for the marked area."""
-    picture, shown = ground.copy(), [patch for patch in saved if patch.within(viewport.box).any()]
-    if not shown:
-        return picture
-    union = np.zeros(viewport.scene.shape, bool)
-    for patch in shown:
-        union[window(patch.box)] |= patch.pixels
-    covered = viewport.covered(Patch.of(union))
-    near = window(bounding_box(covered))
-    if covered.any():
+def _with_saved(viewport: Viewport, ground: Array, saved: Sequence[Patch]) -> Array:
+    """Saved objects get a rim of gold dots, but no line, which is kept for the marked area.
+
+    Their insides stay bare, since what is still missing often lies on one, as a cup does in a hand.
+    """
+    picture, rims = ground.copy(), np.zeros(viewport.scene.shape, bool)
+    for patch in saved:
+        if patch.within(viewport.box).any():
+            depths = cv2.distanceTransform(np.pad(patch.pixels, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
+            rims[window(patch.box)] |= patch.pixels & (depths <= max(_RIM * viewport.pen / viewport.zoom, 2))
+    if rims.any() and (covered := viewport.covered(Patch.of(rims))).any():
+        near = window(bounding_box(covered))
         picture[near] = cv2.copyTo(
             dotted(ground[near], viewport.pen), covered[near].view(np.uint8), ground[near].copy()
         )
-    for patch in shown:
-        depths = cv2.distanceTransform(np.pad(patch.pixels, 1).view(np.uint8), cv2.DIST_L2, 3)
-        _, depth, _, (x, y) = cv2.minMaxLoc(depths)
-        centre = np.array(viewport.on_screen(patch.box[0] + y - 1, patch.box[1] + x - 1))
-        radius = min(7 * viewport.pen, 0.9 * depth * viewport.zoom)
-        by_the_dot = point is not None and math.dist(centre, viewport.on_screen(*point)) < 5 * radius
-        if radius >= 4 * viewport.pen and not by_the_dot:
-            for ink, size in (BLACK, radius + 1), (GOLD, radius):
-                cv2.circle(picture, np.rint(centre).astype(int).tolist(), round(size), ink, -1, cv2.LINE_AA)
-            tick = _fixed_point(centre + (TICK - 0.5) * 2.2 * radius)
-            cv2.polylines(picture, [tick], False, BLACK, max(round(radius / 5), 1), cv2.LINE_AA, _SHIFT)
     return picture
 
 
