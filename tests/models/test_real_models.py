@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from skimage import data
 
 from ellipselex import Ellipse, EllipselexError, Log, Models, Prompt, Scene, segment
 from ellipselex.geometry import Patch
@@ -70,6 +71,13 @@ def test_guided_gets_what_no_detector_knows(coffee):
         answer_for(crema, selection, 15)
         scores.append(f1(selection.mask(), crema))
     assert np.median(scores) > 0.9
+
+
+def test_the_first_offer_of_a_cutout_has_its_legs_and_no_grass_between_them(coffee):
+    horse = ~data.horse()
+    grass = data.grass()[: horse.shape[0], : horse.shape[1], None] * (0.5, 1, 0.4)
+    question = Scene(np.where(horse[..., None], (120, 60, 30), grass).astype(np.uint8)).select(task="cutout").question
+    assert question.kind == "match" and f1(question.area, horse) > 0.975
 
 
 def test_evidence_joins_late_and_the_log_replays(coffee, cup):

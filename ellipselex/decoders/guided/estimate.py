@@ -7,8 +7,10 @@ from ellipselex.arrays import Mask
 from ellipselex.base_scene import BaseScene
 from ellipselex.decoders.base import Setup
 from ellipselex.decoders.guided.belief import Sample
+from ellipselex.decoders.guided.matches import Match
 from ellipselex.decoders.guided.outlines import BOX
 from ellipselex.decoders.guided.parts import brush, solid
+from ellipselex.decoders.guided.probes import Dot
 from ellipselex.decoders.guided.reprompting import tracings
 from ellipselex.geometry import Ellipse, Patch, padded, window
 from ellipselex.masks import outline_length, without_specks
@@ -31,15 +33,17 @@ def best_mask(sample: Sample, setup: Setup) -> Patch:
     if setup.start is not None:  # the edges that the person kept are not traced or smoothed again
         mask = voted.mask()
         return voted if np.array_equal(mask, setup.start) else Patch.of(without_specks(mask))
-    return finished_patch(setup.scene, voted, with_sam=setup.refine == "sam")
+    # A part is there by a dot or a refusal, or as labellers draw it. Otherwise it is only a quick prompt's error.
+    is_drawn = setup.task == "label" or any(isinstance(reply.probe, Dot | Match) for reply in sample.belief.replies)
+    return finished_patch(setup.scene, voted, with_sam=setup.refine == "sam", keep_parts=is_drawn)
 
 
-def finished_patch(scene: BaseScene, patch: Patch, *, with_sam: bool) -> Patch:
+def finished_patch(scene: BaseScene, patch: Patch, *, with_sam: bool, keep_parts: bool = True) -> Patch:
     """A rough mask made fit to save: its edges traced in full detail if it is large, smoothed, and without specks."""
     frame = padded(patch.box, 4 + 2 * _GRAIN * max(patch.pixels.shape), scene.shape)
     crop = patch.within(frame)
     if with_sam and np.divide(patch.pixels.shape, section_shape(scene.shape)).max() > _LEAST_TRACED:
-        crop = _retraced(crop, [traced.within(frame) for traced in tracings(scene, patch)])
+        crop = _retraced(crop, [traced.within(frame) for traced in tracings(scene, patch)], keep_parts=keep_parts)
     return Patch.at(without_specks(_smoothed(crop)), *frame[:2], scene.shape)
 
 
@@ -56,11 +60,11 @@ def _voted(sample: Sample, lead: int) -> Patch:
     return voted if voted.pixels.size else sample.outlines[lead].patch
 
 
-def _retraced(mask: Mask, traced: list[Mask]) -> Mask:
-    """The mask with the edges of the closest tracing. Where they differ by a whole part, the answers decided."""
+def _retraced(mask: Mask, traced: list[Mask], *, keep_parts: bool) -> Mask:
+    """The closest tracing, if it is close. With `keep_parts`, the mask decides where they differ by a whole part."""
     closest = max(traced, key=lambda other: f1(other, mask), default=mask)
     pen = brush(_GRAIN * max(mask.shape) / 2)
-    retraced = (closest | solid(mask > closest, pen)) > solid(closest > mask, pen)
+    retraced = (closest | solid(mask > closest, pen)) > solid(closest > mask, pen) if keep_parts else closest
     return retraced if f1(retraced, mask) > 0.85 else mask
 
 
