@@ -21,6 +21,9 @@ _LEAST_SUPPORT = 0.03
 _RIGHT_F1, _F1_DOUBT = 0.75, 0.06
 _LOG_ODDS_SCALE = 4
 _RESHAPED = 7  # the column that marks one outline for each prompt
+_RESHAPED_FEATURE = -15  # the same among a pair's features
+# A rating says only that an outline will do. Of two that do, the shaper's is closer, and has no ragged holes.
+_UNSHAPED = 0.94
 
 
 def detected_proposals(scene: BaseScene, detector: str, *, more: bool) -> Proposals:
@@ -30,6 +33,7 @@ def detected_proposals(scene: BaseScene, detector: str, *, more: bool) -> Propos
         pairs, names = detected_pairs(scene, detector, more=more), class_names(detector)
         labels = np.array([names[str(number)] for number in pairs.class_of], dtype=str)
         chances = predict("tiled" if more else "detected", pairs.features)
+        chances *= np.where(pairs.features[:, _RESHAPED_FEATURE], 1, _UNSHAPED)
         return Proposals(pairs.outlines, pairs.outline_of, labels, chances)
 
     return scene.once(("detected proposals", more), compute)

@@ -56,7 +56,9 @@ def test_a_review_finds_the_cup_and_takes_in_the_tiles(coffee, cup_rim):
 def test_a_small_box_is_filled_where_sam_sees_no_object(coffee):
     box = 20, 20, 34, 28  # on the bare table
     [filled] = reshaped(found := seen_in_boxes(coffee, [box]), [box])
-    assert f1(found[0].patch(filled).mask(), Ellipse.in_box(box).mask(coffee.shape)) > 0.75
+    usual = Ellipse.in_box(box).mask(coffee.shape)
+    own, shaped = (f1(found[0].patch(logits).mask(), usual) for logits in (found[0].logits[0], filled))
+    assert shaped > max(0.65, own + 0.1)
 
 
 def test_a_rejected_outline_is_kept_for_renaming(coffee, cup_rim):
