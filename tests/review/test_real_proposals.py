@@ -7,11 +7,10 @@ from skimage import data, filters, measure, segmentation
 
 from ellipselex import EllipselexError, Examples, Models, ModelUnavailableError, ModelUnavailableWarning, Scene
 from ellipselex.decoders.guided.proposals import seen_in_boxes
-from ellipselex.geometry import Ellipse
 from ellipselex.metrics import f1
 from ellipselex.models import hub
 from ellipselex.models.detector_views import tiles
-from ellipselex.models.inference import sam_encoding
+from ellipselex.models.inference import detections, sam_encoding
 from ellipselex.models.shaper import reshaped
 from ellipselex.review.candidates import found_candidates
 from ellipselex.review.extras import has_found_more
@@ -53,12 +52,11 @@ def test_a_review_finds_the_cup_and_takes_in_the_tiles(coffee, cup_rim):
     assert 1 < counts.sum() < 5 and {*outlines} <= {*scene.select().decoder.sample.belief.masks.outlines}
 
 
-def test_a_small_box_is_filled_where_sam_sees_no_object(coffee):
-    box = 20, 20, 34, 28  # on the bare table
-    [filled] = reshaped(found := seen_in_boxes(coffee, [box]), [box])
-    usual = Ellipse.in_box(box).mask(coffee.shape)
-    own, shaped = (f1(found[0].patch(logits).mask(), usual) for logits in (found[0].logits[0], filled))
-    assert shaped > max(0.65, own + 0.1)
+def test_the_shaper_draws_a_cup_with_its_coffee(coffee, cup_rim):
+    box = tuple(detections(coffee, coffee.models.detector)["boxes"][0].tolist())
+    [shaped] = reshaped(found := seen_in_boxes(coffee, [box]), [box])
+    own, drawn = (found[0].patch(logits).mask() for logits in (found[0].logits[0], shaped))
+    assert drawn[cup_rim].mean() > max(0.97, own[cup_rim].mean()) and drawn.sum() < 1.5 * own.sum()
 
 
 def test_a_rejected_outline_is_kept_for_renaming(coffee, cup_rim):
