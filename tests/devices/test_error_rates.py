@@ -52,7 +52,7 @@ def test_the_rates_follow_a_change_within_40_answers(scene, before, after, bound
 
 def test_the_guided_method_recovers_from_a_switch_that_sent_only_yes(toys):
     scene, masks, learned = Scene(toys[0]), list(toys[1].values()), []
-    for run in range(3):
+    for run in range(9):
         errors, left = msgspec.convert(as_stored_by_0_3_0(0, 0.37), ErrorModel), 40
         while left:
             selection = scene.select(refine=None, error_rate=errors, seed=100 * run + left)

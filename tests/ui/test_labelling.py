@@ -165,8 +165,8 @@ def test_the_download_for_a_new_label_shows_its_progress(start_real, picture, ou
 
 
 def test_accepted_proposals_are_saved_before_a_menu_that_comes_unasked(start_real, picture, out):
-    workflow = start_real(profile=Profile(input=Spec.parse("keyboard,offer=1")))
-    labels = [label for _, label in give(workflow, True).question.objects]
+    workflow = start_real(profile=Profile(input=Spec.parse("keyboard,offer=2")))
+    labels = [label for _, label in give(workflow, True, CANNOT_TELL).question.objects]  # fewer, so that some are left
     assert give(workflow, True).stage is Stage.MENU
     Hand(0).choose(workflow, "No more proposals")
     assert labels_in(out, picture) == labels
