@@ -26,6 +26,7 @@ from ellipselex.memory import large_job, release_freed_memory
 from ellipselex.models.compiled_cache import find_compiled, store_compiled
 from ellipselex.models.failures import ModelFailedError
 from ellipselex.models.graph_files import WEIGHT_PREFIX, GraphSpec, graph_file, read_graph
+from ellipselex.models.loading import loaded
 
 _STORED_TYPES = {"F64": np.float64, "F32": np.float32, "F16": np.float16, "BF16": np.uint16}
 _LEAST_CACHED_BYTES = 20e6  # of weights. The smaller networks compile quickly, and users train many of them
@@ -226,3 +227,12 @@ def _insert_weights(graph: Any, path: Path) -> None:
             constant = openvino().op.Constant(weight.astype(np.float32, copy=False), shared_memory=True)
             parameter.output(0).replace(constant.output(0))
             graph.remove_parameter(parameter)
+
+
+def loaded_on_cpu(spec: GraphSpec) -> Network:
+    """A small network that all threads share, and that runs on the CPU whatever the device."""
+    return loaded(_on_the_cpu, spec.weights, spec)
+
+
+def _on_the_cpu(_: object, spec: GraphSpec) -> Network:
+    return Network(spec, "cpu")

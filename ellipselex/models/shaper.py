@@ -11,8 +11,7 @@ import numpy as np
 
 from ellipselex.arrays import Array, FloatBox
 from ellipselex.models.graph_files import GraphSpec
-from ellipselex.models.loading import loaded
-from ellipselex.models.runtime import Network
+from ellipselex.models.runtime import Network, loaded_on_cpu
 from ellipselex.models.sam_prompts import SamMasks, regridded
 from ellipselex.models.shaper_input import SURE, grid_box, network_input
 
@@ -29,8 +28,4 @@ def reshaped(found: Sequence[SamMasks], boxes: Sequence[FloatBox]) -> list[Array
 
 
 def shaper_network() -> Network:
-    return loaded(_on_the_cpu, GRAPH.weights)
-
-
-def _on_the_cpu(_weights: Path) -> Network:
-    return Network(GRAPH, "cpu")
+    return loaded_on_cpu(GRAPH)

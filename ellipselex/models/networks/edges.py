@@ -9,6 +9,8 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ellipselex.models.networks.layers import enlarged, layer
+
 _FINE_PLANES, _HALF_PLANES, _WIDTHS = 8, 8, (16, 32, 48, 64, 64)
 _CELL = 4  # pixels a side, of the grid on which the colour models are fitted
 _NEAR, _FAR = 5, 13  # cells a side, of the two windows that they are fitted in
@@ -28,11 +30,11 @@ class EdgeNetwork(nn.Module):
     def __init__(self, file: Path | None = None) -> None:
         super().__init__()
         pairs = list(pairwise(_WIDTHS))
-        self.first, self.beside = _layer(_FINE_PLANES, _WIDTHS[0]), nn.Conv2d(_HALF_PLANES, _WIDTHS[1], 1)
+        self.first, self.beside = layer(_FINE_PLANES, _WIDTHS[0]), nn.Conv2d(_HALF_PLANES, _WIDTHS[1], 1)
         self.down = nn.ModuleList(nn.Conv2d(fine, wide, 3, stride=2, padding=1) for fine, wide in pairs)
-        self.across = nn.ModuleList(_layer(wide, wide) for _, wide in pairs)
+        self.across = nn.ModuleList(layer(wide, wide) for _, wide in pairs)
         self.narrow = nn.ModuleList(nn.Conv2d(wide, fine, 1) for fine, wide in pairs)
-        self.up = nn.ModuleList(_layer(fine, fine) for fine, _ in pairs)
+        self.up = nn.ModuleList(layer(fine, fine) for fine, _ in pairs)
         self.last = nn.Conv2d(_WIDTHS[0], 4, 3, padding=1)
         if file:
             self.load_state_dict(load_file(file))
@@ -47,7 +49,7 @@ class EdgeNetwork(nn.Module):
             levels.append(across((features + self.beside(half) if len(levels) == 1 else features).relu()))
         features = levels.pop()
         for narrow, up in zip(self.narrow[::-1], self.up[::-1], strict=True):
-            features = up(levels.pop() + _enlarged(narrow(features), 2))
+            features = up(levels.pop() + enlarged(narrow(features), 2))
         # It weighs the colour models' own estimates, which are exact where an edge mixes two plain colours.
         weights = self.last(features).float() / 4
         return 0.5 + weights[:, :1] + _dot(weights[:, 1:], fine[:, :3])
@@ -64,11 +66,11 @@ def planes(colours: Tensor, mask: Tensor, doubt: Tensor) -> tuple[Tensor, Tensor
     near, far = (_ColourModels(*(_sums(side, cells) for side in sides)) for cells in (_NEAR, _FAR))
     local = _mean(moments[:, :7])
     scale = ((local[:, 4:] - local[:, 1:4] ** 2).mean(1, keepdim=True) + _NOISE).rsqrt() / 2
-    detail = (colours - _enlarged(local[:, 1:4], _CELL)) * _enlarged(scale, _CELL)
+    detail = (colours - enlarged(local[:, 1:4], _CELL)) * enlarged(scale, _CELL)
     places = near.place(colours, near.plain), near.place(colours, near.fisher), far.place(colours, far.fisher)
     fine = *places, 2 * mask - 1, 2 * colours.mean(1, keepdim=True), detail.clamp(-2, 2)
     overall = torch.cat([scale.log() - 2.5, cover * 0 + doubt.log(), near.separation, far.separation], 1)
-    half = *near.distances(halved), *far.distances(halved), _enlarged(overall, _CELL // 2)
+    half = *near.distances(halved), *far.distances(halved), enlarged(overall, _CELL // 2)
     return torch.cat(fine, 1), torch.cat(half, 1)
 
 
@@ -95,13 +97,13 @@ class _ColourModels:
     def place(self, colours: Tensor, direction: Tensor) -> Tensor:
         """Where full-size colours lie along a direction: -1 at the background's mean, and 1 at the object's."""
         middle = _dot(self._means[0] + self._means[1], direction)
-        return (_dot(colours, _enlarged(2 * direction, _CELL)) - _enlarged(middle, _CELL)).clamp(-2, 2)
+        return (_dot(colours, enlarged(2 * direction, _CELL)) - enlarged(middle, _CELL)).clamp(-2, 2)
 
     def distances(self, halved: Tensor) -> Iterator[Tensor]:
         """The Mahalanobis distances of half-size colours from each model."""
         for mean, spread in zip(self._means, self._spreads, strict=True):
-            away = halved - _enlarged(mean, _CELL // 2)
-            yield _compressed(_dot(away, _times(_enlarged(_inverse(spread), _CELL // 2), away)).abs())
+            away = halved - enlarged(mean, _CELL // 2)
+            yield _compressed(_dot(away, _times(enlarged(_inverse(spread), _CELL // 2), away)).abs())
 
 
 def _compressed(values: Tensor) -> Tensor:
@@ -143,11 +145,3 @@ def _sums(values: Tensor, side: int) -> Tensor:
 
 def _mean(values: Tensor) -> Tensor:
     return functional.avg_pool2d(values, 3, 1, 1, count_include_pad=False)
-
-
-def _enlarged(values: Tensor, factor: int) -> Tensor:
-    return functional.interpolate(values, scale_factor=factor, mode="bilinear")
-
-
-def _layer(inputs: int, outputs: int) -> nn.Module:
-    return nn.Sequential(nn.Conv2d(inputs, outputs, 3, padding=1), nn.ReLU(inplace=True))

@@ -5,8 +5,8 @@ from pathlib import Path
 import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
-from torch.nn import functional
 
+from ellipselex.models.networks.layers import enlarged, layer
 from ellipselex.models.sam_prompts import EDGE_LOGIT
 from ellipselex.models.shaper_input import CELLS, SURE
 
@@ -20,27 +20,19 @@ class Shaper(nn.Module):
 
     def __init__(self, file: Path | None = None) -> None:
         super().__init__()
-        self.fine = _layer(_PLANES, _NARROW)
-        self.middle = nn.Sequential(_layer(_NARROW, _WIDE, stride=2), _layer(_WIDE, _WIDE))
-        self.coarse = nn.Sequential(_layer(_WIDE, _WIDE, stride=2), _layer(_WIDE, _WIDE, dilation=2))
-        self.up = _layer(_WIDE, _NARROW)
-        self.last = nn.Sequential(_layer(_NARROW, _NARROW), nn.Conv2d(_NARROW, 1, 1))
+        self.fine = layer(_PLANES, _NARROW)
+        self.middle = nn.Sequential(layer(_NARROW, _WIDE, stride=2), layer(_WIDE, _WIDE))
+        self.coarse = nn.Sequential(layer(_WIDE, _WIDE, stride=2), layer(_WIDE, _WIDE, dilation=2))
+        self.up = layer(_WIDE, _NARROW)
+        self.last = nn.Sequential(layer(_NARROW, _NARROW), nn.Conv2d(_NARROW, 1, 1))
         if file:
             self.load_state_dict(load_file(file))
 
     def forward(self, inputs: Tensor) -> tuple[Tensor]:
         middle = self.middle(fine := self.fine(inputs))
-        middle = self.up(middle + _doubled(self.coarse(middle)))
-        return (SURE / 2 * self.last(fine + _doubled(middle))[:, 0],)
+        middle = self.up(middle + enlarged(self.coarse(middle), 2))
+        return (SURE / 2 * self.last(fine + enlarged(middle, 2))[:, 0],)
 
     def margin(self, inputs: Tensor) -> Tensor:
         """How far above the edge's level each cell ends up."""
         return SURE / 2 * inputs[:, 0] + self(inputs)[0] - EDGE_LOGIT
-
-
-def _layer(inputs: int, outputs: int, *, stride: int = 1, dilation: int = 1) -> nn.Module:
-    return nn.Sequential(nn.Conv2d(inputs, outputs, 3, stride, padding=dilation, dilation=dilation), nn.ReLU())
-
-
-def _doubled(values: Tensor) -> Tensor:
-    return functional.interpolate(values, scale_factor=2, mode="bilinear")

@@ -35,15 +35,16 @@ def with_question(viewport: Viewport, question: Question, saved: Sequence[Patch]
     if question.mask_patch and question.patch:
         draw = _with_missing if question.kind == "missing" else _with_extra
         return draw(viewport, viewport.covered(question.mask_patch), viewport.covered(question.patch))
+    rims = _rims(viewport, saved)
     if question.patch is None:
-        picture = _with_saved(viewport, viewport.photo, saved)
+        picture = _with_rims(viewport.photo, rims, viewport.pen)
         if question.point is not None:
             _draw_sight(picture, viewport, question.point)
         return picture
     clear = viewport.covered(question.patch)
     if question.kind == "match":  # stand off, as the object's own edge is what has to be seen
         clear = _grown(clear, viewport.pen)
-    outside, inside = (_with_saved(viewport, each, saved) for each in (viewport.striped, viewport.photo))
+    outside, inside = (_with_rims(each, rims, viewport.pen) for each in (viewport.striped, viewport.photo))
     return draw_area(outside, clear, inside, viewport.pen, any_part=question.kind == "any")
 
 
@@ -81,21 +82,25 @@ def _with_outlines(
     return picture
 
 
-def _with_saved(viewport: Viewport, ground: Array, saved: Sequence[Patch]) -> Array:
-    """Saved objects get a rim of gold dots, but no line, which is kept for the marked area.
+def _rims(viewport: Viewport, saved: Sequence[Patch]) -> Mask | None:
+    """Where on the screen the saved objects are marked, if anywhere.
 
     Their insides stay bare, since what is still missing often lies on one, as a cup does in a hand.
     """
-    picture, rims = ground.copy(), np.zeros(viewport.scene.shape, bool)
+    rims = np.zeros(viewport.scene.shape, bool)
     for patch in saved:
         if patch.within(viewport.box).any():
             depths = cv2.distanceTransform(np.pad(patch.pixels, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
             rims[window(patch.box)] |= patch.pixels & (depths <= max(_RIM * viewport.pen / viewport.zoom, 2))
-    if rims.any() and (covered := viewport.covered(Patch.of(rims))).any():
-        near = window(bounding_box(covered))
-        picture[near] = cv2.copyTo(
-            dotted(ground[near], viewport.pen), covered[near].view(np.uint8), ground[near].copy()
-        )
+    return viewport.covered(Patch.of(rims)) if rims.any() else None
+
+
+def _with_rims(ground: Array, rims: Mask | None, pen: int) -> Array:
+    """Saved objects get gold dots, but no line, which is kept for the marked area."""
+    picture = ground.copy()
+    if rims is not None and rims.any():
+        near = window(bounding_box(rims))
+        picture[near] = cv2.copyTo(dotted(ground[near], pen), rims[near].view(np.uint8), ground[near].copy())
     return picture
 
 
